@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/tensor/tensor.h"
+
+// Arrays and pictures as data for `input` nodes. Failures are thrown as an Error that names the file.
+namespace sw {
+
+struct LoadedInput {
+    Tensor tensor;
+    /// What was changed to make it fit: a conversion, a resize.
+    std::vector<std::string> notes;
+};
+
+/// Reads a `.npy` file or a picture as a tensor of `type`, whose named sizes take what the file has.
+LoadedInput loadInput(const std::filesystem::path& path, const TensorType& type);
+
+/// The type for a new input that reads this file, without decoding a picture: an array's own, or float32
+/// 1×height×width×channels.
+TensorType naturalTypeOf(const std::filesystem::path& path);
+
+}  // namespace sw

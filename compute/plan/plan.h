@@ -1,0 +1,150 @@
+#pragma once
+
+#include <array>
+
+#include "core/primitives/program.h"
+
+// What the planner makes of a program, and the fast backends run. Addresses count elements, not bytes.
+namespace sw::plan {
+
+using BufferId = int32_t;
+inline constexpr BufferId noBuffer = -1;
+
+/// `offset + index · strides`, over a kernel's axes.
+struct Affine {
+    int64_t offset = 0;
+    Dims strides;
+
+    bool operator==(const Affine&) const = default;
+};
+
+/// Holds where `0 <= position < limit`.
+struct Guard {
+    Affine position;
+    int64_t limit = 0;
+
+    bool operator==(const Guard&) const = default;
+};
+
+struct Load {
+    /// With `noBuffer`, the value is the address itself.
+    BufferId buffer = noBuffer;
+    Affine address;
+    /// Where any fails, the value is `fill`, and the address may be outside the buffer and must not be read.
+    std::vector<Guard> guards;
+    Number fill;
+    /// For a gather: the instruction's int32 argument times this is added to the address.
+    int64_t indexStride = 0;
+
+    bool operator==(const Load&) const = default;
+};
+
+inline constexpr int noArgument = -1;
+
+/// Yields one value, which later instructions name by its position. A backend may keep a value of a narrow type in
+/// the `widened` one, and a bool as 0 or 1.
+struct Instruction {
+    enum class Kind : uint8_t {
+        Load,     ///< `load`; its only argument, if it has one, is a gather's index.
+        Literal,  ///< `literal`. Users drag these, so they should not be compiled in.
+        Reduced,  ///< The result of the kernel's reduction.
+        Apply,    ///< `op` on the arguments.
+    };
+
+    Kind kind = Kind::Apply;
+    DType dtype = DType::Float32;
+    ScalarOp op = ScalarOp::Cast;
+    std::array<int, 3> arguments{noArgument, noArgument, noArgument};
+    Load load;
+    Number literal;
+
+    bool operator==(const Instruction&) const = default;
+};
+
+/// Computes one element: the value of the last instruction.
+using ScalarProgram = std::vector<Instruction>;
+
+/// Limits that the planner keeps in every kernel.
+inline constexpr int maxInstructions = 96;    // In one scalar program.
+inline constexpr int maxReadBuffers = 7;      // Different ones, so that with the result eight bindings suffice.
+inline constexpr int64_t maxReduction = 1024; // Terms for one element. Longer ones take several kernels.
+
+struct Reduction {
+    Reducer reducer = Reducer::Sum;
+    /// At least one axis. The strides of `term` cover the kernel's dims and then these.
+    Dims dims;
+    ScalarProgram term;
+
+    bool operator==(const Reduction&) const = default;
+};
+
+/// For each index of `dims`: reduces, if there is a reduction, then stores the value of `program`.
+/// Maps, views, pads, windows, reductions and gathers all become this.
+struct LoopKernel {
+    /// At least one axis, and no zeros. Axes are merged where possible, and the last moves fastest in the result.
+    Dims dims;
+    std::optional<Reduction> reduction;
+    ScalarProgram program;
+    /// Row-major from 0, except where several kernels each write a part of one buffer.
+    Affine store;
+};
+
+/// A float32 operand, or result, in place. Strides are not negative, and 0 only along a matrix product's batch
+/// axes or an axis of size 1.
+struct Strided {
+    BufferId buffer = noBuffer;
+    Dims dims;
+    Affine address;
+};
+
+/// As `prim::Conv`. The data and the result are dense and channels-last, and the weights and bias are row-major.
+struct ConvKernel {
+    prim::Conv geometry;
+    Strided data;
+    Strided weights;
+    std::optional<Strided> bias;
+    Strided result;
+};
+
+/// As `prim::MatMul`. One of each operand's last two strides is 1, and the result is row-major.
+struct MatMulKernel {
+    Strided a;
+    Strided b;
+    Strided result;
+};
+
+using Kernel = std::variant<LoopKernel, ConvKernel, MatMulKernel>;
+
+/// Writes the whole of one buffer, which no other step writes. Its kernels write separate parts.
+struct Step {
+    BufferId result = noBuffer;
+    std::vector<Kernel> kernels;
+    /// The nodes whose work this is, each once.
+    std::vector<Slot> origins;
+};
+
+struct Buffer {
+    DType dtype = DType::Float32;
+    int64_t count = 0;
+    std::optional<Tensor> constant;
+
+    int64_t byteCount() const { return count * byteSize(dtype); }
+};
+
+/// A buffer is a constant, an input, or the result of a step. One that no step touches may be empty or unused.
+struct Plan {
+    std::vector<Buffer> buffers;
+    std::vector<BufferId> inputs;
+    std::vector<Step> steps;
+    /// Each is the result of a step, and stands here once.
+    std::vector<BufferId> outputs;
+};
+
+/// Each once.
+std::vector<BufferId> buffersReadBy(const Kernel& kernel);
+std::vector<BufferId> buffersReadBy(const Step& step);
+
+/// The least and greatest value of `affine` over the indices of `dims`.
+std::pair<int64_t, int64_t> rangeOf(const Affine& affine, const Dims& dims);
+
+}  // namespace sw::plan

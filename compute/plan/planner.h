@@ -1,0 +1,18 @@
+#pragma once
+
+#include "compute/plan/plan.h"
+
+namespace sw::plan {
+
+struct Planned {
+    /// Its inputs are the program's, in order.
+    Plan plan;
+    /// For each output of the program, the buffer that holds it in row-major order: an output of the plan, an input
+    /// or a constant.
+    std::vector<BufferId> results;
+};
+
+/// Folds small constants, fuses maps and views into each other and into windows, and splits long reductions.
+Planned makePlan(const prim::Program& program);
+
+}  // namespace sw::plan

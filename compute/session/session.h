@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <stop_token>
+
+#include "core/graph/graph.h"
+
+namespace sw {
+
+namespace plan {
+class Backend;
+}
+
+enum class BackendKind { Auto, Cpu, Vulkan, Reference };
+
+inline constexpr std::array allBackendKinds{BackendKind::Auto, BackendKind::Cpu, BackendKind::Vulkan,
+                                            BackendKind::Reference};
+
+/// "auto", "cpu", "vulkan", "reference".
+std::string_view toString(BackendKind kind);
+
+struct Request {
+    /// The values to keep. Only what they need is computed.
+    std::vector<Wire> observed;
+    /// Data for `input` nodes, by id, of their types. An input's `file` is for the caller to load into here.
+    std::map<std::string, Tensor> feeds;
+    /// For previews: an input without data gets sample data, and a name that no feed binds gets a trial value.
+    bool sampleMissing = false;
+};
+
+struct NodeNote {
+    std::string node;
+    std::string reason;
+};
+
+struct Results {
+    /// One for each observed value; empty where it needs a node in `failures`.
+    std::vector<std::optional<Tensor>> tensors;
+    /// Nodes that are faulty, or turned out so with this data. Each reason is a whole message that names its node.
+    std::vector<NodeNote> failures;
+    /// Nodes that ran on the CPU because the device could not run them.
+    std::vector<NodeNote> fallbacks;
+};
+
+/// Runs graphs on one backend, with the CPU behind it. Used from one thread at a time.
+class Session {
+public:
+    /// Throws Error if Vulkan is asked for and there is no device.
+    explicit Session(BackendKind kind);
+    /// On a given device, which counts as Vulkan.
+    explicit Session(std::unique_ptr<plan::Backend> device);
+    ~Session();
+
+    /// Never Auto.
+    BackendKind kind() const { return kind_; }
+    std::string deviceName() const;
+
+    /// Computes all that can be computed. Throws Cancelled, or Error if the run as a whole cannot be done.
+    Results run(const Graph& graph, const Request& request, const std::stop_token& stop = {});
+
+private:
+    BackendKind kind_;
+    std::unique_ptr<plan::Backend> cpu_;
+    std::unique_ptr<plan::Backend> device_;
+};
+
+}  // namespace sw

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+// The common edits, as patches. The nodes that they name must exist.
+namespace sw {
+
+/// `wanted` if no node or wire uses it, else the first free of `wanted_2`, `wanted_3`, ...
+std::string freshId(const Graph& graph, const std::string& wanted);
+
+/// A null value removes the attribute.
+Patch setAttribute(const Graph& graph, const std::string& id, std::string_view name, const Value& value);
+/// An empty wire disconnects. Unwired inputs at the end are dropped.
+Patch setInput(const Graph& graph, const std::string& id, int port, const Wire& wire);
+/// Also unwires the nodes that read them.
+Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids);
+/// Wires, position and place in the file follow. `newId` must be free.
+Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId);
+
+}  // namespace sw

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/graph/patch.h"
+
+namespace sw {
+
+/// A graph's dense number for an id. An id keeps its slot for the graph's whole life, through removal and undo,
+/// and has one as soon as a wire mentions it, so that side tables can be plain vectors.
+using Slot = int32_t;
+inline constexpr Slot noSlot = -1;
+
+/// A `Wire`, resolved.
+struct Source {
+    Slot slot = noSlot;
+    int port = 0;
+
+    bool operator==(const Source&) const = default;
+};
+
+/// What a patch did.
+struct Changes {
+    /// Added, replaced or removed.
+    std::vector<Slot> nodes;
+    std::vector<Slot> moved;
+    /// Whether a node came or went, or a wire changed.
+    bool rewired = false;
+    bool extras = false;
+};
+
+struct Applied {
+    Patch inverse;
+    Changes changes;
+};
+
+/// Nodes and wires. Any state is allowed: loose wires, cycles and unknown operators are for inference to report.
+class Graph {
+public:
+    Graph() = default;
+    /// From another graph's `nodes()`, which is the cheap snapshot to hand to another thread.
+    explicit Graph(const std::vector<NodePtr>& nodes);
+
+    Applied apply(const Patch& patch);
+
+    int slotCount() const { return static_cast<int>(entries_.size()); }
+    int nodeCount() const { return nodeCount_; }
+    /// `noSlot` for an id that was never mentioned.
+    Slot slotOf(const std::string& id) const;
+    const std::string& idOf(Slot slot) const { return entries_[slot].id; }
+    /// Null where there is no node, as for `noSlot`.
+    const Node* node(Slot slot) const { return slot == noSlot ? nullptr : entries_[slot].node.get(); }
+    const Node* find(const std::string& id) const { return node(slotOf(id)); }
+    /// Where the node stands in the file, relative to the others.
+    int64_t orderOf(Slot slot) const { return entries_[slot].order; }
+    const std::optional<Position>& position(Slot slot) const { return entries_[slot].position; }
+
+    /// One for each of the node's inputs.
+    const std::vector<Source>& sources(Slot slot) const { return entries_[slot].sources; }
+    /// The nodes that read this slot, once for each wire, in no order.
+    const std::vector<Slot>& consumers(Slot slot) const { return entries_[slot].consumers; }
+
+    /// In file order.
+    std::vector<Slot> nodeSlots() const;
+    std::vector<NodePtr> nodes() const;
+
+    /// The file's other top-level keys, among them what `editor` holds besides positions.
+    const Fields& extras() const { return extras_; }
+
+private:
+    struct Entry {
+        std::string id;
+        NodePtr node;
+        int64_t order = 0;
+        std::optional<Position> position;
+        std::vector<Source> sources;
+        std::vector<Slot> consumers;
+    };
+
+    Slot intern(const std::string& id);
+    Patch::Edit assign(const Patch::SetNode& edit, Changes& changes);
+    Patch::Edit assign(const Patch::SetPosition& edit, Changes& changes);
+    Patch::Edit assign(const Patch::SetExtras& edit, Changes& changes);
+    void rewire(Slot slot, const std::vector<Wire>& wires);
+
+    std::vector<Entry> entries_;
+    std::unordered_map<std::string, Slot> slotById_;
+    Fields extras_;
+    int nodeCount_ = 0;
+    int64_t nextOrder_ = 0;
+};
+
+}  // namespace sw

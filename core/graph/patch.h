@@ -1,0 +1,37 @@
+#pragma once
+
+#include <variant>
+
+#include "core/graph/node.h"
+
+namespace sw {
+
+/// An edit, as data: a list of assignments that `Graph::apply` makes in order.
+struct Patch {
+    /// Adds or replaces a node, or removes it if `node` is null.
+    struct SetNode {
+        std::string id;
+        NodePtr node;
+        /// Its place in the file. Without one, a replaced node keeps its place and a new one goes last.
+        std::optional<int64_t> order;
+    };
+    struct SetPosition {
+        std::string id;
+        std::optional<Position> position;
+    };
+    /// Replaces `Graph::extras`.
+    struct SetExtras {
+        Fields extras;
+    };
+    using Edit = std::variant<SetNode, SetPosition, SetExtras>;
+
+    std::vector<Edit> edits;
+
+    Patch& put(Node node);
+    Patch& remove(std::string id);
+    Patch& place(std::string id, std::optional<Position> position);
+    Patch& append(Patch other);
+    bool empty() const { return edits.empty(); }
+};
+
+}  // namespace sw

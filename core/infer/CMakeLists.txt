@@ -1,0 +1,1 @@
+room(sw_infer PUBLIC sw_ops)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/graph/graph.h"
+#include "core/graph/topology.h"
+#include "core/ops/checked_node.h"
+
+namespace sw {
+
+/// The types, shapes and problems of every node of a graph, kept up to date edit by edit.
+class Inference {
+public:
+    Inference() = default;
+    explicit Inference(const Graph& graph);
+
+    /// Catches up with a patch. It revisits only what changed, stops where facts stay the same, and returns the
+    /// slots that it revisited.
+    std::vector<Slot> update(const Graph& graph, const Changes& changes);
+
+    const CheckedNode& checked(Slot slot) const { return entries_[slot].checked; }
+    /// Empty if the node is faulty or follows a faulty one. An `output` node lists the tensor that it receives.
+    const std::vector<Fact>& outputs(Slot slot) const { return entries_[slot].verdict.outputs; }
+    /// The node's own faults.
+    const std::vector<Problem>& problems(Slot slot) const { return entries_[slot].verdict.problems; }
+    /// Null if it is not known.
+    const Fact* fact(Source source) const;
+
+    int errorCount() const { return errorCount_; }
+    const Topology& topology() const { return topology_; }
+
+private:
+    struct Entry {
+        CheckedNode checked;
+        Verdict verdict;
+        int rank = 0;
+        bool queued = false;
+    };
+
+    std::vector<Slot> reorder(const Graph& graph);
+    Verdict judge(const Graph& graph, Slot slot) const;
+    /// Returns whether the outputs changed.
+    bool record(Slot slot, Verdict verdict);
+
+    std::vector<Entry> entries_;
+    Topology topology_;
+    int errorCount_ = 0;
+};
+
+/// The problems that `patch` would leave on the node `id`. Graph and inference are as before on return.
+std::vector<Problem> problemsAfter(Graph& graph, Inference& inference, const Patch& patch, const std::string& id);
+
+}  // namespace sw

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/io/files.h"
+#include "core/tensor/tensor.h"
+
+namespace sw {
+
+struct NpyArray {
+    Tensor tensor;
+    /// NumPy's name for the type in the file, such as "float64".
+    std::string storedType;
+};
+
+/// Reads any version, byte order and axis order, of booleans, integers and floats. With `wanted` it converts, if that
+/// is a float or holds every value; without, a type that we lack becomes the nearest that we have.
+NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted = {});
+
+void stageNpy(StagedFiles& files, const std::filesystem::path& path, const Tensor& tensor);
+void writeNpy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace sw

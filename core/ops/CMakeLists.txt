@@ -1,0 +1,1 @@
+room(sw_ops PUBLIC sw_primitives)

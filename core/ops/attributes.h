@@ -1,0 +1,80 @@
+#pragma once
+
+#include <limits>
+
+#include "core/graph/problem.h"
+#include "core/graph/value.h"
+#include "core/tensor/shape.h"
+
+namespace sw {
+
+enum class AttributeType {
+    Bool,
+    Integer,
+    Real,
+    Choice,        ///< One of the `words`.
+    Path,          ///< A file, relative to the graph's.
+    Integers,      ///< [3, 3]
+    Reals,         ///< [0.5, 2]
+    Pairs,         ///< [[before, after], ...]
+    IntegerLists,  ///< [[1, 2], [1, 1, 2]]
+    Sizes,         ///< A shape: ["batch", 3]
+    Elements,      ///< A tensor's data: numbers, booleans, "nan", "inf" and "-inf".
+    Factor,        ///< A number, a list of numbers, or one of the `words`.
+    Factors,       ///< A list of those.
+};
+
+struct AttributeSpec {
+    std::string_view name;
+    AttributeType type = AttributeType::Integer;
+    std::string_view help;
+    /// What stands when the attribute is left out. Null means that it has no effect then, or that `help` says.
+    Value fallback;
+    bool required = false;
+    /// Words allowed in place of a value of the type, such as "global" for a kernel. In any letter case.
+    std::vector<std::string_view> words;
+    /// For integers, wherever they stand in the value.
+    int64_t minimum = std::numeric_limits<int64_t>::min();
+};
+
+/// "a list of whole numbers of at least 1, or "global"".
+std::string describeType(const AttributeSpec& spec);
+
+struct Padding {
+    int64_t before = 0;
+    int64_t after = 0;
+};
+
+/// A node's attributes once checked against its operator's schema: defaults filled in, words in their own case.
+class Attributes {
+public:
+    Attributes() = default;
+    /// Adds a problem for each attribute that is wrong, missing or unknown; those then read as their defaults.
+    Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems);
+
+    /// The name must be in the schema.
+    const Value& operator[](std::string_view name) const;
+    bool has(std::string_view name) const { return !(*this)[name].isNull(); }
+    bool is(std::string_view name, std::string_view word) const;
+
+    bool boolean(std::string_view name) const { return (*this)[name].boolean(); }
+    int64_t integer(std::string_view name) const { return (*this)[name].integer(); }
+    double real(std::string_view name) const { return (*this)[name].real(); }
+    const std::string& word(std::string_view name) const { return (*this)[name].text(); }
+    DType dtype(std::string_view name) const;
+    Shape shape(std::string_view name) const;
+    /// These three are empty where the attribute is absent or a word.
+    Dims integers(std::string_view name) const;
+    std::vector<double> reals(std::string_view name) const;
+    std::vector<Padding> pairs(std::string_view name) const;
+
+private:
+    const std::vector<AttributeSpec>* specs_ = nullptr;
+    std::vector<Value> values_;
+};
+
+Dims integersOf(const Value& list);
+/// As the `shape` attribute and the JSON of `check` write it: numbers, text, and null for unknown.
+Value toValue(const Shape& shape);
+
+}  // namespace sw

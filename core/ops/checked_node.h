@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace sw {
+
+/// A node held against its operator's schema: all that can be said without knowing its inputs.
+struct CheckedNode {
+    CheckedNode() = default;
+    explicit CheckedNode(const Node& node);
+
+    /// Null if it is unknown.
+    const Operator* op = nullptr;
+    Attributes attrs;
+    /// The ports to show. A faulty node may have more wires than these.
+    InputList inputs;
+    int outputCount = 1;
+    std::vector<Problem> problems;
+    std::shared_ptr<const Attachment> attachment;
+
+    bool is(std::string_view name) const { return op && op->name == name; }
+    /// Empty while an attribute is wrong.
+    std::string caption() const;
+};
+
+/// What a shape rule concluded: outputs, or else the reason for none.
+struct Verdict {
+    std::vector<Fact> outputs;
+    std::vector<Problem> problems;
+
+    bool operator==(const Verdict&) const = default;
+};
+
+/// Runs the shape rule of a node without problems. `inputs` has null for an optional input that is not wired.
+Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs);
+
+}  // namespace sw

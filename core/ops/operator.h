@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/graph/node.h"
+#include "core/ops/attributes.h"
+
+namespace sw {
+
+/// What is known of a tensor before the graph runs.
+struct Fact : TensorType {
+    bool operator==(const Fact&) const = default;
+};
+
+class Rule;
+class Lowering;
+
+namespace prim {
+class Ref;
+}
+
+/// Groups operators in the palette, and gives nodes their colour.
+enum class Family { Data, Arithmetic, Window, Layout, Type };
+
+std::string_view toString(Family family);
+
+struct InputSpec {
+    std::string name;
+    bool optional = false;
+};
+
+/// The inputs that a node takes, given its attributes.
+struct InputList {
+    std::vector<InputSpec> ports;
+    /// Whether further inputs may be added.
+    bool open = false;
+};
+
+/// How a new node begins, so that it runs at once.
+struct Starter {
+    Fields attrs;
+    /// The attributes of a constant to make for each input after the first, such as a bias.
+    std::vector<Fields> constants;
+};
+
+/// Everything about an operator. Validation, the editor, the manual and all backends derive from this.
+struct Operator {
+    std::string_view name;
+    Family family = Family::Arithmetic;
+    /// One line.
+    std::string_view help;
+    /// Other words that people search for.
+    std::string_view aliases;
+    InputList inputs;
+    std::vector<AttributeSpec> attributes;
+
+    /// Replaces `inputs` where they depend on the attributes, or on how many are written.
+    std::function<InputList(const Attributes&, int written)> inputsFor;
+    /// Optional checks of attributes against each other. They run even when the inputs are not known.
+    std::function<void(const Rule&)> validate;
+    /// The shape rule.
+    std::function<std::vector<Fact>(const Rule&)> infer;
+    std::function<std::vector<prim::Ref>(const Lowering&)> lower;
+    /// The telling attributes in one short line: "avg 3×3 /2".
+    std::function<std::string(const Attributes&)> caption;
+    /// Given the first input, or null if there is none yet.
+    std::function<Starter(const Fact*)> start;
+};
+
+/// In the palette's order.
+std::span<const Operator> allOperators();
+/// In any letter case; null if there is none.
+const Operator* findOperator(std::string_view name);
+
+}  // namespace sw

@@ -1,0 +1,1 @@
+room(sw_primitives PUBLIC sw_graph)

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "core/primitives/program.h"
+
+namespace sw::prim {
+
+class Builder;
+
+/// A value of a program under construction. Operations on it add to that program.
+class Ref {
+public:
+    Ref(Builder& builder, ValueId id) : builder_(&builder), id_(id) {}
+
+    Builder& builder() const { return *builder_; }
+    ValueId id() const { return id_; }
+    DType dtype() const;
+    const Dims& dims() const;
+    int rank() const { return static_cast<int>(dims().size()); }
+    int64_t count() const { return elementCount(dims()); }
+
+    Ref reshape(Dims dims) const;
+    Ref transpose(std::vector<int> axes) const;
+    Ref slice(Dims starts, Dims steps, Dims dims) const;
+    /// `length` cells of one axis.
+    Ref narrow(int axis, int64_t start, int64_t length, int64_t step = 1) const;
+    /// By NumPy's rule.
+    Ref broadcastTo(const Dims& dims) const;
+    /// A vector, shaped to run along one axis of a tensor of that rank.
+    Ref alongAxis(int axis, int rank) const;
+
+    Ref cast(DType dtype) const;
+    /// To the type that it is computed in.
+    Ref widen() const { return cast(widened(dtype())); }
+    Ref pad(const Dims& before, const Dims& after, Number fill) const;
+    Ref window(Reducer reducer, std::vector<Taps> axes, Dims dims) const;
+    /// The reduced axes stay, with size 1.
+    Ref reduce(Reducer reducer, const std::vector<int>& axes) const;
+    /// `indices` is a vector of integers, which are clamped into range.
+    Ref gather(int axis, Ref indices) const;
+
+    /// A scalar of this value's type.
+    Ref like(Number number) const;
+
+private:
+    Builder* builder_;
+    ValueId id_;
+};
+
+class Builder {
+public:
+    /// Values defined from now on belong to this node.
+    void setOrigin(Slot origin) { origin_ = origin; }
+
+    /// `sample` gives the type and shape, and the value to `valueOf`. It becomes the next of `inputs()`.
+    Ref input(const Tensor& sample);
+    Ref constant(const Tensor& tensor);
+    Ref scalar(DType dtype, Number number);
+    Ref filled(DType dtype, const Dims& dims, Number number);
+    Ref iota(DType dtype, int64_t count);
+    /// Unchecked: the operations of `Ref` and those below are the way in.
+    Ref define(Primitive primitive, const std::vector<Ref>& operands, DType dtype, Dims dims);
+
+    /// Computes a value now, on the host: for the small ones that decide shapes.
+    Tensor valueOf(Ref value);
+
+    const Definition& definitionOf(ValueId id) const { return values_[id]; }
+    const std::vector<Tensor>& inputs() const { return inputs_; }
+    Program finish(const std::vector<Ref>& outputs);
+
+private:
+    // A deque, so that references to dims outlive further definitions.
+    std::deque<Definition> values_;
+    std::vector<Tensor> inputs_;
+    std::unordered_map<ValueId, Tensor> known_;
+    Slot origin_ = noSlot;
+};
+
+/// Broadcasts the operands. Narrow types are widened for the operation and narrowed again after it.
+Ref map(ScalarOp op, std::vector<Ref> operands);
+Ref concat(const std::vector<Ref>& parts, int axis);
+Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dims);
+/// Of operands of rank 2 or more, whose batch axes are broadcast.
+Ref matmul(Ref a, Ref b);
+
+/// The right-hand side of an operation: a value, or a number that takes the left-hand side's type.
+class Operand {
+public:
+    Operand(Ref ref) : operand_(ref) {}
+    template <std::convertible_to<Number> T>
+    Operand(T number) : operand_(Number(number)) {}
+
+    Ref beside(Ref other) const {
+        const auto* ref = std::get_if<Ref>(&operand_);
+        return ref ? *ref : other.like(std::get<Number>(operand_));
+    }
+
+private:
+    std::variant<Ref, Number> operand_;
+};
+
+Ref operator+(Ref a, const Operand& b);
+Ref operator-(Ref a, const Operand& b);
+Ref operator*(Ref a, const Operand& b);
+Ref operator/(Ref a, const Operand& b);
+Ref minimum(Ref a, const Operand& b);
+Ref maximum(Ref a, const Operand& b);
+Ref equal(Ref a, const Operand& b);
+Ref less(Ref a, const Operand& b);
+Ref greater(Ref a, const Operand& b);
+Ref logicalNot(Ref a);
+Ref select(Ref condition, Ref ifTrue, const Operand& ifFalse);
+
+}  // namespace sw::prim

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "core/graph/graph.h"
+#include "core/primitives/scalar.h"
+#include "core/tensor/tensor.h"
+
+// What operators lower to. Every size is a number here, ranks have no limit, and quantization is gone.
+namespace sw::prim {
+
+// Sources.
+
+/// Data given anew for each run.
+struct Input {
+    int index = 0;
+};
+struct Constant {
+    Tensor tensor;
+};
+/// 0, 1, 2, ... as an int32 or int64 vector.
+struct Iota {};
+
+// Views: the same elements under other indices.
+
+struct Reshape {};
+/// Result axis i is operand axis `axes[i]`.
+struct Transpose {
+    std::vector<int> axes;
+};
+/// Index i along an axis reads `start + i * step`. A step may be negative, or 0 to broadcast.
+struct Slice {
+    Dims starts;
+    Dims steps;
+};
+
+/// One scalar operation on operands that all have the result's dims.
+struct Map {
+    ScalarOp op = ScalarOp::Cast;
+};
+
+// Copies into a region.
+
+/// The operand lies at `before` within the result, and `fill` is everywhere else.
+struct Pad {
+    Dims before;
+    Number fill;
+};
+struct Concat {
+    int axis = 0;
+};
+
+/// Along one axis, tap k of result cell i reads `i * stride + k * dilation - before`.
+struct Taps {
+    int64_t count = 1;
+    int64_t stride = 1;
+    int64_t dilation = 1;
+    int64_t before = 0;
+};
+
+/// Combines the cells under a sliding window, skipping taps that fall outside the operand.
+/// A reduction is a window as long as its axis.
+struct Window {
+    Reducer reducer = Reducer::Sum;
+    std::vector<Taps> axes;
+};
+
+/// Picks positions along an axis of the first operand by the second, an int32 vector whose values are in range.
+struct Gather {
+    int axis = 0;
+};
+
+/// Float32 convolution of [N, C, spatial...] with zeros outside, plus a bias [M] if there is a third operand.
+/// Weights are [M, C / groups, taps...]. `axes` has an entry for each of the 1 to 3 spatial axes.
+///
+/// If `transposed`, weights are [C, M / groups, taps...] and data flows the other way: tap k of *input* cell i adds
+/// to result cell `i * stride + k * dilation - before`, if there is such a cell. `before` may then be negative.
+struct Conv {
+    std::vector<Taps> axes;
+    int64_t groups = 1;
+    bool transposed = false;
+};
+
+/// Float32 [batch..., M, K] times [batch..., K, N], with equal batch dims.
+struct MatMul {};
+
+using Primitive =
+    std::variant<Input, Constant, Iota, Reshape, Transpose, Slice, Map, Pad, Concat, Window, Gather, Conv, MatMul>;
+
+/// An index into `Program::values`.
+using ValueId = int32_t;
+
+struct Definition {
+    Primitive primitive;
+    std::vector<ValueId> operands;
+    DType dtype = DType::Float32;
+    Dims dims;
+    /// The node that this was lowered from.
+    Slot origin = noSlot;
+};
+
+/// Each value is defined after its operands. The builder resolves whatever involves no elements, so an empty value
+/// is always a Constant or an Input, and never an operand.
+struct Program {
+    std::vector<Definition> values;
+    std::vector<ValueId> outputs;
+};
+
+}  // namespace sw::prim

@@ -1,0 +1,1 @@
+room(sw_tensor PUBLIC fmt::fmt)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cassert>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/tensor/number.h"
+#include "core/tensor/shape.h"
+
+namespace sw {
+
+using Bytes = std::shared_ptr<std::byte>;
+
+/// Uninitialised memory aligned to 64 bytes, with 64 more after the end that vector loads may touch.
+/// Throws Error if the machine does not have it.
+Bytes allocateBytes(int64_t count);
+
+/// A dense row-major array. Copies share their elements, so only whoever made a tensor writes to it.
+class Tensor {
+public:
+    /// An empty float32 vector.
+    Tensor() : Tensor(DType::Float32, {0}) {}
+    /// Uninitialised.
+    Tensor(DType dtype, Dims dims);
+    /// Over memory from `allocateBytes`, or a part of it.
+    Tensor(DType dtype, Dims dims, Bytes bytes);
+    static Tensor of(DType dtype, Dims dims, const std::vector<Number>& values);
+    static Tensor filled(DType dtype, Dims dims, Number value);
+
+    DType dtype() const { return dtype_; }
+    const Dims& dims() const { return dims_; }
+    int rank() const { return static_cast<int>(dims_.size()); }
+    int64_t count() const { return count_; }
+    int64_t byteCount() const { return count_ * byteSize(dtype_); }
+    const std::optional<Quantization>& quantization() const { return quantization_; }
+    TensorType type() const { return {dtype_, toShape(dims_), quantization_}; }
+
+    const std::byte* bytes() const { return bytes_.get(); }
+    std::byte* bytes() { return bytes_.get(); }
+    template <typename T>
+    std::span<const T> elements() const {
+        assert(sizeof(T) == byteSize(dtype_));
+        return {reinterpret_cast<const T*>(bytes()), static_cast<size_t>(count_)};
+    }
+    template <typename T>
+    std::span<T> elements() {
+        assert(sizeof(T) == byteSize(dtype_));
+        return {reinterpret_cast<T*>(bytes()), static_cast<size_t>(count_)};
+    }
+
+    /// The stored value at a flat index.
+    Number at(int64_t index) const;
+    /// Stores by the rule of `cast`.
+    void set(int64_t index, Number value);
+
+    /// These two share their elements with this tensor.
+    Tensor reshaped(Dims dims) const;
+    Tensor withQuantization(std::optional<Quantization> quantization) const;
+    Tensor castTo(DType dtype) const;
+
+    /// Same type, shape and bits.
+    bool operator==(const Tensor& other) const;
+
+private:
+    DType dtype_;
+    Dims dims_;
+    int64_t count_;
+    std::optional<Quantization> quantization_;
+    Bytes bytes_;
+};
+
+}  // namespace sw

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
+add_library(sw_test_support STATIC ${support})
+target_link_libraries(sw_test_support PUBLIC sw_io sw_plan sw_reference GTest::gmock)
+target_compile_definitions(sw_test_support PUBLIC SHAPEWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(sw_test_support PUBLIC -O0)
+
+# suite(NAME libraries...): the sources in this folder and below, as the program and the test NAME.
+function(suite name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    add_executable(${name} ${sources})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_link_libraries(${name} PRIVATE sw_test_support ${ARGN})
+    target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem>)
+    add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+foreach(file IN LISTS suites)
+    cmake_path(GET file PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} "-DROOMS=${SHAPEWIRE_ROOMS}" -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "compute/plan/backend.h"
+#include "core/primitives/builder.h"
+
+// Primitive programs that any backend must run as the reference does.
+namespace sw::test {
+
+struct ProgramCase {
+    std::string name;
+    /// Defines inputs with seeded data, and returns the outputs.
+    std::function<std::vector<prim::Ref>(prim::Builder&)> build;
+};
+
+/// Every scalar operation on every type with awkward values, every cast, and each primitive in many shapes.
+const std::vector<ProgramCase>& programCases();
+
+/// Plans the case, runs it twice on the backend, and expects the reference's outputs and no obstacle.
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase);
+
+}  // namespace sw::test
