@@ -1,0 +1,1 @@
+room(sw_layout)

@@ -1,0 +1,1 @@
+suite(layout_tests sw_layout GTest::gmock_main)
