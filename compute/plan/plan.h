@@ -65,9 +65,9 @@ struct Instruction {
 using ScalarProgram = std::vector<Instruction>;
 
 /// Limits that the planner keeps in every kernel.
-inline constexpr int maxInstructions = 96;    // In one scalar program.
-inline constexpr int maxReadBuffers = 7;      // Different ones, so that with the result eight bindings suffice.
-inline constexpr int64_t maxReduction = 1024; // Terms for one element. Longer ones take several kernels.
+inline constexpr int maxInstructions = 96;     // In one scalar program.
+inline constexpr int maxReadBuffers = 7;       // Different ones, so that with the result eight bindings suffice.
+inline constexpr int64_t maxReduction = 1024;  // Terms for one element. Longer ones take several kernels.
 
 struct Reduction {
     Reducer reducer = Reducer::Sum;

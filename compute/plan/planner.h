@@ -13,6 +13,6 @@ struct Planned {
 };
 
 /// Folds small constants, fuses maps and views into each other and into windows, and splits long reductions.
-Planned makePlan(const prim::Program& program);
+Planned makePlan(prim::Program program);
 
 }  // namespace sw::plan

@@ -88,6 +88,11 @@ struct MatMul {};
 using Primitive =
     std::variant<Input, Constant, Iota, Reshape, Transpose, Slice, Map, Pad, Concat, Window, Gather, Conv, MatMul>;
 
+inline bool isView(const Primitive& primitive) {
+    return std::holds_alternative<Reshape>(primitive) || std::holds_alternative<Transpose>(primitive) ||
+           std::holds_alternative<Slice>(primitive);
+}
+
 /// An index into `Program::values`.
 using ValueId = int32_t;
 

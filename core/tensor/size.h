@@ -11,7 +11,7 @@ namespace sw {
 /// Thrown by arithmetic on sizes that leaves 63 bits.
 class SizeOverflow : public std::exception {};
 
-/// The length of an axis: a number, an expression in names such as `(height + 1) / 2`, or unknown.
+/// The length of an axis: a number, an expression in names such as `(height + 1)/2`, or unknown.
 /// Expressions are kept in one normal form, and become unknown when they grow too long to help a reader.
 class Size {
 public:

@@ -1,21 +1,14 @@
 #pragma once
 
 #include <cassert>
-#include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "core/tensor/memory.h"
 #include "core/tensor/number.h"
 #include "core/tensor/shape.h"
 
 namespace sw {
-
-using Bytes = std::shared_ptr<std::byte>;
-
-/// Uninitialised memory aligned to 64 bytes, with 64 more after the end that vector loads may touch.
-/// Throws Error if the machine does not have it.
-Bytes allocateBytes(int64_t count);
 
 /// A dense row-major array. Copies share their elements, so only whoever made a tensor writes to it.
 class Tensor {

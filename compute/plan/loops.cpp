@@ -1,0 +1,139 @@
+#include "compute/plan/loops.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace sw::plan {
+namespace {
+
+/// Merges neighbours among `dims`, whose strides begin at `first` in each affine. At least one axis is left.
+void mergeAxes(Dims& dims, size_t first, const std::vector<Affine*>& affines) {
+    const auto eraseAxis = [&](size_t axis) {
+        for (Affine* affine : affines) affine->strides.erase(affine->strides.begin() + first + axis);
+        dims.erase(dims.begin() + axis);
+    };
+    for (size_t axis = dims.size(); axis-- > 0;) {
+        const auto continuesNext = [&](const Affine* affine) {
+            return affine->strides[first + axis] == affine->strides[first + axis + 1] * dims[axis + 1];
+        };
+        if (dims[axis] == 1) {
+            eraseAxis(axis);
+        } else if (axis + 1 < dims.size() && std::ranges::all_of(affines, continuesNext)) {
+            dims[axis + 1] *= dims[axis];
+            eraseAxis(axis);
+        }
+    }
+    if (!dims.empty()) return;
+    for (Affine* affine : affines) affine->strides.insert(affine->strides.begin() + first, 0);
+    dims = {1};
+}
+
+/// Axes of size 1 have no place in memory, and keep theirs in the order.
+AxisOrder orderByStrides(const Dims& dims, const Dims& strides) {
+    AxisOrder order = rowMajorOrder(dims.size());
+    AxisOrder moving;
+    std::ranges::copy_if(order, std::back_inserter(moving), [&](int axis) { return dims[axis] > 1; });
+    std::ranges::stable_sort(moving, std::greater(), [&](int axis) { return std::abs(strides[axis]); });
+    auto next = moving.begin();
+    for (int& axis : order) {
+        if (dims[axis] > 1) axis = *next++;
+    }
+    return order;
+}
+
+}  // namespace
+
+AxisOrder rowMajorOrder(size_t rank) {
+    AxisOrder order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+AxisOrder channelsLastOrder(size_t rank) {
+    AxisOrder order = rowMajorOrder(rank);
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    return order;
+}
+
+AxisOrder naturalOrder(const Expression& expression) {
+    const Dims& dims = expression.dims;
+    for (const Instruction& instruction : expression.reduction ? expression.reduction->term : expression.program) {
+        if (instruction.load.buffer == noBuffer) continue;
+        const Dims& strides = instruction.load.address.strides;
+        const auto isBroadcast = [&](int axis) { return dims[axis] > 1 && strides[axis] == 0; };
+        if (std::ranges::none_of(rowMajorOrder(dims.size()), isBroadcast)) return orderByStrides(dims, strides);
+    }
+    return rowMajorOrder(dims.size());
+}
+
+Dims denseStrides(const Dims& dims, const AxisOrder& order) {
+    Dims strides(dims.size());
+    int64_t stride = 1;
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+        strides[*axis] = stride;
+        stride *= dims[*axis];
+    }
+    return strides;
+}
+
+LoopKernel makeLoops(Expression expression, Affine store) {
+    const AxisOrder order = orderByStrides(expression.dims, store.strides);
+    expression.transpose(order);
+    LoopKernel kernel{std::move(expression.dims), std::move(expression.reduction), std::move(expression.program),
+                      store};
+    for (size_t axis = 0; axis < order.size(); ++axis) kernel.store.strides[axis] = store.strides[order[axis]];
+
+    std::vector<Affine*> affines;
+    const auto collect = [&](Affine& affine) { affines.push_back(&affine); };
+    if (kernel.reduction) {
+        forEachAffine(kernel.reduction->term, collect);
+        mergeAxes(kernel.reduction->dims, kernel.dims.size(), affines);
+    }
+    forEachAffine(kernel.program, collect);
+    collect(kernel.store);
+    mergeAxes(kernel.dims, 0, affines);
+    if (kernel.dims == Dims{1}) kernel.store.strides = {1};
+    return kernel;
+}
+
+Expression splitReduction(LoopKernel& kernel, BufferId partials) {
+    Reduction& whole = *kernel.reduction;
+    const DType dtype = whole.term.back().dtype;
+
+    // The last axes stay whole, the one before them is cut into pieces, and the rest are left for later.
+    size_t cut = whole.dims.size() - 1;
+    int64_t kept = 1;
+    for (; kept * whole.dims[cut] <= maxReduction; --cut) kept *= whole.dims[cut];
+    const int64_t length = whole.dims[cut];
+    const int64_t pieces = (length - 1) / (maxReduction / kept) + 1;
+    const int64_t piece = (length - 1) / pieces + 1;
+    Dims later(whole.dims.begin(), whole.dims.begin() + cut);
+    later.push_back(pieces);
+    Dims now(whole.dims.begin() + cut, whole.dims.end());
+    now[0] = piece;
+
+    // From [dims, whole] to [later, dims, now].
+    const size_t rank = kernel.dims.size();
+    const auto regroup = [&](Affine& affine) {
+        Dims& strides = affine.strides;
+        strides.insert(strides.begin() + rank + cut, strides[rank + cut] * piece);
+        std::rotate(strides.begin(), strides.begin() + rank, strides.begin() + rank + cut + 1);
+    };
+    Guard withinAxis{{0, Dims(rank + whole.dims.size())}, length};
+    withinAxis.position.strides[rank + cut] = 1;
+    regroup(withinAxis.position);
+    forEachAffine(whole.term, regroup);
+
+    const Dims partialDims = joined(later, kernel.dims);
+    addGuards(whole.term, joined(partialDims, now), {withinAxis}, identityOf(whole.reducer, dtype));
+    Expression partial{partialDims,
+                       Reduction{whole.reducer, now, std::move(whole.term)},
+                       {{.kind = Instruction::Kind::Reduced, .dtype = dtype}}};
+
+    const Affine address{0, joined(rowMajorStrides(kernel.dims), {elementCount(kernel.dims)})};
+    whole.dims = {elementCount(later)};
+    whole.term = {{.kind = Instruction::Kind::Load, .dtype = dtype, .load = {partials, address}}};
+    return partial;
+}
+
+}  // namespace sw::plan

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compute/plan/expression.h"
+
+// From an expression to the loops that store it.
+namespace sw::plan {
+
+/// The axes from slowest to fastest in memory.
+using AxisOrder = std::vector<int>;
+
+AxisOrder rowMajorOrder(size_t rank);
+AxisOrder channelsLastOrder(size_t rank);
+/// The order in which the expression's operands lie, so that reading and writing both run straight through memory.
+AxisOrder naturalOrder(const Expression& expression);
+Dims denseStrides(const Dims& dims, const AxisOrder& order);
+
+/// A kernel that stores the expression at `store`, with its axes in that order and merged where they can be.
+LoopKernel makeLoops(Expression expression, Affine store);
+
+/// Takes the first `maxReduction` or so terms off a longer reduction. Returns an expression for these partial results,
+/// and leaves `kernel` to reduce them once they are stored row-major in `partials`.
+Expression splitReduction(LoopKernel& kernel, BufferId partials);
+
+}  // namespace sw::plan

@@ -1,0 +1,71 @@
+#include "compute/plan/scalar_program.h"
+
+#include <algorithm>
+
+namespace sw::plan {
+namespace {
+
+using Kind = Instruction::Kind;
+
+void dropNeedlessGuards(std::vector<Guard>& guards, const Dims& dims) {
+    std::erase_if(guards, [&](const Guard& guard) {
+        const auto [least, greatest] = rangeOf(guard.position, dims);
+        return least >= 0 && greatest < guard.limit;
+    });
+}
+
+}  // namespace
+
+int appendShared(ScalarProgram& program, const ScalarProgram& part) {
+    std::vector<int> positions;
+    for (Instruction instruction : part) {
+        for (int& argument : instruction.arguments) {
+            if (argument != noArgument) argument = positions[argument];
+        }
+        const auto found = std::ranges::find(program, instruction);
+        positions.push_back(static_cast<int>(found - program.begin()));
+        if (found == program.end()) program.push_back(std::move(instruction));
+    }
+    return positions.back();
+}
+
+void addGuards(ScalarProgram& program, const Dims& dims, std::vector<Guard> guards, Number fill) {
+    dropNeedlessGuards(guards, dims);
+    if (guards.empty()) return;
+    const DType dtype = program.back().dtype;
+
+    // A load, perhaps widened, carries the fill itself if its own type can.
+    Instruction& first = program.front();
+    const bool isWidenedLoad = program.size() == 2 && program[1].kind == Kind::Apply && program[1].op == ScalarOp::Cast;
+    const Number narrowFill = fill.castTo(first.dtype);
+    const bool carriesFill = first.kind == Kind::Load && (program.size() == 1 || isWidenedLoad) &&
+                             narrowFill.castTo(dtype) == fill &&
+                             (first.load.guards.empty() || first.load.fill == narrowFill);
+    for (Instruction& instruction : program) {
+        if (instruction.kind != Kind::Load) continue;
+        Load& load = instruction.load;
+        if (load.guards.empty()) load.fill = carriesFill ? narrowFill : Number(0).castTo(instruction.dtype);
+        load.guards.insert(load.guards.end(), guards.begin(), guards.end());
+    }
+    if (carriesFill) return;
+
+    const int value = static_cast<int>(program.size()) - 1;
+    const Load inside{.address = {1, Dims(dims.size())}, .guards = std::move(guards), .fill = 0};
+    program.push_back({.kind = Kind::Load, .dtype = DType::Bool, .load = inside});
+    program.push_back({.kind = Kind::Literal, .dtype = dtype, .literal = fill});
+    program.push_back({.dtype = dtype, .op = ScalarOp::Select, .arguments = {value + 1, value, value + 2}});
+}
+
+void simplifyLoads(ScalarProgram& program, const Dims& dims) {
+    forEachAffine(program, [&](Affine& affine) {
+        for (size_t axis = 0; axis < dims.size(); ++axis) {
+            if (dims[axis] == 1) affine.strides[axis] = 0;
+        }
+    });
+    for (Instruction& instruction : program) {
+        dropNeedlessGuards(instruction.load.guards, dims);
+        if (instruction.load.guards.empty()) instruction.load.fill = {};
+    }
+}
+
+}  // namespace sw::plan

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compute/plan/plan.h"
+
+namespace sw::plan {
+
+template <typename Visitor>
+void forEachAffine(ScalarProgram& program, Visitor&& visitor) {
+    for (Instruction& instruction : program) {
+        if (instruction.kind != Instruction::Kind::Load) continue;
+        visitor(instruction.load.address);
+        for (Guard& guard : instruction.load.guards) visitor(guard.position);
+    }
+}
+
+/// Adds the instructions of `part` that `program` lacks, and returns the position of its value.
+int appendShared(ScalarProgram& program, const ScalarProgram& part);
+
+/// Makes the program give `fill`, and read nothing, wherever a guard fails. It grows by at most three instructions.
+void addGuards(ScalarProgram& program, const Dims& dims, std::vector<Guard> guards, Number fill);
+
+/// Drops guards that always hold, and zeroes the strides of axes of size 1, so that equal loads look equal.
+void simplifyLoads(ScalarProgram& program, const Dims& dims);
+
+inline Dims joined(Dims first, const Dims& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+}  // namespace sw::plan

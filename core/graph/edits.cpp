@@ -1,0 +1,80 @@
+#include "core/graph/edits.h"
+
+#include <set>
+
+namespace sw {
+namespace {
+
+void dropLooseEnds(Node& node) {
+    while (!node.inputs.empty() && !node.inputs.back().isWired()) node.inputs.pop_back();
+}
+
+}  // namespace
+
+std::string freshId(const Graph& graph, const std::string& wanted) {
+    const auto isTaken = [&](const std::string& id) {
+        const Slot slot = graph.slotOf(id);
+        return slot != noSlot && (graph.node(slot) || !graph.consumers(slot).empty());
+    };
+    std::string id = wanted;
+    for (int number = 2; isTaken(id); ++number) id = wanted + "_" + std::to_string(number);
+    return id;
+}
+
+Patch setAttribute(const Graph& graph, const std::string& id, std::string_view name, const Value& value) {
+    Node node = *graph.find(id);
+    if (value.isNull()) {
+        node.attrs.erase(name);
+    } else {
+        node.attrs.set(name, value);
+    }
+    return Patch().put(std::move(node));
+}
+
+Patch setInput(const Graph& graph, const std::string& id, int port, const Wire& wire) {
+    Node node = *graph.find(id);
+    if (port >= std::ssize(node.inputs)) node.inputs.resize(port + 1);
+    node.inputs[port] = wire;
+    dropLooseEnds(node);
+    return Patch().put(std::move(node));
+}
+
+Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids) {
+    const std::set<std::string> doomed(ids.begin(), ids.end());
+    std::set<Slot> readers;
+    Patch patch;
+    for (const std::string& id : doomed) {
+        const auto& consumers = graph.consumers(graph.slotOf(id));
+        readers.insert(consumers.begin(), consumers.end());
+        patch.remove(id).place(id, std::nullopt);
+    }
+    for (Slot reader : readers) {
+        if (doomed.contains(graph.idOf(reader))) continue;
+        Node node = *graph.node(reader);
+        for (Wire& wire : node.inputs) {
+            if (doomed.contains(wire.node)) wire = {};
+        }
+        dropLooseEnds(node);
+        patch.put(std::move(node));
+    }
+    return patch;
+}
+
+Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId) {
+    const Slot slot = graph.slotOf(id);
+    std::set<Slot> affected(graph.consumers(slot).begin(), graph.consumers(slot).end());
+    affected.insert(slot);
+    Patch patch;
+    patch.remove(id).place(id, std::nullopt).place(newId, graph.position(slot));
+    for (Slot each : affected) {
+        auto node = std::make_shared<Node>(*graph.node(each));
+        if (each == slot) node->id = newId;
+        for (Wire& wire : node->inputs) {
+            if (wire.node == id) wire.node = newId;
+        }
+        patch.edits.emplace_back(Patch::SetNode{node->id, node, graph.orderOf(each)});
+    }
+    return patch;
+}
+
+}  // namespace sw

@@ -1,0 +1,99 @@
+#include "core/graph/graph.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace sw {
+
+Graph::Graph(const std::vector<NodePtr>& nodes) {
+    entries_.reserve(nodes.size());
+    slotById_.reserve(nodes.size());
+    Changes ignored;
+    for (const NodePtr& node : nodes) assign(Patch::SetNode{node->id, node}, ignored);
+}
+
+Applied Graph::apply(const Patch& patch) {
+    Applied applied;
+    for (const Patch::Edit& edit : patch.edits) {
+        applied.inverse.edits.push_back(std::visit([&](const auto& e) { return assign(e, applied.changes); }, edit));
+    }
+    std::ranges::reverse(applied.inverse.edits);
+    for (auto* touched : {&applied.changes.nodes, &applied.changes.moved}) {
+        std::ranges::sort(*touched);
+        touched->erase(std::unique(touched->begin(), touched->end()), touched->end());
+    }
+    return applied;
+}
+
+Slot Graph::slotOf(const std::string& id) const {
+    const auto found = slotById_.find(id);
+    return found == slotById_.end() ? noSlot : found->second;
+}
+
+std::vector<Slot> Graph::nodeSlots() const {
+    std::vector<Slot> present;
+    present.reserve(nodeCount_);
+    for (Slot slot = 0; slot < slotCount(); ++slot) {
+        if (entries_[slot].node) present.push_back(slot);
+    }
+    const auto order = [&](Slot slot) { return entries_[slot].order; };
+    if (!std::ranges::is_sorted(present, {}, order)) std::ranges::stable_sort(present, {}, order);
+    return present;
+}
+
+std::vector<NodePtr> Graph::nodes() const {
+    std::vector<NodePtr> result;
+    result.reserve(nodeCount_);
+    for (Slot slot : nodeSlots()) result.push_back(entries_[slot].node);
+    return result;
+}
+
+Slot Graph::intern(const std::string& id) {
+    const auto [found, isNew] = slotById_.try_emplace(id, slotCount());
+    if (isNew) entries_.push_back({.id = id});
+    return found->second;
+}
+
+Patch::Edit Graph::assign(const Patch::SetNode& edit, Changes& changes) {
+    const Slot slot = intern(edit.id);
+    const NodePtr old = std::exchange(entries_[slot].node, edit.node);
+    Patch::SetNode inverse{edit.id, old, entries_[slot].order};
+    if (edit.order || !old) entries_[slot].order = edit.order.value_or(nextOrder_);
+    nextOrder_ = std::max(nextOrder_, entries_[slot].order + 1);
+    nodeCount_ += (edit.node ? 1 : 0) - (old ? 1 : 0);
+    changes.nodes.push_back(slot);
+    if (!old || !edit.node || old->inputs != edit.node->inputs) {
+        rewire(slot, edit.node ? edit.node->inputs : std::vector<Wire>{});
+        changes.rewired = true;
+    }
+    return inverse;
+}
+
+Patch::Edit Graph::assign(const Patch::SetPosition& edit, Changes& changes) {
+    const Slot slot = intern(edit.id);
+    changes.moved.push_back(slot);
+    return Patch::SetPosition{edit.id, std::exchange(entries_[slot].position, edit.position)};
+}
+
+Patch::Edit Graph::assign(const Patch::SetExtras& edit, Changes& changes) {
+    changes.extras = true;
+    return Patch::SetExtras{std::exchange(extras_, edit.extras)};
+}
+
+void Graph::rewire(Slot slot, const std::vector<Wire>& wires) {
+    for (const Source& source : entries_[slot].sources) {
+        if (source.slot == noSlot) continue;
+        auto& readers = entries_[source.slot].consumers;
+        *std::find(readers.rbegin(), readers.rend(), slot) = readers.back();
+        readers.pop_back();
+    }
+    std::vector<Source> resolved;
+    resolved.reserve(wires.size());
+    for (const Wire& wire : wires) {
+        resolved.push_back({wire.isWired() ? intern(wire.node) : noSlot, wire.port});
+        if (wire.isWired()) entries_[resolved.back().slot].consumers.push_back(slot);
+    }
+    entries_[slot].sources = std::move(resolved);
+}
+
+}  // namespace sw

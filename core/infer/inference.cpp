@@ -1,0 +1,1 @@
+#include "core/infer/inference.h"

@@ -1,0 +1,211 @@
+#include "core/primitives/evaluate.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace sw::prim {
+namespace {
+
+int64_t dot(const Dims& index, const Dims& strides) {
+    return std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0});
+}
+
+template <typename Visitor>
+void forEachIndex(const Dims& dims, Visitor&& visitor) {
+    if (elementCount(dims) == 0) return;
+    Dims index(dims.size());
+    int64_t flat = 0;
+    do {
+        visitor(index, flat++);
+    } while (nextIndex(index, dims));
+}
+
+void copyElement(Tensor& to, int64_t toIndex, const Tensor& from, int64_t fromIndex) {
+    const int64_t size = byteSize(to.dtype());
+    std::memcpy(to.bytes() + toIndex * size, from.bytes() + fromIndex * size, size);
+}
+
+void copyInto(Tensor& result, int64_t start, const Tensor& part) {
+    const Dims strides = rowMajorStrides(result.dims());
+    forEachIndex(part.dims(), [&](const Dims& index, int64_t flat) {
+        copyElement(result, start + dot(index, strides), part, flat);
+    });
+}
+
+Dims tapCounts(const std::vector<Taps>& axes) {
+    Dims counts;
+    for (const Taps& taps : axes) counts.push_back(taps.count);
+    return counts;
+}
+
+/// The flat position, among the last axes of `dims`, that a tap of a cell reads; or -1 outside.
+int64_t tapPosition(const std::vector<Taps>& axes, const Dims& cell, const Dims& tap, const Dims& dims,
+                    bool transposed = false) {
+    const size_t skipped = dims.size() - axes.size();
+    int64_t flat = 0;
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+        const Taps& taps = axes[axis];
+        const int64_t shift = tap[axis] * taps.dilation - taps.before;
+        const int64_t index = cell[skipped + axis];
+        if (transposed && (index - shift) % taps.stride != 0) return -1;
+        const int64_t position = transposed ? (index - shift) / taps.stride : index * taps.stride + shift;
+        if (position < 0 || position >= dims[skipped + axis]) return -1;
+        flat = flat * dims[skipped + axis] + position;
+    }
+    return flat;
+}
+
+class Evaluator {
+public:
+    Evaluator(const Definition& definition, const std::vector<Tensor>& operands)
+        : dtype_(definition.dtype), dims_(definition.dims), operands_(operands) {}
+
+    Tensor operator()(const Input&) const { std::abort(); }
+    Tensor operator()(const Constant& constant) const { return constant.tensor; }
+    Tensor operator()(const Reshape&) const { return operands_[0].reshaped(dims_); }
+
+    Tensor operator()(const Iota&) const {
+        return generate([](const Dims&, int64_t flat) { return flat; });
+    }
+
+    Tensor operator()(const Transpose& transpose) const {
+        const Dims original = rowMajorStrides(operands_[0].dims());
+        Dims strides;
+        for (int axis : transpose.axes) strides.push_back(original[axis]);
+        return pick([&](const Dims& index) { return dot(index, strides); });
+    }
+
+    Tensor operator()(const Slice& slice) const {
+        Dims strides = rowMajorStrides(operands_[0].dims());
+        const int64_t start = dot(slice.starts, strides);
+        for (size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= slice.steps[axis];
+        return pick([&](const Dims& index) { return start + dot(index, strides); });
+    }
+
+    Tensor operator()(const Gather& gather) const {
+        const Dims strides = rowMajorStrides(operands_[0].dims());
+        return pick([&](const Dims& index) {
+            const int64_t own = index[gather.axis];
+            return dot(index, strides) + (operands_[1].at(own).integer() - own) * strides[gather.axis];
+        });
+    }
+
+    Tensor operator()(const Map& map) const {
+        return generate([&](const Dims&, int64_t flat) {
+            const auto operand = [&](size_t k) { return k < operands_.size() ? operands_[k].at(flat) : Number(); };
+            return applyScalar(map.op, dtype_, operand(0), operand(1), operand(2));
+        });
+    }
+
+    Tensor operator()(const Pad& pad) const {
+        Tensor result = Tensor::filled(dtype_, dims_, pad.fill);
+        copyInto(result, dot(pad.before, rowMajorStrides(dims_)), operands_[0]);
+        return result;
+    }
+
+    Tensor operator()(const Concat& concat) const {
+        Tensor result(dtype_, dims_);
+        int64_t start = 0;
+        for (const Tensor& part : operands_) {
+            copyInto(result, start * rowMajorStrides(dims_)[concat.axis], part);
+            start += part.dims()[concat.axis];
+        }
+        return result;
+    }
+
+    Tensor operator()(const Window& window) const {
+        const Tensor& data = operands_[0];
+        const Dims counts = tapCounts(window.axes);
+        const bool sumInDouble = window.reducer == Reducer::Sum && isFloat(dtype_);
+        return generate([&](const Dims& cell, int64_t) {
+            Number total = identityOf(window.reducer, dtype_);
+            forEachIndex(counts, [&](const Dims& tap, int64_t) {
+                const int64_t position = tapPosition(window.axes, cell, tap, data.dims());
+                if (position < 0) return;
+                total = sumInDouble ? total.real() + data.at(position).real()
+                                    : applyScalar(combinerOf(window.reducer), dtype_, total, data.at(position));
+            });
+            return total;
+        });
+    }
+
+    Tensor operator()(const Conv& conv) const {
+        const Dims& dataDims = operands_[0].dims();
+        const auto data = operands_[0].elements<float>();
+        const auto weights = operands_[1].elements<float>();
+        const Dims counts = tapCounts(conv.axes);
+        const int64_t tapCount = elementCount(counts);
+        const int64_t plane = rowMajorStrides(dataDims)[1];
+        const int64_t inputs = dataDims[1] / conv.groups;
+        const int64_t outputs = dims_[1] / conv.groups;
+        const int64_t weightStride = conv.transposed ? outputs * tapCount : tapCount;
+        return generate([&](const Dims& cell, int64_t) {
+            const int64_t firstInput = cell[1] / outputs * inputs;
+            const int64_t dataStart = (cell[0] * dataDims[1] + firstInput) * plane;
+            const int64_t weightStart =
+                (conv.transposed ? firstInput * outputs + cell[1] % outputs : cell[1] * inputs) * tapCount;
+            double total = operands_.size() > 2 ? operands_[2].at(cell[1]).real() : 0;
+            forEachIndex(counts, [&](const Dims& tap, int64_t flatTap) {
+                const int64_t position = tapPosition(conv.axes, cell, tap, dataDims, conv.transposed);
+                for (int64_t c = 0; position >= 0 && c < inputs; ++c) {
+                    total += double{data[dataStart + c * plane + position]} *
+                             weights[weightStart + c * weightStride + flatTap];
+                }
+            });
+            return total;
+        });
+    }
+
+    Tensor operator()(const MatMul&) const {
+        const auto a = operands_[0].elements<float>();
+        const auto b = operands_[1].elements<float>();
+        const int64_t depth = operands_[0].dims().back();
+        const int64_t rows = dims_[dims_.size() - 2];
+        const int64_t columns = dims_.back();
+        return generate([&](const Dims&, int64_t flat) {
+            const int64_t row = flat / columns;
+            const int64_t columnStart = row / rows * depth * columns + flat % columns;
+            double total = 0;
+            for (int64_t k = 0; k < depth; ++k) total += double{a[row * depth + k]} * b[columnStart + k * columns];
+            return total;
+        });
+    }
+
+private:
+    template <typename Element>
+    Tensor generate(Element element) const {
+        Tensor result(dtype_, dims_);
+        forEachIndex(dims_, [&](const Dims& index, int64_t flat) { result.set(flat, element(index, flat)); });
+        return result;
+    }
+
+    template <typename Position>
+    Tensor pick(Position position) const {
+        Tensor result(dtype_, dims_);
+        forEachIndex(
+            dims_, [&](const Dims& index, int64_t flat) { copyElement(result, flat, operands_[0], position(index)); });
+        return result;
+    }
+
+    DType dtype_;
+    const Dims& dims_;
+    const std::vector<Tensor>& operands_;
+};
+
+}  // namespace
+
+Tensor evaluate(const Definition& definition, const std::vector<Tensor>& operands) {
+    return std::visit(Evaluator(definition, operands), definition.primitive);
+}
+
+std::vector<bool> neededBy(const Program& program, const std::vector<ValueId>& roots) {
+    std::vector<bool> needed(program.values.size());
+    for (ValueId root : roots) needed[root] = true;
+    for (size_t id = needed.size(); id-- > 0;) {
+        if (!needed[id]) continue;
+        for (ValueId operand : program.values[id].operands) needed[operand] = true;
+    }
+    return needed;
+}
+
+}  // namespace sw::prim

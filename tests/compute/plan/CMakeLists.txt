@@ -1,0 +1,1 @@
+suite(plan_tests GTest::gtest_main)

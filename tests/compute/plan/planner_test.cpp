@@ -1,0 +1,123 @@
+#include "compute/plan/planner.h"
+
+#include <gmock/gmock.h>
+
+#include "compute/plan/arena.h"
+#include "compute/plan/scalar_program.h"
+#include "tests/support/programs.h"
+
+namespace sw::plan {
+namespace {
+
+using prim::Ref;
+
+Plan planOf(const std::function<Ref(prim::Builder&)>& build) {
+    prim::Builder builder;
+    return makePlan(builder.finish({build(builder)})).plan;
+}
+
+Ref zeros(prim::Builder& builder, const Dims& dims, DType dtype = DType::Float32) {
+    return builder.input(Tensor::filled(dtype, dims, 0));
+}
+
+const LoopKernel& onlyKernel(const Plan& plan) {
+    EXPECT_EQ(plan.steps.size(), 1);
+    return std::get<LoopKernel>(plan.steps.at(0).kernels.at(0));
+}
+
+TEST(Planner, AChainOfMapsIsOneKernelWithMergedAxes) {
+    const Plan plan = planOf([](prim::Builder& b) {
+        const Ref sum = zeros(b, {2, 5, 7, 3}) + zeros(b, {3});
+        return select(less(sum, 0), sum * 0.5, sum);
+    });
+    EXPECT_EQ(onlyKernel(plan).dims, (Dims{70, 3}));
+}
+
+TEST(Planner, APadUnderViewsIsOneGuardedLoad) {
+    const Plan plan = planOf([](prim::Builder& b) {
+        return zeros(b, {5, 3}, DType::UInt8)
+            .pad({1, 0}, {0, 0}, 9)
+            .reshape({3, 2, 3})
+            .transpose({1, 0, 2})
+            .reshape({18});
+    });
+    ASSERT_EQ(onlyKernel(plan).program.size(), 1);
+    EXPECT_EQ(onlyKernel(plan).program[0].load.guards.size(), 1);
+}
+
+TEST(Planner, MapsFuseIntoBothSidesOfAWindowThatDoesNotOverlap) {
+    const Plan plan =
+        planOf([](prim::Builder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{2, 2}}, {4}) / 2; });
+    EXPECT_EQ(onlyKernel(plan).reduction->dims, Dims{2});
+}
+
+TEST(Planner, WorkThatWouldRepeatIsStored) {
+    EXPECT_EQ(
+        planOf([](prim::Builder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{3}}, {6}); }).steps.size(), 2);
+    EXPECT_EQ(planOf([](prim::Builder& b) { return zeros(b, {4, 8}) * (zeros(b, {8}) + 1); }).steps.size(), 2);
+}
+
+TEST(Planner, SmallConstantsFold) {
+    const Plan plan = planOf([](prim::Builder& b) { return b.iota(DType::Int32, 4) * 2; });
+    EXPECT_THAT(plan.steps, testing::IsEmpty());
+    EXPECT_EQ(plan.buffers.back().constant, Tensor::of(DType::Int32, {4}, {0, 2, 4, 6}));
+}
+
+void expectWithinLimits(const Plan& plan, const ScalarProgram& program, const Dims& dims) {
+    EXPECT_LE(program.size(), maxInstructions);
+    for (const Instruction& instruction : program) {
+        const Load& load = instruction.load;
+        if (load.buffer == noBuffer || !load.guards.empty()) continue;
+        const auto [least, greatest] = rangeOf(load.address, dims);
+        EXPECT_GE(least, 0);
+        EXPECT_LT(greatest, plan.buffers[load.buffer].count);
+    }
+}
+
+void expectLiveBuffersApart(const Plan& plan) {
+    const Arena arena = planArena(plan, 16);
+    for (size_t reader = 0; reader < plan.steps.size(); ++reader) {
+        for (BufferId read : buffersReadBy(plan.steps[reader])) {
+            if (arena.offsets[read] == Arena::outside) continue;
+            // Nothing written since may lie on it.
+            for (size_t writer = reader; plan.steps[writer].result != read; --writer) {
+                const BufferId written = plan.steps[writer].result;
+                EXPECT_TRUE(arena.offsets[written] == Arena::outside ||
+                            arena.offsets[written] >= arena.offsets[read] + plan.buffers[read].byteCount() ||
+                            arena.offsets[read] >= arena.offsets[written] + plan.buffers[written].byteCount());
+            }
+        }
+    }
+}
+
+TEST(Planner, EveryPlanKeepsTheLimitsThatBackendsRelyOn) {
+    for (const test::ProgramCase& each : test::programCases()) {
+        SCOPED_TRACE(each.name);
+        prim::Builder builder;
+        const Plan plan = makePlan(builder.finish(each.build(builder))).plan;
+        expectLiveBuffersApart(plan);
+        for (const Step& step : plan.steps) {
+            for (const Kernel& kernel : step.kernels) {
+                EXPECT_LE(buffersReadBy(kernel).size(), maxReadBuffers);
+                const auto* loops = std::get_if<LoopKernel>(&kernel);
+                if (!loops) continue;
+                expectWithinLimits(plan, loops->program, loops->dims);
+                if (!loops->reduction) continue;
+                EXPECT_LE(elementCount(loops->reduction->dims), maxReduction);
+                expectWithinLimits(plan, loops->reduction->term, joined(loops->dims, loops->reduction->dims));
+            }
+        }
+    }
+}
+
+TEST(Arena, AChainNeedsTwoIntermediatesWhateverItsLength) {
+    const Plan plan = planOf([](prim::Builder& b) {
+        Ref x = zeros(b, {64});
+        for (int k = 0; k < 20; ++k) x = x.window(Reducer::Max, {{3, 1, 1, 1}}, {64});
+        return x;
+    });
+    EXPECT_EQ(planArena(plan, 64).byteCount, 2 * 64 * 4);
+}
+
+}  // namespace
+}  // namespace sw::plan

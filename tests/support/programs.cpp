@@ -1,0 +1,239 @@
+#include "tests/support/programs.h"
+
+#include <cmath>
+#include <map>
+
+#include "compute/plan/planner.h"
+#include "compute/reference/reference.h"
+#include "tests/support/tensors.h"
+
+namespace sw::test {
+namespace {
+
+using prim::Builder;
+using prim::Ref;
+using Refs = std::vector<Ref>;
+using enum DType;
+
+Ref noise(Builder& builder, const Dims& dims, DType dtype = Float32) {
+    std::mt19937 random(builder.inputs().size());
+    return builder.input(randomTensor(random, dtype, dims));
+}
+
+/// Where backends tend to differ: limits, ties, infinities, and the edges of the narrower types.
+Ref awkward(Builder& builder, DType dtype) {
+    std::vector<Number> values{0, 1, -1, 2, -2, 3, -3, 7, -7, 11, 127, -128, 255, 256, 65520, 16777217, 1000000007};
+    if (isFloat(dtype)) {
+        values.insert(values.end(), {-0.0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.49999997, 1e-3, 6e-6, 2049.0, 88.5, -104.0, 3e9,
+                                     -3e9, 1e19, -1e30, NAN, INFINITY, -INFINITY});
+    } else {
+        values.insert(values.end(), {lowestInteger(dtype), highestInteger(dtype), int64_t{9007199254740993}});
+    }
+    return builder.input(Tensor::of(dtype, {std::ssize(values)}, values));
+}
+
+void addScalarCases(std::vector<ProgramCase>& cases) {
+    for (DType from : allDTypes) {
+        cases.push_back({fmt::format("cast_{}", toString(from)), [=](Builder& b) {
+                             const Ref x = awkward(b, from);
+                             Refs results;
+                             for (DType to : allDTypes) results.push_back(x.cast(to));
+                             return results;
+                         }});
+        cases.push_back({fmt::format("select_{}", toString(from)), [=](Builder& b) {
+                             return Refs{select(noise(b, {5, 7}, Bool), noise(b, {7}, from), noise(b, {5, 1}, from))};
+                         }});
+    }
+    for (int code = static_cast<int>(ScalarOp::Add); code <= static_cast<int>(ScalarOp::Erf); ++code) {
+        const auto op = static_cast<ScalarOp>(code);
+        if (op == ScalarOp::Select) continue;
+        const std::vector<DType> dtypes = op < ScalarOp::And ? std::vector{Float32, Float16, Int8, UInt8, Int32, Int64}
+                                          : op < ScalarOp::Select ? std::vector{Bool}
+                                                                  : std::vector{Float32};
+        for (DType dtype : dtypes) {
+            cases.push_back({fmt::format("{}_{}", toString(op), toString(dtype)), [=](Builder& b) {
+                                 const Ref x = awkward(b, dtype);
+                                 if (arityOf(op) == 1)
+                                     return Refs{prim::map(op, {x}), prim::map(op, {noise(b, {999})})};
+                                 return Refs{prim::map(op, {x.alongAxis(0, 2), x})};
+                             }});
+        }
+    }
+}
+
+void addCopyCases(std::vector<ProgramCase>& cases, DType dtype) {
+    const auto add = [&](std::string_view name, decltype(ProgramCase::build) build) {
+        cases.push_back({fmt::format("{}_{}", name, toString(dtype)), std::move(build)});
+    };
+    add("views", [=](Builder& b) {
+        const Ref x = noise(b, {3, 35, 37}, dtype);
+        return Refs{x.transpose({2, 0, 1}),
+                    x.transpose({1, 0, 2}).reshape({21, 185}),
+                    x.narrow(0, 1, 1),
+                    x.slice({2, 1, 36}, {-1, 2, -3}, {3, 17, 12}),
+                    x.narrow(1, 4, 1).broadcastTo({2, 3, 5, 37}),
+                    x};
+    });
+    add("pads", [=](Builder& b) {
+        const Ref padded = noise(b, {2, 9, 7, 3}, dtype).pad({0, 1, 2, 0}, {0, 2, 3, 0}, 1);
+        return Refs{padded.reshape({2, 6, 2, 4, 3, 3}).transpose({2, 4, 0, 1, 3, 5}).reshape({12, 6, 4, 3}),
+                    padded.pad({1, 0, 0, 2}, {0, 0, 1, 0}, 0), noise(b, {1, 1}, dtype).pad({2, 1}, {1, 3}, 1)};
+    });
+    add("concats", [=](Builder& b) {
+        const Ref x = noise(b, {3, 5, 3}, dtype);
+        return Refs{prim::concat({x, noise(b, {3, 5, 2}, dtype), b.filled(dtype, {3, 5, 1}, 1), x}, 2),
+                    prim::concat({x, x.transpose({2, 1, 0})}, 0)};
+    });
+    add("gathers", [=](Builder& b) {
+        const Ref x = noise(b, {4, 9, 21}, dtype);
+        const Ref indices = b.input(Tensor::of(Int32, {5}, {3, 0, 8, 3, 20}));
+        return Refs{x.gather(0, indices), x.gather(1, indices).pad({0, 1, 0}, {0, 1, 1}, 1), x.gather(2, indices),
+                    x.gather(1, b.constant(Tensor::of(Int64, {1}, {7})))};
+    });
+}
+
+void addWindowCases(std::vector<ProgramCase>& cases, DType dtype, Reducer reducer) {
+    const std::string suffix = fmt::format("{}_{}", toString(combinerOf(reducer)), toString(dtype));
+    cases.push_back({"windows_" + suffix, [=](Builder& b) {
+                         const Ref x = noise(b, {2, 9, 11, 5}, dtype);
+                         return Refs{x.window(reducer, {{}, {3, 1, 1, 1}, {3, 1, 1, 1}, {}}, {2, 9, 11, 5}),
+                                     x.window(reducer, {{}, {}, {2, 3, 2, 1}, {3, 2, 1, 2}}, {2, 9, 4, 4}) + 1,
+                                     (x * 2 - 1).window(reducer, {{}, {2, 2, 1, 1}, {}, {}}, {2, 5, 11, 5}),
+                                     x.reduce(reducer, {3}), x.reduce(reducer, {0, 1})};
+                     }});
+    if (reducer == Reducer::Product) return;
+    cases.push_back({"long_reductions_" + suffix, [=](Builder& b) {
+                         const Ref x = noise(b, {3, 1031, 5}, dtype);
+                         return Refs{x.reduce(reducer, {1}), (x * x).reduce(reducer, {0, 1, 2}) - 3,
+                                     x.transpose({0, 2, 1}).reduce(reducer, {0, 2}),
+                                     noise(b, {70, 1000}, dtype).reduce(reducer, {0, 1})};
+                     }});
+}
+
+void addConvCase(std::vector<ProgramCase>& cases, std::string_view name, const Dims& data, int64_t filters,
+                 const prim::Conv& conv, const Dims& spatial) {
+    for (bool constant : {false, true}) {
+        cases.push_back({fmt::format("{}_{}", name, constant ? "constant" : "input"), [=](Builder& b) {
+                             Dims weights = conv.transposed ? Dims{data[1], filters / conv.groups}
+                                                            : Dims{filters, data[1] / conv.groups};
+                             for (const prim::Taps& taps : conv.axes) weights.push_back(taps.count);
+                             Dims dims{data[0], filters};
+                             dims.insert(dims.end(), spatial.begin(), spatial.end());
+                             std::mt19937 random(7);
+                             const Ref w =
+                                 constant ? b.constant(randomTensor(random, Float32, weights)) : noise(b, weights);
+                             const auto bias = constant ? std::optional(noise(b, {filters})) : std::nullopt;
+                             return Refs{maximum(prim::conv(noise(b, data), w, bias, conv, dims), -100)};
+                         }});
+    }
+}
+
+void addProductCases(std::vector<ProgramCase>& cases) {
+    addConvCase(cases, "conv_1d", {2, 3, 20}, 4, {{{3, 2, 2, 1}}}, {9});
+    addConvCase(cases, "conv_2d", {2, 19, 9, 11}, 35, {{{3, 1, 1, 1}, {3, 1, 1, 1}}}, {9, 11});
+    addConvCase(cases, "conv_pointwise", {1, 70, 6, 5}, 66, {{{}, {}}}, {6, 5});
+    addConvCase(cases, "conv_grouped", {1, 6, 8, 7}, 9, {{{2, 2, 1, 0}, {3, 3, 1, 2}}, 3}, {4, 3});
+    addConvCase(cases, "conv_depthwise", {2, 10, 9, 9}, 10, {{{3, 2, 1, 1}, {3, 2, 1, 1}}, 10}, {5, 5});
+    addConvCase(cases, "conv_wide_padding", {1, 2, 3, 3}, 2, {{{1, 1, 1, 2}, {2, 1, 1, 3}}}, {7, 8});
+    addConvCase(cases, "conv_3d", {1, 2, 5, 4, 6}, 3, {{{2, 1, 2, 0}, {3, 1, 1, 1}, {2, 2, 1, 1}}}, {3, 4, 4});
+    addConvCase(cases, "transposed_2d", {2, 4, 5, 4}, 6, {{{3, 2, 1, 1}, {2, 3, 2, 0}}, 2, true}, {10, 12});
+    addConvCase(cases, "transposed_past_the_edges", {1, 3, 4}, 2, {{{3, 2, 1, -1}}, 1, true}, {13});
+    addConvCase(cases, "transposed_3d", {1, 2, 2, 3, 2}, 2, {{{2}, {2, 2}, {3, 1, 1, 1}}, 1, true}, {3, 6, 2});
+    cases.push_back({"matmuls", [](Builder& b) {
+                         std::mt19937 random(7);
+                         const Ref weights = b.constant(randomTensor(random, Float32, {67, 45}));
+                         const Ref x = noise(b, {2, 33, 45});
+                         return Refs{matmul(x, weights.transpose({1, 0})),
+                                     matmul(noise(b, {1, 67}), weights),
+                                     matmul(x, x.transpose({0, 2, 1})),
+                                     matmul(x.narrow(2, 3, 7), noise(b, {7, 1})),
+                                     matmul(noise(b, {3, 1, 4, 1}), noise(b, {2, 1, 5})),
+                                     matmul(noise(b, {4, 2, 6}).transpose({1, 0, 2}), noise(b, {2, 6, 3})),
+                                     matmul(noise(b, {1, 70000}), b.filled(Float32, {70000, 2}, 0.5))};
+                     }});
+}
+
+void addFusionCases(std::vector<ProgramCase>& cases) {
+    for (int64_t channels : {1, 3, 5, 64, 300}) {
+        cases.push_back({fmt::format("broadcast_over_{}_channels", channels), [=](Builder& b) {
+                             const Ref sum = noise(b, {3, 37, channels}) * 0.75 + noise(b, {channels});
+                             return Refs{select(less(sum, 0), sum * 0.125, sum) * noise(b, {3, 1, 1}) -
+                                         noise(b, {37, 1})};
+                         }});
+    }
+    cases.push_back({"chain_past_the_limits_of_a_kernel", [](Builder& b) {
+                         Ref x = noise(b, {9, 5});
+                         for (int k = 0; k < 150; ++k) x = k % 10 == 0 ? x + noise(b, {5}) : maximum(x * -1, k - 170);
+                         return Refs{x};
+                     }});
+    cases.push_back({"softmax", [](Builder& b) {
+                         const Ref x = noise(b, {6, 50});
+                         const Ref e = prim::map(ScalarOp::Exp, {x - x.reduce(Reducer::Max, {1})});
+                         return Refs{e / e.reduce(Reducer::Sum, {1})};
+                     }});
+    cases.push_back({"windows_keep_nan", [](Builder& b) {
+                         const Ref x = awkward(b, Float32);
+                         return Refs{x.window(Reducer::Max, {{2, 1, 1, 1}}, x.dims()), x.reduce(Reducer::Min, {0})};
+                     }});
+    cases.push_back({"narrow_windows", [](Builder& b) {
+                         const Ref x = noise(b, {7, 9, 3}, UInt8).widen();
+                         const std::vector<prim::Taps> axes{{3, 2, 1, 1}, {3, 2, 1, 1}, {}};
+                         return Refs{x.window(Reducer::Max, axes, {4, 5, 3}).cast(UInt8),
+                                     x.window(Reducer::Sum, axes, {4, 5, 3}) / 9};
+                     }});
+    cases.push_back({"iotas", [](Builder& b) {
+                         return Refs{b.iota(Int32, 5000) * 3,
+                                     less(b.iota(Int64, 90).alongAxis(0, 2), b.iota(Int64, 70))};
+                     }});
+    cases.push_back({"scalars_and_nothing", [](Builder& b) {
+                         const Ref nothing = noise(b, {0, 3});
+                         return Refs{noise(b, {}) - noise(b, {}), nothing + 1, nothing.reduce(Reducer::Sum, {0}),
+                                     b.filled(Int8, {7}, -3), b.scalar(Float32, 2)};
+                     }});
+}
+
+}  // namespace
+
+const std::vector<ProgramCase>& programCases() {
+    static const std::vector<ProgramCase> all = [] {
+        std::vector<ProgramCase> cases;
+        addScalarCases(cases);
+        for (DType dtype : allDTypes) addCopyCases(cases, dtype);
+        for (DType dtype : {Float32, Int32, Int64}) {
+            for (Reducer reducer : {Reducer::Sum, Reducer::Product, Reducer::Min, Reducer::Max}) {
+                addWindowCases(cases, dtype, reducer);
+            }
+        }
+        addProductCases(cases);
+        addFusionCases(cases);
+        return cases;
+    }();
+    return all;
+}
+
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase) {
+    SCOPED_TRACE(programCase.name);
+    Builder builder;
+    const prim::Program program = builder.finish(programCase.build(builder));
+    const std::vector<Tensor> expected = runReference(program, builder.inputs());
+    const auto [plan, results] = plan::makePlan(program);
+    for (const plan::Step& step : plan.steps) ASSERT_EQ(backend.obstacle(plan, step), std::nullopt);
+
+    const auto executable = backend.prepare(plan);
+    for (int run = 0; run < 2; ++run) {
+        executable->setInputs(builder.inputs());
+        executable->run({});
+        const std::vector<Tensor> outputs = executable->takeOutputs();
+        std::map<plan::BufferId, Tensor> tensors;
+        for (size_t k = 0; k < plan.inputs.size(); ++k) tensors.emplace(plan.inputs[k], builder.inputs()[k]);
+        for (size_t k = 0; k < plan.outputs.size(); ++k) tensors.emplace(plan.outputs[k], outputs.at(k));
+        for (size_t k = 0; k < expected.size(); ++k) {
+            const auto& constant = plan.buffers[results[k]].constant;
+            const Tensor got = constant ? *constant : tensors.at(results[k]);
+            ASSERT_EQ(got.count(), expected[k].count()) << "output " << k;
+            EXPECT_TRUE(isClose(got.reshaped(expected[k].dims()), expected[k])) << "output " << k << ", run " << run;
+        }
+    }
+}
+
+}  // namespace sw::test
