@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/plan/backend.h"
+#include "compute/vulkan/options.h"
 
 namespace sw::vulkan {
 
@@ -21,6 +22,6 @@ struct DeviceInfo {
 std::vector<DeviceInfo> listDevices();
 
 /// Opens the best device. Throws an Error that says what is missing if there is none.
-std::unique_ptr<plan::Backend> makeBackend();
+std::unique_ptr<plan::Backend> makeBackend(Options options = {});
 
 }  // namespace sw::vulkan

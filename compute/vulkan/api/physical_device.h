@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compute/vulkan/api/instance.h"
+#include "compute/vulkan/glsl/strict_floats.h"
+#include "compute/vulkan/vulkan_backend.h"
+
+namespace sw::vulkan {
+
+/// What a device says of itself.
+struct PhysicalDevice {
+    VkPhysicalDevice handle = VK_NULL_HANDLE;
+    uint32_t queueFamily = 0;
+    DeviceInfo info;
+    Limits limits;
+    FloatControls floatControls;
+    VkPhysicalDeviceMemoryProperties memory{};
+};
+
+/// Those with Vulkan 1.1 and a compute queue, best first.
+std::vector<PhysicalDevice> findPhysicalDevices(const Instance& instance);
+
+}  // namespace sw::vulkan

@@ -1,0 +1,37 @@
+#include "compute/vulkan/api/pipeline.h"
+
+namespace sw::vulkan {
+
+Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount) {
+    const Commands& vk = device.commands();
+    Pipeline pipeline;
+
+    std::vector<VkDescriptorSetLayoutBinding> bindings(bindingCount);
+    for (uint32_t binding = 0; binding < bindingCount; ++binding)
+        bindings[binding] = {binding, descriptorTypeAt(binding), 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    const VkDescriptorSetLayoutCreateInfo set{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                              .bindingCount = bindingCount,
+                                              .pBindings = bindings.data()};
+    pipeline.setLayout = device.create(vk.vkCreateDescriptorSetLayout, vk.vkDestroyDescriptorSetLayout, &set);
+
+    const VkPipelineLayoutCreateInfo layout{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                            .setLayoutCount = 1,
+                                            .pSetLayouts = &pipeline.setLayout.get()};
+    pipeline.layout = device.create(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout, &layout);
+
+    const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                        .codeSize = spirv.size() * sizeof(uint32_t),
+                                        .pCode = spirv.data()};
+    const Owned<VkShaderModule> shader = device.create(vk.vkCreateShaderModule, vk.vkDestroyShaderModule, &code);
+
+    const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                           .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                     .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                                     .module = shader.get(),
+                                                     .pName = "main"},
+                                           .layout = pipeline.layout.get()};
+    pipeline.handle = device.create(vk.vkCreateComputePipelines, vk.vkDestroyPipeline, VK_NULL_HANDLE, 1U, &info);
+    return pipeline;
+}
+
+}  // namespace sw::vulkan

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compute/vulkan/api/device.h"
+
+namespace sw::vulkan {
+
+/// Binding 0 of every shader is a uniform buffer of parameters, and the rest are storage buffers.
+constexpr VkDescriptorType descriptorTypeAt(uint32_t binding) {
+    return binding == 0 ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+}
+
+struct Pipeline {
+    Owned<VkDescriptorSetLayout> setLayout;
+    Owned<VkPipelineLayout> layout;
+    Owned<VkPipeline> handle;
+};
+
+Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount);
+
+}  // namespace sw::vulkan

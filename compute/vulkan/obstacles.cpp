@@ -1,0 +1,54 @@
+#include "compute/vulkan/obstacles.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/placement.h"
+
+namespace sw::vulkan {
+namespace {
+
+constexpr int64_t maxIndex = std::numeric_limits<int32_t>::max();
+
+std::optional<std::string> obstacleOf(const plan::Buffer& buffer, const Limits& limits) {
+    const int64_t mostBytes = std::min(limits.bindingBytes, limits.allocationBytes);
+    if (buffer.byteCount() > mostBytes || boundBytes(buffer) > mostBytes)
+        return fmt::format("a tensor of {} is larger than the {} that the device can bind",
+                           describeBytes(buffer.byteCount()), describeBytes(mostBytes));
+    if (buffer.count > maxIndex)
+        return fmt::format("a tensor of {} elements is too long for the device's 32-bit indices", buffer.count);
+    return std::nullopt;
+}
+
+std::optional<std::string> obstacleOf(const Dispatch& dispatch, const Limits& limits) {
+    if (dispatch.needsInt64 && !limits.hasInt64) return "the device has no 64-bit integers";
+    if (dispatch.largestIndex > maxIndex) return "its positions are too large for the device's 32-bit indices";
+    if (std::ssize(dispatch.reads) + 1 > limits.storageBindings)
+        return fmt::format("it uses {} tensors at once, and the device can bind {}", dispatch.reads.size() + 1,
+                           limits.storageBindings);
+    if (std::ssize(dispatch.parameters.bytes()) > limits.parameterBytes)
+        return fmt::format("its sizes and strides take more than the {} that the device can bind",
+                           describeBytes(limits.parameterBytes));
+    if (dispatch.groupCount > limits.groupsPerAxis * limits.groupsPerAxis)
+        return fmt::format("it needs {} workgroups, and the device can start {}", dispatch.groupCount,
+                           limits.groupsPerAxis * limits.groupsPerAxis);
+    if (dispatch.loopIterations > maxLoopIterations)
+        return fmt::format("one element may take {} loop iterations, and drivers are only trusted with {}",
+                           dispatch.loopIterations, maxLoopIterations);
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> findObstacle(const plan::Plan& plan, const plan::Step& step, const Limits& limits) {
+    if (auto obstacle = obstacleOf(plan.buffers[step.result], limits)) return obstacle;
+    for (const plan::BufferId id : plan::buffersReadBy(step))
+        if (auto obstacle = obstacleOf(plan.buffers[id], limits)) return obstacle;
+    for (const Dispatch& dispatch : dispatchesOf(plan, step))
+        if (auto obstacle = obstacleOf(dispatch, limits)) return obstacle;
+    return std::nullopt;
+}
+
+}  // namespace sw::vulkan

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+
+#include "compute/vulkan/api/pipeline.h"
+#include "compute/vulkan/kernels/dispatch.h"
+
+namespace sw::vulkan {
+
+/// A pipeline for each distinct shader text. Sizes and literals are not in that text, so editing them compiles nothing.
+class PipelineCache {
+public:
+    explicit PipelineCache(Device& device) : device_(&device) {}
+
+    std::shared_ptr<const Pipeline> pipelineFor(const Dispatch& dispatch);
+    /// Once there are many, drops those that nobody holds.
+    void trim();
+
+private:
+    Device* device_;
+    std::map<ShaderSource, std::shared_ptr<const Pipeline>> pipelines_;
+};
+
+}  // namespace sw::vulkan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "compute/plan/plan.h"
+#include "compute/vulkan/options.h"
+
+namespace sw::vulkan {
+
+struct Region {
+    int block = 0;
+    int64_t offset = 0;
+    int64_t byteCount = 0;
+};
+
+/// A plan's buffers in as few allocations as the device allows.
+struct Placement {
+    /// By buffer. One that no step touches has none.
+    std::vector<std::optional<Region>> regions;
+    std::vector<int64_t> blockBytes;
+};
+
+/// Shaders read and write whole words, and read element 0 in place of one that a guard rules out.
+int64_t boundBytes(const plan::Buffer& buffer);
+
+/// Each buffer must fit one allocation.
+Placement placeBuffers(const plan::Plan& plan, const Limits& limits);
+
+}  // namespace sw::vulkan

@@ -1,0 +1,17 @@
+// Indices are 32 bits. Addresses wrap, so a negative stride works as its unsigned twin.
+
+// The host folds a long row of workgroups into a grid.
+uint groupIndex() {
+    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+}
+
+// Divides `index`, which is below 2^31, by the size of an axis, and returns the remainder.
+// `divisor` is that size, with a multiplier and a shift that stand in for the division.
+uint takeAxis(inout uint index, uvec4 divisor) {
+    uint high, low;
+    umulExtended(index, divisor.y, high, low);
+    uint quotient = (high + index) >> divisor.z;
+    uint remainder = index - quotient * divisor.x;
+    index = quotient;
+    return remainder;
+}
