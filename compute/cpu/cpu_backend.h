@@ -7,4 +7,9 @@ namespace sw::cpu {
 /// Runs every plan, with the widest vectors that this processor has, on all cores.
 std::unique_ptr<plan::Backend> makeBackend();
 
+/// The vector instructions that this processor runs, widest first: "AVX2", "SSE4", "SCALAR".
+std::vector<std::string> vectorTargets();
+/// With loop kernels held to one of `vectorTargets()`. Throws Error for any other.
+std::unique_ptr<plan::Backend> makeBackend(std::string_view vectorTarget);
+
 }  // namespace sw::cpu

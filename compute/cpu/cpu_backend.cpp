@@ -1,0 +1,60 @@
+#include "compute/cpu/cpu_backend.h"
+
+#include <omp.h>
+
+#include <fstream>
+
+#include "compute/cpu/cpu_executable.h"
+
+namespace sw::cpu {
+namespace {
+
+std::string processorName() {
+    std::ifstream description("/proc/cpuinfo");
+    for (std::string line; std::getline(description, line);) {
+        const size_t separator = line.find(": ");
+        if (line.starts_with("model name") && separator != std::string::npos) return line.substr(separator + 2);
+    }
+    return "CPU";
+}
+
+class CpuBackend final : public plan::Backend {
+public:
+    explicit CpuBackend(const VectorKernels& kernels) : kernels_(&kernels) {}
+
+    std::string deviceName() const override {
+        static const std::string processor = processorName();
+        const int threads = omp_get_max_threads();
+        return fmt::format("{}, {}, {} thread{}", processor, kernels_->target, threads, threads == 1 ? "" : "s");
+    }
+
+    std::optional<std::string> obstacle(const plan::Plan&, const plan::Step&) const override { return std::nullopt; }
+
+    std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
+        return makeExecutable(plan, *kernels_);
+    }
+
+private:
+    const VectorKernels* kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<plan::Backend> makeBackend() {
+    return std::make_unique<CpuBackend>(supportedKernels().front());
+}
+
+std::vector<std::string> vectorTargets() {
+    std::vector<std::string> targets;
+    for (const VectorKernels& kernels : supportedKernels()) targets.emplace_back(kernels.target);
+    return targets;
+}
+
+std::unique_ptr<plan::Backend> makeBackend(std::string_view vectorTarget) {
+    for (const VectorKernels& kernels : supportedKernels()) {
+        if (kernels.target == vectorTarget) return std::make_unique<CpuBackend>(kernels);
+    }
+    throw Error("this processor does not run {} vectors", vectorTarget);
+}
+
+}  // namespace sw::cpu

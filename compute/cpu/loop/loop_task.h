@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compute/cpu/task.h"
+#include "compute/cpu/vector/kernels.h"
+#include "compute/plan/plan.h"
+
+namespace sw::cpu {
+
+std::unique_ptr<Task> makeLoopTask(const plan::LoopKernel& kernel, plan::BufferId result, const VectorKernels& kernels);
+
+}  // namespace sw::cpu

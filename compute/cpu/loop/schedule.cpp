@@ -1,0 +1,149 @@
+#include "compute/cpu/loop/schedule.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compute/cpu/vector/kernels.h"
+
+namespace sw::cpu {
+namespace {
+
+/// Of one register. A program keeps about four in use, beside the lines that it reads.
+constexpr int64_t registerBudget = 4096;
+/// Less than this takes about as long as waking another thread.
+constexpr int64_t workPerThread = 1 << 16;
+constexpr int64_t streamingBytes = 8 << 20;
+/// A run shorter than this wastes much of each vector or cache line.
+constexpr int64_t usefulRun = 32;
+
+template <typename Visitor>
+void forEachInstruction(const plan::LoopKernel& kernel, Visitor visit) {
+    if (kernel.reduction) std::ranges::for_each(kernel.reduction->term, visit);
+    std::ranges::for_each(kernel.program, visit);
+}
+
+/// The strides of the load that reads the most, which the schedule should suit. Null if there is none.
+const Dims* heaviestStrides(const plan::ScalarProgram& program, const Dims& dims, const Dims& furtherDims) {
+    const Dims* heaviest = nullptr;
+    double most = 0;
+    for (const plan::Instruction& instruction : program) {
+        if (instruction.kind != plan::Instruction::Kind::Load || instruction.load.buffer == plan::noBuffer) continue;
+        const Dims& strides = instruction.load.address.strides;
+        auto bytes = static_cast<double>(byteSize(instruction.dtype));
+        for (size_t axis = 0; axis < strides.size(); ++axis) {
+            if (strides[axis] != 0) bytes *= axis < dims.size() ? dims[axis] : furtherDims[axis - dims.size()];
+        }
+        if (bytes > most) {
+            most = bytes;
+            heaviest = &strides;
+        }
+    }
+    return heaviest;
+}
+
+Gathering gatheringFor(const Dims& dims, const Dims& taps, const Dims* strides) {
+    constexpr int64_t shortestRow = 8;
+    if (std::ssize(taps) >= tileRank) return Gathering::ByTap;
+    if (elementCount(dims) < shortestRow) {
+        const bool interleaved = strides && dims.back() > 1 && strides->back() == dims.back();
+        return interleaved ? Gathering::AlongInterleavedRows : Gathering::AlongRows;
+    }
+    if (!strides) return Gathering::ByTap;
+    const int64_t elementStride = (*strides)[dims.size() - 1];
+    if (elementStride != 1) {
+        return strides->back() == 1 && taps.back() >= shortestRow ? Gathering::AlongRows : Gathering::ByTap;
+    }
+    const bool interleaved = dims.back() < usefulRun / 2 && strides->back() == dims.back() && taps.back() >= usefulRun;
+    return interleaved ? Gathering::AlongInterleavedRows : Gathering::ByTap;
+}
+
+/// At most `limit` cells of an axis, with `inner` elements in each, so that its tiles are about equal.
+int64_t cutAxis(int64_t size, int64_t limit, int64_t inner) {
+    if (size <= limit) return size;
+    const int64_t pieces = (size + limit - 1) / limit;
+    const int64_t even = (size + pieces - 1) / pieces;
+    // Where it can be had, every tile starts on a cache line.
+    const int64_t step = vectorBytes / std::gcd(inner, vectorBytes);
+    return step > limit ? even : std::min((even + step - 1) / step, limit / step) * step;
+}
+
+/// Spans axes from the last, but first sets room aside for `reserved`, if that is an axis.
+TileShape fitTile(const Dims& dims, int64_t budget, int axisLimit, int reserved) {
+    std::array<std::pair<int, int64_t>, tileRank> spanned{};
+    int count = 0;
+    int64_t elements = 1;
+    if (reserved != TileShape::noAxis) {
+        spanned[count++] = {reserved, std::min(dims[reserved], usefulRun)};
+        elements = spanned[0].second;
+    }
+    for (int axis = static_cast<int>(dims.size()) - 1; axis > reserved && count < axisLimit; --axis) {
+        const int64_t extent = cutAxis(dims[axis], std::max<int64_t>(1, budget / elements), elements);
+        if (extent > 1) spanned[count++] = {axis, extent};
+        elements *= extent;
+        if (extent < dims[axis]) break;
+    }
+    TileShape tile;
+    if (reserved != TileShape::noAxis) tile.append(reserved, spanned[0].second);
+    for (int k = count - 1; k >= (reserved != TileShape::noAxis ? 1 : 0); --k) {
+        tile.append(spanned[k].first, spanned[k].second);
+    }
+    return tile;
+}
+
+/// A transposed load would use one element of each cache line, unless tiles span its contiguous axis too.
+TileShape tileAcross(const Dims& dims, int64_t budget, const Dims* strides) {
+    const TileShape plain = fitTile(dims, budget, tileRank, TileShape::noAxis);
+    const int last = static_cast<int>(dims.size()) - 1;
+    if (!strides || std::abs((*strides)[last]) <= 1) return plain;
+    for (int axis = last - 1; axis >= 0; --axis) {
+        if ((*strides)[axis] == 1 && plain.extentAlong(axis) < std::min(dims[axis], usefulRun)) {
+            return fitTile(dims, budget, tileRank, axis);
+        }
+    }
+    return plain;
+}
+
+/// The order in which the heaviest load lies in memory, so that what neighbouring tiles share is read once.
+std::vector<int> visitingOrder(const Dims& dims, const TileShape& tile, const Dims* strides) {
+    std::vector<int> order;
+    for (int axis = 0; axis < std::ssize(dims); ++axis) {
+        if (tile.extentAlong(axis) < dims[axis]) order.push_back(axis);
+    }
+    const auto leap = [&](int axis) { return std::abs((*strides)[axis]) * tile.extentAlong(axis); };
+    if (strides && std::ranges::all_of(order, leap)) std::ranges::stable_sort(order, std::greater(), leap);
+    return order;
+}
+
+}  // namespace
+
+Schedule scheduleOf(const plan::LoopKernel& kernel, int threadLimit) {
+    const Dims& dims = kernel.dims;
+    const int64_t count = elementCount(dims);
+    const int64_t terms = kernel.reduction ? elementCount(kernel.reduction->dims) : 0;
+
+    Schedule schedule;
+    schedule.workPerElement = std::ssize(kernel.program) + (terms > 0 ? terms * std::ssize(kernel.reduction->term) : 0);
+    schedule.threads = std::clamp<int64_t>(count * schedule.workPerElement / workPerThread, 1, threadLimit);
+    schedule.streams = count * byteSize(kernel.program.back().dtype) >= streamingBytes;
+
+    int64_t widest = 1;
+    forEachInstruction(kernel, [&](const plan::Instruction& each) { widest = std::max(widest, byteSize(each.dtype)); });
+    int64_t budget = registerBudget / widest;
+
+    const Dims* strides = kernel.reduction ? heaviestStrides(kernel.reduction->term, dims, kernel.reduction->dims)
+                                           : heaviestStrides(kernel.program, dims, {});
+    if (kernel.reduction) schedule.gathering = gatheringFor(dims, kernel.reduction->dims, strides);
+    if (schedule.gathering == Gathering::ByTap) {
+        // A long reduction to few elements must still give each thread a tile.
+        if (schedule.threads > 1) budget = std::min(budget, std::max(vectorBytes, count / schedule.threads));
+        schedule.tile = tileAcross(dims, budget, strides);
+    } else {
+        const int64_t least = schedule.gathering == Gathering::AlongInterleavedRows ? dims.back() : 1;
+        const int axisLimit = tileRank - static_cast<int>(kernel.reduction->dims.size());
+        schedule.tile = fitTile(dims, std::max(least, budget / terms), axisLimit, TileShape::noAxis);
+    }
+    schedule.order = visitingOrder(dims, schedule.tile, strides);
+    return schedule;
+}
+
+}  // namespace sw::cpu

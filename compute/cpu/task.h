@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stop_token>
+
+namespace sw::cpu {
+
+/// The memory that a task works in.
+struct Frame {
+    /// By BufferId.
+    std::byte* const* buffers = nullptr;
+    /// Shared by all tasks, so it holds nothing from one run to the next.
+    std::byte* scratch = nullptr;
+
+    template <typename T = std::byte>
+    T* scratchAt(int64_t offset) const {
+        return reinterpret_cast<T*>(scratch + offset);
+    }
+};
+
+/// Hands out places in scratch memory before it exists.
+class ScratchLayout {
+public:
+    static constexpr int64_t alignment = 64;
+
+    int64_t reserve(int64_t bytes) {
+        const int64_t offset = byteCount_;
+        byteCount_ += (bytes + alignment - 1) / alignment * alignment;
+        return offset;
+    }
+    int64_t byteCount() const { return byteCount_; }
+
+private:
+    int64_t byteCount_ = 0;
+};
+
+/// One kernel of a plan, ready to run.
+class Task {
+public:
+    virtual ~Task() = default;
+
+    virtual int64_t scratchBytes() const = 0;
+    /// Once asked to stop, it may return with the result unfinished.
+    virtual void run(const Frame& frame, const std::stop_token& stop) const = 0;
+};
+
+}  // namespace sw::cpu

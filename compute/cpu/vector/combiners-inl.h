@@ -1,0 +1,65 @@
+// The four operations that both maps and reductions use, on vectors of any width.
+#if defined(SHAPEWIRE_COMBINERS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHAPEWIRE_COMBINERS_INL_H
+#undef SHAPEWIRE_COMBINERS_INL_H
+#else
+#define SHAPEWIRE_COMBINERS_INL_H
+#endif
+
+#include "compute/cpu/vector/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sw::cpu::HWY_NAMESPACE {
+
+/// `picked` where neither is NaN. The x86 instructions return their second operand if either is.
+template <typename V>
+HWY_INLINE V keepingNaN(V picked, V a, [[maybe_unused]] V b) {
+    if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+        return hn::Or(picked, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(a)));
+#else
+        return hn::IfThenElse(hn::IsNaN(a), a, hn::IfThenElse(hn::IsNaN(b), b, picked));
+#endif
+    }
+    return picked;
+}
+
+struct Sum {
+    template <typename V>
+    static HWY_INLINE V of(V a, V b) {
+        return hn::Add(a, b);
+    }
+};
+
+struct Product {
+    template <typename V>
+    static HWY_INLINE V of(V a, V b) {
+        // Unsigned, because signed lanes may not wrap.
+        if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
+            return hn::Mul(a, b);
+        } else {
+            const hn::DFromV<V> d;
+            const hn::RebindToUnsigned<decltype(d)> bits;
+            return hn::BitCast(d, hn::Mul(hn::BitCast(bits, a), hn::BitCast(bits, b)));
+        }
+    }
+};
+
+struct Least {
+    template <typename V>
+    static HWY_INLINE V of(V a, V b) {
+        return keepingNaN(hn::Min(a, b), a, b);
+    }
+};
+
+struct Greatest {
+    template <typename V>
+    static HWY_INLINE V of(V a, V b) {
+        return keepingNaN(hn::Max(a, b), a, b);
+    }
+};
+
+}  // namespace sw::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,202 @@
+// Bringing strided elements together. Each way writes rows in rising order, so that one overwrites the last's overrun.
+#if defined(SHAPEWIRE_PACK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHAPEWIRE_PACK_INL_H
+#undef SHAPEWIRE_PACK_INL_H
+#else
+#define SHAPEWIRE_PACK_INL_H
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "compute/cpu/vector/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sw::cpu::HWY_NAMESPACE {
+
+template <typename T>
+HWY_INLINE const T* rowOf(const Plane& plane, int64_t row) {
+    return reinterpret_cast<const T*>(plane.first) + row * plane.rowStride;
+}
+
+template <typename T>
+void packElements(T* out, int64_t pitch, const Plane plane) {
+    for (int64_t row = 0; row < plane.rows; ++row, out += pitch) {
+        const T* in = rowOf<T>(plane, row);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < plane.columns; ++i) out[i] = in[i * plane.columnStride];
+    }
+}
+
+template <typename T>
+void packRepeats(T* out, int64_t pitch, const Plane plane) {
+    for (int64_t row = 0; row < plane.rows; ++row, out += pitch) {
+        const auto value = splat(*rowOf<T>(plane, row));
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < plane.columns; i += lanesOf<T>) store(value, out + i);
+    }
+}
+
+template <typename T>
+void packRuns(T* out, int64_t pitch, const Plane plane) {
+    constexpr int64_t lanes = lanesOf<T>;
+    constexpr int64_t shortRun = 16;
+    if (plane.columns * int64_t{sizeof(T)} <= shortRun) {
+#pragma GCC unroll 4
+        for (int64_t row = 0; row < plane.rows; ++row) std::memcpy(out + row * pitch, rowOf<T>(plane, row), shortRun);
+        return;
+    }
+    for (int64_t row = 0; row < plane.rows; ++row, out += pitch) {
+        const T* in = rowOf<T>(plane, row);
+        int64_t i = 0;
+        for (; i + 4 * lanes <= plane.columns; i += 4 * lanes) {
+            store(load(in + i), out + i);
+            store(load(in + i + lanes), out + i + lanes);
+            store(load(in + i + 2 * lanes), out + i + 2 * lanes);
+            store(load(in + i + 3 * lanes), out + i + 3 * lanes);
+        }
+        for (; i < plane.columns; i += lanes) store(load(in + i), out + i);
+    }
+}
+
+#if HWY_TARGET != HWY_SCALAR
+inline constexpr int64_t blockBytes = 16;
+
+/// Picks every whole run out of a block of bytes.
+struct RunShuffle {
+    std::array<uint8_t, blockBytes> picks{};
+    int64_t runs = 0;
+};
+
+/// By the bytes in a run, and from one run to the next.
+inline constexpr auto runShuffles = [] {
+    std::array<std::array<RunShuffle, blockBytes>, blockBytes> table{};
+    for (int64_t run = 1; run < blockBytes; ++run) {
+        for (int64_t stride = 1; run + stride <= blockBytes; ++stride) {
+            RunShuffle& shuffle = table[run][stride];
+            shuffle.runs = std::min((blockBytes - run) / stride + 1, blockBytes / run);
+            for (int64_t i = 0; i < shuffle.runs * run; ++i) shuffle.picks[i] = i / run * stride + i % run;
+        }
+    }
+    return table;
+}();
+
+/// Whether a block holds at least two runs. Sizes are in bytes.
+inline bool areCloseRuns(int64_t run, int64_t stride) {
+    return stride > 0 && run + stride <= blockBytes && 2 * run <= blockBytes;
+}
+
+template <typename T>
+void packCloseRuns(T* to, const T* from, int64_t count, int64_t length, int64_t stride) {
+    const hn::Full128<uint8_t> d;
+    const RunShuffle& shuffle = runShuffles[length * sizeof(T)][stride * sizeof(T)];
+    const auto picks = hn::LoadU(d, shuffle.picks.data());
+    const int64_t inStep = shuffle.runs * stride * sizeof(T);
+    const int64_t outStep = shuffle.runs * length * sizeof(T);
+    const auto* in = reinterpret_cast<const uint8_t*>(from);
+    const auto* end = reinterpret_cast<uint8_t*>(to + count * length);
+    for (auto* out = reinterpret_cast<uint8_t*>(to); out < end; out += outStep, in += inStep) {
+        hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in), picks), d, out);
+    }
+}
+
+/// Rows are at least a vector long.
+template <typename T>
+void packEvens(T* out, int64_t pitch, const Plane plane) {
+    constexpr int64_t lanes = lanesOf<T>;
+    const Tag<T> d;
+    const int64_t last = plane.columns - lanes;
+    for (int64_t row = 0; row < plane.rows; ++row, out += pitch) {
+        const T* in = rowOf<T>(plane, row);
+        for (int64_t i = 0; i < last; i += lanes) {
+            store(hn::ConcatEven(d, load(in + 2 * i + lanes), load(in + 2 * i)), out + i);
+        }
+        // The last overlaps the one before, since two vectors could reach further than may be read.
+        store(hn::ConcatEven(d, load(in + 2 * last + lanes), load(in + 2 * last)), out + last);
+    }
+}
+
+/// For a plane whose columns are contiguous, in blocks of 4 × 4.
+inline void packTransposed(uint32_t* out, int64_t pitch, const Plane plane) {
+    const hn::Full128<uint32_t> d;
+    const int64_t lastColumn = plane.columns - 1;
+    for (int64_t row = 0; row < plane.rows; row += 4) {
+        const auto* in = rowOf<uint32_t>(plane, row);
+        const int64_t rows = plane.rows - row;
+        // From the right, because a ragged block runs over into the start of the next row.
+        for (int64_t column = lastColumn / 4 * 4; column >= 0; column -= 4) {
+            const auto a = hn::LoadU(d, in + column * plane.columnStride);
+            const auto b = hn::LoadU(d, in + std::min(column + 1, lastColumn) * plane.columnStride);
+            const auto c = hn::LoadU(d, in + std::min(column + 2, lastColumn) * plane.columnStride);
+            const auto e = hn::LoadU(d, in + std::min(column + 3, lastColumn) * plane.columnStride);
+            const auto lowEven = hn::InterleaveLower(d, a, c);
+            const auto lowOdd = hn::InterleaveLower(d, b, e);
+            const auto highEven = hn::InterleaveUpper(d, a, c);
+            const auto highOdd = hn::InterleaveUpper(d, b, e);
+            uint32_t* block = out + row * pitch + column;
+            hn::StoreU(hn::InterleaveLower(d, lowEven, lowOdd), d, block);
+            if (rows > 1) hn::StoreU(hn::InterleaveUpper(d, lowEven, lowOdd), d, block + pitch);
+            if (rows > 2) hn::StoreU(hn::InterleaveLower(d, highEven, highOdd), d, block + 2 * pitch);
+            if (rows > 3) hn::StoreU(hn::InterleaveUpper(d, highEven, highOdd), d, block + 3 * pitch);
+        }
+    }
+}
+
+/// False if no way of shuffling suits the plane.
+template <typename T>
+bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
+    constexpr int64_t size = sizeof(T);
+    if (plane.columnStride == 1) {
+        if (pitch != plane.columns || !areCloseRuns(plane.columns * size, plane.rowStride * size)) return false;
+        packCloseRuns(out, rowOf<T>(plane, 0), plane.rows, plane.columns, plane.rowStride);
+        return true;
+    }
+    if (plane.columnStride == 2 && plane.columns >= lanesOf<T>) {
+        packEvens(out, pitch, plane);
+        return true;
+    }
+    if constexpr (size == 4) {
+        if (plane.rowStride == 1 && plane.rows > 1) {
+            packTransposed(out, pitch, plane);
+            return true;
+        }
+    }
+    if (!areCloseRuns(size, plane.columnStride * size)) return false;
+    for (int64_t row = 0; row < plane.rows; ++row) {
+        packCloseRuns(out + row * pitch, rowOf<T>(plane, row), plane.columns, 1, plane.columnStride);
+    }
+    return true;
+}
+#endif
+
+template <typename T>
+void pack(std::byte* bytes, int64_t pitch, const Plane& plane) {
+    auto* out = reinterpret_cast<T*>(bytes);
+    if (plane.columnStride == 0) {
+        packRepeats(out, pitch, plane);
+        return;
+    }
+#if HWY_TARGET != HWY_SCALAR
+    if (packByShuffling(out, pitch, plane)) return;
+#endif
+    if (plane.columnStride == 1) {
+        packRuns(out, pitch, plane);
+    } else {
+        packElements(out, pitch, plane);
+    }
+}
+
+inline PackFunction packFor(int64_t elementSize) {
+    switch (elementSize) {
+        case 1: return pack<uint8_t>;
+        case 2: return pack<uint16_t>;
+        case 4: return pack<uint32_t>;
+        default: return pack<uint64_t>;
+    }
+}
+
+}  // namespace sw::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
