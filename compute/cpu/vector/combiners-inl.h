@@ -11,12 +11,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace sw::cpu::HWY_NAMESPACE {
 
-/// `picked` where neither is NaN. The x86 instructions return their second operand if either is.
+/// `picked` where neither is NaN. On x86 it is `a` if either is, and if they are zeros of either sign.
 template <typename V>
-HWY_INLINE V keepingNaN(V picked, V a, [[maybe_unused]] V b) {
+HWY_INLINE V keepingNaN(V picked, [[maybe_unused]] V a, V b) {
     if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-        return hn::Or(picked, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(a)));
+        return hn::Or(picked, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(b)));
 #else
         return hn::IfThenElse(hn::IsNaN(a), a, hn::IfThenElse(hn::IsNaN(b), b, picked));
 #endif
@@ -48,14 +48,14 @@ struct Product {
 struct Least {
     template <typename V>
     static HWY_INLINE V of(V a, V b) {
-        return keepingNaN(hn::Min(a, b), a, b);
+        return keepingNaN(hn::Min(b, a), a, b);
     }
 };
 
 struct Greatest {
     template <typename V>
     static HWY_INLINE V of(V a, V b) {
-        return keepingNaN(hn::Max(a, b), a, b);
+        return keepingNaN(hn::Max(b, a), a, b);
     }
 };
 

@@ -1,0 +1,1 @@
+suite(cpu_tests sw_cpu GTest::gmock_main)

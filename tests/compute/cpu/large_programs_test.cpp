@@ -1,0 +1,86 @@
+#include "compute/reference/reference.h"
+#include "tests/compute/cpu/each_target.h"
+#include "tests/support/tensors.h"
+
+// Large enough for many tiles and several threads, and the first few for streaming stores. Odd sizes leave ragged
+// tiles and cache lines that two threads share.
+namespace sw::test {
+namespace {
+
+using prim::Builder;
+using prim::Ref;
+
+Ref noise(Builder& builder, const Dims& dims, DType dtype = DType::Float32) {
+    std::mt19937 random(builder.inputs().size());
+    return builder.input(randomTensor(random, dtype, dims));
+}
+
+Ref spaceToBatch(Ref image) {
+    const Dims dims = image.dims();
+    const Ref padded = image.pad({0, 1, 0, 0}, {0, 0, 1, 0}, 7);
+    return padded.reshape({dims[0], dims[1] / 2 + 1, 2, dims[2] / 2 + 1, 2, dims[3]}).transpose({2, 4, 0, 1, 3, 5});
+}
+
+/// Of 3 × 3 cells, along the two axes from `first`.
+Ref pool(Ref image, Reducer reducer, int first, int64_t stride) {
+    std::vector<prim::Taps> axes(image.rank());
+    Dims dims = image.dims();
+    for (const int axis : {first, first + 1}) {
+        axes[axis] = {.count = 3, .stride = stride, .before = 1};
+        dims[axis] = (dims[axis] + stride - 1) / stride;
+    }
+    return image.window(reducer, axes, dims);
+}
+
+Ref softmax(Ref x, int axis) {
+    const Ref powers = prim::map(ScalarOp::Exp, {x - x.reduce(Reducer::Max, {axis})});
+    return powers / powers.reduce(Reducer::Sum, {axis});
+}
+
+struct LargeProgram {
+    const char* name;
+    Ref (*build)(Builder&);
+};
+
+const std::vector<LargeProgram> largePrograms{
+    {"StreamedBias", [](Builder& b) { return noise(b, {1, 839, 837, 3}) + noise(b, {3}); }},
+    {"StreamedTranspose", [](Builder& b) { return noise(b, {1451, 1453}).transpose({1, 0}); }},
+    {"StreamedBlocks", [](Builder& b) { return spaceToBatch(noise(b, {1, 201, 179, 31}, DType::Int64)); }},
+    {"BlocksOfBytes", [](Builder& b) { return spaceToBatch(noise(b, {2, 201, 215, 3}, DType::UInt8)); }},
+    {"PlanesToPixels", [](Builder& b) { return noise(b, {2, 3, 30'011}).transpose({0, 2, 1}); }},
+    {"PixelsToPlanes", [](Builder& b) { return noise(b, {2, 30'011, 5}).transpose({0, 2, 1}); }},
+    {"BiasOfEachPlane", [](Builder& b) { return noise(b, {3, 17, 4099}) * noise(b, {17, 1}); }},
+    {"OuterProductOfHalves",
+     [](Builder& b) { return noise(b, {401, 1}, DType::Float16) * noise(b, {397}, DType::Float16); }},
+    {"PoolOfFiveChannels", [](Builder& b) { return pool(noise(b, {2, 67, 301, 5}), Reducer::Sum, 1, 1) / 9; }},
+    {"PoolOfPlanes", [](Builder& b) { return pool(noise(b, {2, 9, 113, 111}), Reducer::Max, 2, 2); }},
+    {"PoolOfAChain",
+     [](Builder& b) { return pool(maximum(noise(b, {1, 61, 59, 40}) + noise(b, {40}), 0), Reducer::Sum, 1, 2); }},
+    {"SoftmaxOfRows", [](Builder& b) { return softmax(noise(b, {203, 1001}), 1); }},
+    {"SoftmaxOfColumns", [](Builder& b) { return softmax(noise(b, {1001, 203}), 0); }},
+    {"SumOfEachColour", [](Builder& b) { return noise(b, {2, 65'537, 3}).reduce(Reducer::Sum, {1}); }},
+    {"JoinedChannels", [](Builder& b) { return prim::concat({noise(b, {9001, 19}) * 2, noise(b, {9001, 1})}, 1); }},
+};
+
+class LargePrograms : public testing::TestWithParam<LargeProgram> {};
+
+INSTANTIATE_TEST_SUITE_P(Cpu, LargePrograms, testing::ValuesIn(largePrograms),
+                         [](const auto& each) { return each.param.name; });
+
+TEST_P(LargePrograms, MatchTheReferenceOnEachTarget) {
+    Builder builder;
+    const Ref result = GetParam().build(builder);
+    const std::vector<Tensor> inputs = builder.inputs();
+    const prim::Program program = builder.finish({result});
+    const Tensor want = runReference(program, inputs).at(0);
+    const plan::Plan plan = plan::makePlan(program).plan;
+    for (const std::string& target : cpu::vectorTargets()) {
+        const Tensor got = runOnce(*cpu::makeBackend(target), plan, inputs).reshaped(want.dims());
+        if (got != want) {
+            EXPECT_TRUE(isClose(got, want)) << target;
+        }
+    }
+}
+
+}  // namespace
+}  // namespace sw::test
