@@ -1,1 +1,1 @@
-room(sw_plan PUBLIC sw_ops)
+room(sw_plan PUBLIC sw_infer)

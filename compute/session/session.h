@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <stop_token>
 
+#include "compute/plan/request.h"
 #include "core/graph/graph.h"
 
 namespace sw {
@@ -19,20 +19,6 @@ inline constexpr std::array allBackendKinds{BackendKind::Auto, BackendKind::Cpu,
 
 /// "auto", "cpu", "vulkan", "reference".
 std::string_view toString(BackendKind kind);
-
-struct Request {
-    /// The values to keep. Only what they need is computed.
-    std::vector<Wire> observed;
-    /// Data for `input` nodes, by id, of their types. An input's `file` is for the caller to load into here.
-    std::map<std::string, Tensor> feeds;
-    /// For previews: an input without data gets sample data, and a name that no feed binds gets a trial value.
-    bool sampleMissing = false;
-};
-
-struct NodeNote {
-    std::string node;
-    std::string reason;
-};
 
 struct Results {
     /// One for each observed value; empty where it needs a node in `failures`.

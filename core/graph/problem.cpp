@@ -17,8 +17,7 @@ size_t columnsOf(const std::string& text) {
 
 std::string inputLabel(const Node& node, int port) {
     const Wire& wire = node.inputs[port];
-    const std::string quoted = quote(wire.node);
-    const std::string id = quoted.substr(1, quoted.size() - 2);
+    const std::string id = escape(wire.node);
     return wire.port == 0 ? id : fmt::format("{}:{}", id, wire.port);
 }
 
@@ -52,6 +51,10 @@ std::string drawClash(const Node& node, const Clash& clash) {
 }
 
 }  // namespace
+
+bool hasErrors(const std::vector<Problem>& problems) {
+    return std::ranges::count(problems, Severity::Error, &Problem::severity) > 0;
+}
 
 std::string_view toString(Code code) {
     switch (code) {

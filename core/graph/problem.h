@@ -56,6 +56,8 @@ struct Problem {
     bool operator==(const Problem&) const = default;
 };
 
+bool hasErrors(const std::vector<Problem>& problems);
+
 /// As in the JSON of `check`: "broadcast_mismatch", "error".
 std::string_view toString(Code code);
 std::string_view toString(Severity severity);

@@ -45,6 +45,12 @@ Value::Value(List list) : data_(std::make_shared<const List>(std::move(list))) {
 
 Value::Value(Fields fields) : data_(std::make_shared<const Fields>(std::move(fields))) {}
 
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
 bool Value::isWhole() const {
     return isInteger() || (isNumber() && Number(real()).fits(DType::Int64));
 }
@@ -102,8 +108,8 @@ std::string toBriefJson(const Value& value) {
     return text.substr(0, end) + "…";
 }
 
-std::string quote(std::string_view text) {
-    std::string out = "\"";
+std::string escape(std::string_view text) {
+    std::string out;
     for (char c : text) {
         if (c == '"' || c == '\\') {
             out += {'\\', c};
@@ -115,7 +121,11 @@ std::string quote(std::string_view text) {
             out += c;
         }
     }
-    return out + '"';
+    return out;
+}
+
+std::string quote(std::string_view text) {
+    return '"' + escape(text) + '"';
 }
 
 }  // namespace sw

@@ -30,6 +30,13 @@ public:
     template <typename T>
     Value(const std::vector<T>& items) : Value(List(items.begin(), items.end())) {}
 
+    // Out of line: inlined, the variant's copies would swell every table of attributes.
+    Value(const Value& other);
+    Value(Value&& other) noexcept;
+    Value& operator=(const Value& other);
+    Value& operator=(Value&& other) noexcept;
+    ~Value();
+
     bool isNull() const { return std::holds_alternative<std::monostate>(data_); }
     bool isBool() const { return std::holds_alternative<bool>(data_); }
     bool isInteger() const { return std::holds_alternative<int64_t>(data_); }
@@ -86,7 +93,9 @@ private:
 std::string toJson(const Value& value);
 /// As `toJson`, but cut short if it would swamp a message.
 std::string toBriefJson(const Value& value);
-/// Text in double quotes, escaped as in JSON: how messages show ids and file names.
+/// With quotes, backslashes and control characters escaped as in JSON.
+std::string escape(std::string_view text);
+/// Escaped and in double quotes: how messages show ids and file names.
 std::string quote(std::string_view text);
 
 }  // namespace sw

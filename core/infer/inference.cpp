@@ -1,1 +1,88 @@
 #include "core/infer/inference.h"
+
+#include <algorithm>
+#include <queue>
+
+namespace sw {
+namespace {
+
+int errorsIn(const Verdict& verdict) {
+    return static_cast<int>(std::ranges::count(verdict.problems, Severity::Error, &Problem::severity));
+}
+
+}  // namespace
+
+Inference::Inference(const Graph& graph) : nodes_(graph.slotCount()), queued_(graph.slotCount()) {
+    reorder(graph);
+    for (Slot slot : topology_.order) nodes_[slot].checked = CheckedNode(*graph.node(slot));
+    for (Slot slot : topology_.order) record(slot, judge(graph, nodes_, slot, topology_.onCycle[slot]));
+}
+
+std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
+    nodes_.resize(graph.slotCount());
+    queued_.resize(graph.slotCount());
+    std::vector<Slot> stale = changes.rewired ? reorder(graph) : std::vector<Slot>();
+    std::vector<Slot> revisited;
+    for (Slot slot : changes.nodes) {
+        CheckedNode& checked = nodes_[slot].checked;
+        const auto ports = std::pair(checked.op, checked.outputCount);
+        checked = graph.node(slot) ? CheckedNode(*graph.node(slot)) : CheckedNode();
+        if (graph.node(slot)) {
+            stale.push_back(slot);
+        } else {
+            record(slot, {});
+            revisited.push_back(slot);
+        }
+        // Readers also care whether the node and its ports exist, which facts do not tell when there are none.
+        if (changes.rewired || ports != std::pair(checked.op, checked.outputCount)) {
+            stale.insert(stale.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
+        }
+    }
+
+    std::priority_queue<int, std::vector<int>, std::greater<>> ranks;
+    const auto enqueue = [&](Slot slot) {
+        if (!queued_[slot]) ranks.push(ranks_[slot]);
+        queued_[slot] = true;
+    };
+    for (Slot slot : stale) enqueue(slot);
+    while (!ranks.empty()) {
+        const Slot slot = topology_.order[ranks.top()];
+        ranks.pop();
+        queued_[slot] = false;
+        revisited.push_back(slot);
+        if (!record(slot, judge(graph, nodes_, slot, topology_.onCycle[slot]))) continue;
+        for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
+    }
+    return revisited;
+}
+
+std::vector<Slot> Inference::reorder(const Graph& graph) {
+    std::vector<bool> wasOnCycle = std::move(topology_.onCycle);
+    wasOnCycle.resize(graph.slotCount());
+    topology_ = topologyOf(graph);
+    ranks_.resize(graph.slotCount());
+    std::vector<Slot> changed;
+    for (int rank = 0; Slot slot : topology_.order) {
+        ranks_[slot] = rank++;
+        if (wasOnCycle[slot] != topology_.onCycle[slot]) changed.push_back(slot);
+    }
+    return changed;
+}
+
+bool Inference::record(Slot slot, Verdict verdict) {
+    Verdict& held = nodes_[slot].verdict;
+    const bool changed = held.outputs != verdict.outputs;
+    errorCount_ += errorsIn(verdict) - errorsIn(held);
+    held = std::move(verdict);
+    return changed;
+}
+
+std::vector<Problem> problemsAfter(Graph& graph, Inference& inference, const Patch& patch, const std::string& id) {
+    const Applied applied = graph.apply(patch);
+    inference.update(graph, applied.changes);
+    std::vector<Problem> problems = inference.problems(graph.slotOf(id));
+    inference.update(graph, graph.apply(applied.inverse).changes);
+    return problems;
+}
+
+}  // namespace sw

@@ -2,7 +2,7 @@
 
 #include "core/graph/graph.h"
 #include "core/graph/topology.h"
-#include "core/ops/checked_node.h"
+#include "core/infer/judge.h"
 
 namespace sw {
 
@@ -16,31 +16,28 @@ public:
     /// slots that it revisited.
     std::vector<Slot> update(const Graph& graph, const Changes& changes);
 
-    const CheckedNode& checked(Slot slot) const { return entries_[slot].checked; }
+    const CheckedNode& checked(Slot slot) const { return nodes_[slot].checked; }
     /// Empty if the node is faulty or follows a faulty one. An `output` node lists the tensor that it receives.
-    const std::vector<Fact>& outputs(Slot slot) const { return entries_[slot].verdict.outputs; }
+    const std::vector<Fact>& outputs(Slot slot) const { return nodes_[slot].verdict.outputs; }
     /// The node's own faults.
-    const std::vector<Problem>& problems(Slot slot) const { return entries_[slot].verdict.problems; }
+    const std::vector<Problem>& problems(Slot slot) const { return nodes_[slot].verdict.problems; }
     /// Null if it is not known.
-    const Fact* fact(Source source) const;
+    const Fact* fact(Source source) const { return factOf(nodes_, source); }
 
     int errorCount() const { return errorCount_; }
     const Topology& topology() const { return topology_; }
 
 private:
-    struct Entry {
-        CheckedNode checked;
-        Verdict verdict;
-        int rank = 0;
-        bool queued = false;
-    };
-
+    /// Returns the nodes that joined or left a cycle.
     std::vector<Slot> reorder(const Graph& graph);
-    Verdict judge(const Graph& graph, Slot slot) const;
     /// Returns whether the outputs changed.
     bool record(Slot slot, Verdict verdict);
 
-    std::vector<Entry> entries_;
+    // By slot.
+    std::vector<Judged> nodes_;
+    std::vector<int> ranks_;
+    std::vector<bool> queued_;
+
     Topology topology_;
     int errorCount_ = 0;
 };

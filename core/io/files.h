@@ -1,12 +1,37 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/graph/value.h"
+#include "core/tensor/error.h"
+
 // Failures are thrown as an Error that names the file.
 namespace sw {
+
+/// The complaint continues a sentence that begins with the file's name.
+template <typename... Args>
+Error fileError(const std::filesystem::path& path, fmt::format_string<Args...> complaint, Args&&... args) {
+    return Error("{} {}", quote(path.string()), fmt::format(complaint, std::forward<Args>(args)...));
+}
+
+class InputFile {
+public:
+    explicit InputFile(const std::filesystem::path& path);
+
+    int64_t size() const { return size_; }
+    /// All of these bytes, or an error.
+    void read(int64_t offset, int64_t count, void* target) const;
+    std::string read(int64_t offset, int64_t count) const;
+
+private:
+    std::filesystem::path path_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    int64_t size_ = 0;
+};
 
 std::string readFile(const std::filesystem::path& path);
 
@@ -37,7 +62,7 @@ void writeFile(const std::filesystem::path& path, std::string_view content);
 /// In lower case, with its dot.
 std::string extensionOf(const std::filesystem::path& path);
 
-/// A file name stem for each of the names: the name itself where that is safe, and no two alike in any letter case.
+/// A file name stem for each of these different names: the name itself where that is safe, and no two alike.
 std::vector<std::string> safeStems(const std::vector<std::string>& names);
 
 }  // namespace sw

@@ -18,7 +18,8 @@ std::string formatGraph(const Graph& graph);
 Graph readGraphFile(const std::filesystem::path& path);
 void writeGraphFile(const Graph& graph, const std::filesystem::path& path);
 
-/// Reads a constant's `file` into its attachment, or clears that if there is no file. Call it when `file` changes.
+/// Reads a constant's `file` into its attachment, or clears that if there is no file. Call it when `file` or
+/// `dtype` changes.
 void attachFile(Node& node, const std::filesystem::path& folder);
 /// Rewrites relative `file` attributes so that they still name the same files when the graph moves to `to`.
 Patch rebasePaths(const Graph& graph, const std::filesystem::path& from, const std::filesystem::path& to);

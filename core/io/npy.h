@@ -17,6 +17,9 @@ struct NpyArray {
 /// is a float or holds every value; without, a type that we lack becomes the nearest that we have.
 NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted = {});
 
+/// What `readNpy` would give without `wanted`, from the header alone.
+TensorType readNpyType(const std::filesystem::path& path);
+
 void stageNpy(StagedFiles& files, const std::filesystem::path& path, const Tensor& tensor);
 void writeNpy(const std::filesystem::path& path, const Tensor& tensor);
 

@@ -1,1 +1,206 @@
 #include "core/ops/attributes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/spelling.h"
+
+namespace sw {
+namespace {
+
+using Checked = std::optional<Value>;
+
+Checked matchWord(const std::vector<std::string_view>& words, const Value& value) {
+    if (!value.isText()) return std::nullopt;
+    const auto found = std::ranges::find_if(words, [&](auto word) { return equalIgnoringCase(word, value.text()); });
+    return found == words.end() ? Checked() : Value(*found);
+}
+
+template <typename Predicate>
+bool isListOf(const Value& value, Predicate predicate) {
+    return value.isList() && std::ranges::all_of(value.list(), predicate);
+}
+
+bool isElement(const Value& value) {
+    static const std::vector<std::string_view> special{"nan", "inf", "-inf"};
+    return value.isNumber() || value.isBool() || matchWord(special, value);
+}
+
+bool isSizeName(const Value& value) {
+    return value.isText() && value.text().find_first_not_of("0123456789-. ") != std::string::npos;
+}
+
+bool hasType(const AttributeSpec& spec, const Value& value) {
+    const auto isInteger = [&](const Value& item) { return item.isWhole() && item.integer() >= spec.minimum; };
+    const auto isIntegers = [&](const Value& item) { return isListOf(item, isInteger); };
+    const auto isReal = [](const Value& item) { return item.isNumber(); };
+    switch (spec.type) {
+        case AttributeType::Bool: return value.isBool();
+        case AttributeType::Integer: return isInteger(value);
+        case AttributeType::Real: return isReal(value);
+        case AttributeType::Choice: return false;
+        case AttributeType::Path: return value.isText() && !value.text().empty();
+        case AttributeType::Integers: return isIntegers(value);
+        case AttributeType::Reals: return isListOf(value, isReal);
+        case AttributeType::Pairs:
+            return isListOf(value, [&](const Value& item) { return isIntegers(item) && item.list().size() == 2; });
+        case AttributeType::IntegerLists: return isListOf(value, isIntegers);
+        case AttributeType::Sizes:
+            return isListOf(value, [&](const Value& item) { return isInteger(item) || isSizeName(item); });
+        case AttributeType::Elements: return isListOf(value, isElement);
+        case AttributeType::Factor: return isReal(value) || isListOf(value, isReal);
+        case AttributeType::Factors: break;
+    }
+    return isListOf(value, [&](const Value& item) {
+        return isReal(item) || isListOf(item, isReal) || matchWord(spec.words, item);
+    });
+}
+
+Checked check(const AttributeSpec& spec, const Value& value) {
+    if (!hasType(spec, value)) return spec.type == AttributeType::Factors ? Checked() : matchWord(spec.words, value);
+    if (spec.type != AttributeType::Factors) return value;
+    Value::List factors;
+    for (const Value& item : value.list()) factors.push_back(matchWord(spec.words, item).value_or(item));
+    return Value(std::move(factors));
+}
+
+bool holdsVastNumber(const Value& value) {
+    if (value.isList()) return std::ranges::any_of(value.list(), holdsVastNumber);
+    return value.isNumber() && !value.isInteger() && value.real() >= 0x1p63;
+}
+
+Problem wrongValue(const AttributeSpec& spec, const Value& value) {
+    const std::string name(spec.name);
+    if (spec.minimum >= 0 && holdsVastNumber(value)) {
+        return {Code::TooLarge, fmt::format("has a number in {} that does not fit 63 bits", quote(name)), {}, name};
+    }
+    const std::string complaint =
+        value.isNull()
+            ? fmt::format("needs the attribute {}: {}", quote(name), describeType(spec))
+            : fmt::format("has {} for {}, which must be {}", toBriefJson(value), quote(name), describeType(spec));
+    return {Code::BadAttribute, complaint, {}, name};
+}
+
+Problem unknownAttribute(const std::vector<AttributeSpec>& specs, const std::string& name) {
+    std::vector<std::string_view> names;
+    names.reserve(specs.size());
+    for (const AttributeSpec& spec : specs) names.push_back(spec.name);
+    const std::string hint =
+        names.empty() ? "It takes none." : fmt::format("Did you mean {}?", quote(nearestWord(name, names)));
+    return {Code::BadAttribute, fmt::format("has no attribute {}. {}", quote(name), hint), {}, name};
+}
+
+}  // namespace
+
+std::string describeType(const AttributeSpec& spec) {
+    const std::string bound = spec.minimum >= 0 ? fmt::format(" of at least {}", spec.minimum) : "";
+    const auto orWords = [&](const std::string& text) {
+        return spec.words.empty() ? text : text + (spec.words.size() == 1 ? ", or " : ", ") + listWords(spec.words);
+    };
+    switch (spec.type) {
+        case AttributeType::Bool: return orWords("true or false");
+        case AttributeType::Integer: return orWords("a whole number" + bound);
+        case AttributeType::Real: return orWords("a number");
+        case AttributeType::Choice: return listWords(spec.words);
+        case AttributeType::Path: return "a file's path";
+        case AttributeType::Integers: return orWords("a list of whole numbers" + bound);
+        case AttributeType::Reals: return orWords("a list of numbers");
+        case AttributeType::Pairs: return orWords("a list of [before, after] pairs of whole numbers" + bound);
+        case AttributeType::IntegerLists: return orWords("a list of lists of whole numbers" + bound);
+        case AttributeType::Sizes: return "a list of names and whole numbers" + bound;
+        case AttributeType::Elements: return R"(a flat list of numbers, booleans, "nan", "inf" or "-inf")";
+        case AttributeType::Factor: return orWords("a number, a list of numbers");
+        case AttributeType::Factors: break;
+    }
+    return orWords("a list whose entries are each a number, a list of numbers");
+}
+
+Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems)
+    : specs_(&specs) {
+    for (const auto& [name, value] : written) {
+        if (std::ranges::count(specs, name, &AttributeSpec::name) == 0)
+            problems.push_back(unknownAttribute(specs, name));
+    }
+    values_.reserve(specs.size());
+    for (const AttributeSpec& spec : specs) {
+        const Value& value = written[spec.name];
+        Checked checked = value.isNull() && !spec.required ? spec.fallback : check(spec, value);
+        if (!checked) problems.push_back(wrongValue(spec, value));
+        values_.push_back(std::move(checked).value_or(spec.fallback));
+    }
+}
+
+const Value& Attributes::operator[](std::string_view name) const {
+    return values_.at(std::ranges::find(*specs_, name, &AttributeSpec::name) - specs_->begin());
+}
+
+bool Attributes::is(std::string_view name, std::string_view word) const {
+    const Value& value = (*this)[name];
+    return value.isText() && value.text() == word;
+}
+
+DType Attributes::dtype(std::string_view name) const {
+    return *parseDType(word(name));
+}
+
+Shape Attributes::shape(std::string_view name) const {
+    Shape shape;
+    for (const Value& size : (*this)[name].list()) {
+        shape.push_back(size.isText() ? Size::named(size.text()) : size.integer());
+    }
+    return shape;
+}
+
+Dims Attributes::integers(std::string_view name) const {
+    return integersOf((*this)[name]);
+}
+
+std::vector<double> Attributes::reals(std::string_view name) const {
+    std::vector<double> reals;
+    if (const Value& value = (*this)[name]; value.isList()) {
+        for (const Value& item : value.list()) reals.push_back(item.real());
+    }
+    return reals;
+}
+
+std::vector<Padding> Attributes::pairs(std::string_view name) const {
+    std::vector<Padding> pairs;
+    if (const Value& value = (*this)[name]; value.isList()) {
+        for (const Value& pair : value.list()) pairs.push_back({pair.list()[0].integer(), pair.list()[1].integer()});
+    }
+    return pairs;
+}
+
+Dims integersOf(const Value& list) {
+    Dims integers;
+    if (!list.isList()) return integers;
+    integers.reserve(list.list().size());
+    for (const Value& item : list.list()) integers.push_back(item.integer());
+    return integers;
+}
+
+Number toNumber(const Value& element) {
+    if (element.isBool()) return element.boolean();
+    if (element.isInteger()) return element.integer();
+    if (element.isNumber()) return element.real();
+    if (equalIgnoringCase(element.text(), "nan")) return NAN;
+    return element.text().starts_with('-') ? -INFINITY : INFINITY;
+}
+
+Tensor toTensor(const Value& elements, DType dtype) {
+    Tensor tensor(dtype, {std::ssize(elements.list())});
+    for (int64_t i = 0; const Value& element : elements.list()) tensor.set(i++, toNumber(element));
+    return tensor;
+}
+
+Value toValue(const Shape& shape) {
+    Value::List sizes;
+    for (const Size& size : shape) {
+        sizes.push_back(size.isNumber() ? Value(size.number()) : size.isUnknown() ? Value() : Value(toString(size)));
+    }
+    return sizes;
+}
+
+}  // namespace sw

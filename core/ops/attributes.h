@@ -4,7 +4,7 @@
 
 #include "core/graph/problem.h"
 #include "core/graph/value.h"
-#include "core/tensor/shape.h"
+#include "core/tensor/tensor.h"
 
 namespace sw {
 
@@ -74,6 +74,10 @@ private:
 };
 
 Dims integersOf(const Value& list);
+/// Of an entry of an `Elements` attribute.
+Number toNumber(const Value& element);
+/// A list of such entries, as a vector.
+Tensor toTensor(const Value& elements, DType dtype);
 /// As the `shape` attribute and the JSON of `check` write it: numbers, text, and null for unknown.
 Value toValue(const Shape& shape);
 

@@ -19,6 +19,7 @@ struct CheckedNode {
     std::shared_ptr<const Attachment> attachment;
 
     bool is(std::string_view name) const { return op && op->name == name; }
+    bool isSound() const { return !hasErrors(problems); }
     /// Empty while an attribute is wrong.
     std::string caption() const;
 };
@@ -31,7 +32,7 @@ struct Verdict {
     bool operator==(const Verdict&) const = default;
 };
 
-/// Runs the shape rule of a node without problems. `inputs` has null for an optional input that is not wired.
+/// Runs the shape rule of a sound node. `inputs` has null for an optional input that is not wired.
 Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs);
 
 }  // namespace sw

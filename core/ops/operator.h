@@ -61,10 +61,11 @@ struct Operator {
     std::function<void(const Rule&)> validate;
     /// The shape rule.
     std::function<std::vector<Fact>(const Rule&)> infer;
+    /// Absent for `input`, whose data comes from outside the graph.
     std::function<std::vector<prim::Ref>(const Lowering&)> lower;
-    /// The telling attributes in one short line: "avg 3×3 /2".
+    /// Optional. The telling attributes in one short line: "avg 3×3 /2".
     std::function<std::string(const Attributes&)> caption;
-    /// Given the first input, or null if there is none yet.
+    /// Optional. Given the first input, or null if there is none yet.
     std::function<Starter(const Fact*)> start;
 };
 

@@ -20,6 +20,11 @@ std::optional<Dims> toDims(const Shape& shape) {
     return dims;
 }
 
+bool admits(const Shape& shape, const Dims& dims) {
+    return std::ranges::equal(shape, dims,
+                              [](const Size& size, int64_t given) { return !knownDifferent(size, given); });
+}
+
 int64_t elementCount(const Dims& dims) {
     if (std::ranges::count(dims, 0) > 0) return 0;
     int64_t count = 1;

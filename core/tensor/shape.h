@@ -29,6 +29,9 @@ Shape toShape(const Dims& dims);
 /// Empty unless every size is a number.
 std::optional<Dims> toDims(const Shape& shape);
 
+/// Whether the ranks agree, and every size that is a number.
+bool admits(const Shape& shape, const Dims& dims);
+
 /// These two throw SizeOverflow.
 int64_t elementCount(const Dims& dims);
 Size elementCount(const Shape& shape);

@@ -1,0 +1,7 @@
+find_package(CLI11 REQUIRED)
+room(sw_cli PUBLIC sw_pictures sw_session sw_cpu sw_vulkan)
+
+add_executable(shapewire main.cpp)
+target_link_libraries(shapewire PRIVATE sw_cli CLI11::CLI11)
+target_compile_definitions(shapewire PRIVATE SHAPEWIRE_VERSION="${PROJECT_VERSION}")
+target_compile_options(shapewire PRIVATE -O0)

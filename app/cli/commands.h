@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "compute/session/session.h"
+#include "core/tensor/error.h"
+
+// Each command returns its exit status, or throws Error.
+namespace sw::cli {
+
+inline constexpr int exitDone = 0;
+inline constexpr int exitFault = 1;
+inline constexpr int exitUsage = 2;
+
+class UsageError : public Error {
+public:
+    using Error::Error;
+};
+
+/// The arguments of all commands; each reads those that it has.
+struct Arguments {
+    std::filesystem::path graph;
+    /// NAME=FILE.
+    std::vector<std::string> inputs;
+    std::filesystem::path output;
+    BackendKind backend = BackendKind::Auto;
+    bool png = false;
+    bool json = false;
+};
+
+int check(const Arguments& arguments);
+int run(const Arguments& arguments);
+int listOperators(const Arguments& arguments);
+int listDevices(const Arguments& arguments);
+
+}  // namespace sw::cli

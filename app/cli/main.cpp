@@ -1,0 +1,101 @@
+#include <CLI/CLI.hpp>
+#include <QCoreApplication>
+
+#include "app/cli/commands.h"
+#include "app/cli/printing.h"
+
+namespace sw::cli {
+namespace {
+
+using Command = int (*)(const Arguments&);
+
+void addGraphArgument(CLI::App& command, Arguments& arguments) {
+    command.add_option("GRAPH", arguments.graph, "The graph file")->required()->type_name("");
+}
+
+void addRunOptions(CLI::App& command, Arguments& arguments) {
+    command
+        .add_option("-i,--input", arguments.inputs, "A .npy file or a picture for the input NAME; once for each input")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    std::vector<std::string> names;
+    names.reserve(allBackendKinds.size());
+    for (BackendKind kind : allBackendKinds) names.emplace_back(toString(kind));
+    const auto choose = [&](const std::string& name) {
+        for (BackendKind kind : allBackendKinds) {
+            if (toString(kind) == name) arguments.backend = kind;
+        }
+    };
+    command
+        .add_option_function<std::string>("--backend", choose,
+                                          "auto, the default, is a hardware Vulkan device, or else cpu")
+        ->transform(CLI::IsMember(names, CLI::ignore_case))
+        ->type_name("");
+}
+
+void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
+    const auto add = [&](const char* name, const char* help, Command command) -> CLI::App& {
+        CLI::App& subcommand = *app.add_subcommand(name, help);
+        subcommand.callback([&chosen, command] { chosen = command; });
+        subcommand.add_flag("--json", arguments.json, "Print one JSON object");
+        return subcommand;
+    };
+    addGraphArgument(add("check", "Infer every type and shape, and report every problem", check), arguments);
+
+    CLI::App& runner = add("run", "Run a graph, and write each output as a .npy file", run);
+    addGraphArgument(runner, arguments);
+    addRunOptions(runner, arguments);
+    runner.add_option("-o,--output", arguments.output, "The folder for the results")->required()->type_name("DIR");
+    runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
+    runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
+
+    add("ops", "List the operators and their attributes", listOperators);
+    add("devices", "List the backends and Vulkan devices", listDevices);
+}
+
+int fail(const Arguments& arguments, std::string_view message) {
+    printRemark("error", message);
+    if (arguments.json) printJson({{"error", message}});
+    return exitFault;
+}
+
+int runProgram(int argc, char** argv) {
+    CLI::App app("Checks and runs graphs of tensor operators. shapewire-editor edits them.", "shapewire");
+    app.set_version_flag("--version", "shapewire " SHAPEWIRE_VERSION);
+    app.footer("Exit status: 0 done; 1 the graph, a file or the run is at fault; 2 wrong usage.");
+    app.require_subcommand(0, 1);
+    Arguments arguments;
+    Command chosen = nullptr;
+    defineCommands(app, arguments, chosen);
+    try {
+        app.parse(argc, argv);
+        if (!chosen) throw UsageError("a command is needed\n\n{}", app.help());
+        // For the picture formats that are plug-ins.
+        int qtArguments = 1;
+        const QCoreApplication qt(qtArguments, argv);
+        const int status = chosen(arguments);
+        if (std::fflush(stdout) != 0) throw Error("the results cannot be printed: {}", std::strerror(errno));
+        return status;
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? exitDone : exitUsage;
+    } catch (const UsageError& error) {
+        printRemark("error", error.what());
+        return exitUsage;
+    } catch (const std::bad_alloc&) {
+        return fail(arguments, fmt::format("there is not enough memory for {}", quote(arguments.graph.string())));
+    } catch (const std::exception& error) {
+        return fail(arguments, error.what());
+    }
+}
+
+}  // namespace
+}  // namespace sw::cli
+
+int main(int argc, char** argv) {
+    try {
+        return sw::cli::runProgram(argc, argv);
+    } catch (const std::exception& error) {
+        std::fputs(error.what(), stderr);
+        return sw::cli::exitFault;
+    }
+}

@@ -1,0 +1,83 @@
+#include "app/cli/run_request.h"
+
+#include <algorithm>
+
+#include "app/cli/printing.h"
+#include "app/pictures/input_files.h"
+#include "core/infer/inference.h"
+#include "core/io/files.h"
+#include "core/ops/spelling.h"
+
+namespace sw::cli {
+namespace {
+
+using InputPaths = std::map<std::string, std::filesystem::path>;
+
+InputPaths givenPaths(const Arguments& arguments, const std::vector<std::string_view>& inputs) {
+    InputPaths paths;
+    for (const std::string& given : arguments.inputs) {
+        if (given.find('=') == std::string::npos) throw UsageError("-i takes NAME=FILE, not {}", quote(given));
+        // An id may itself hold '=', so the longest that fits wins.
+        std::string_view name;
+        for (std::string_view id : inputs) {
+            if (id.size() > name.size() && given.starts_with(std::string(id) + '=')) name = id;
+        }
+        if (name.empty()) {
+            throw fileError(arguments.graph, "has no input {}. {}", quote(given.substr(0, given.find('='))),
+                            inputs.empty() ? "It takes none." : "It takes " + listWords(inputs) + ".");
+        }
+        if (!paths.emplace(name, given.substr(name.size() + 1)).second)
+            throw UsageError("-i gives {} twice", quote(name));
+    }
+    return paths;
+}
+
+}  // namespace
+
+void throwOnFailures(const std::filesystem::path& graph, const std::vector<NodeNote>& failures) {
+    if (failures.empty()) return;
+    std::string reasons;
+    for (const NodeNote& failure : failures) reasons += "\n" + failure.reason;
+    throw fileError(graph, "cannot run:{}", reasons);
+}
+
+Request makeRunRequest(const Graph& graph, const Arguments& arguments) {
+    const Inference inference(graph);
+    Request request;
+    std::vector<std::string_view> inputs;
+    std::vector<NodeNote> errors;
+    for (Slot slot : graph.nodeSlots()) {
+        if (inference.checked(slot).is("input")) inputs.push_back(graph.idOf(slot));
+        if (inference.checked(slot).is("output")) request.observed.push_back({graph.idOf(slot)});
+        for (const Problem& problem : inference.problems(slot)) {
+            const std::string message = describe(*graph.node(slot), problem);
+            if (problem.severity == Severity::Error) {
+                errors.push_back({graph.idOf(slot), message});
+            } else {
+                printRemark("warning", message);
+            }
+        }
+    }
+    InputPaths paths = givenPaths(arguments, inputs);
+    throwOnFailures(arguments.graph, errors);
+    if (request.observed.empty())
+        throw fileError(arguments.graph, R"(has no "output" node, so there is nothing to compute)");
+
+    for (std::string_view name : inputs) {
+        const std::string id(name);
+        const Slot slot = graph.slotOf(id);
+        const Attributes& attrs = inference.checked(slot).attrs;
+        if (attrs.has("file")) paths.try_emplace(id, arguments.graph.parent_path() / attrs.word("file"));
+        if (!paths.contains(id)) continue;
+        try {
+            const LoadedInput loaded = loadInput(paths.at(id), inference.outputs(slot)[0]);
+            for (const std::string& note : loaded.notes) printRemark("note", note);
+            request.feeds.emplace(id, loaded.tensor);
+        } catch (const Error& error) {
+            throw Error("input {}: {}", quote(id), error.what());
+        }
+    }
+    return request;
+}
+
+}  // namespace sw::cli

@@ -1,0 +1,59 @@
+#include "compute/plan/feeds.h"
+
+#include "core/ops/fill.h"
+#include "core/ops/rule.h"
+#include "core/ops/source_data.h"
+
+namespace sw::plan {
+namespace {
+
+/// A batch is tried with one item, and other axes with enough to see something.
+int64_t trialSize(size_t axis) {
+    return axis == 0 ? 1 : 64;
+}
+
+}  // namespace
+
+void Feeds::bind(const std::string& id, const Attributes& attrs) {
+    const auto feed = request_.feeds.find(id);
+    if (feed == request_.feeds.end()) return;
+    const TensorType type = declaredType(attrs);
+    const Tensor& given = feed->second;
+    if (given.dtype() != type.dtype || !admits(type.shape, given.dims())) {
+        Rule::fail(Code::MissingInput, {}, "is {}, but is given {}", toString(type), toString(given.type()));
+    }
+    for (int axis = 0; axis < type.rank(); ++axis) {
+        const auto name = type.shape[axis].name();
+        if (!name) continue;
+        const Binding& bound = bindings_.try_emplace(*name, Binding{given.dims()[axis], id}).first->second;
+        if (bound.size == given.dims()[axis]) continue;
+        Rule::fail(Code::MissingInput, {}, "is given {} for the size {}, but {} was given {}", given.dims()[axis],
+                   quote(*name), quote(bound.input), bound.size);
+    }
+}
+
+Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
+    const TensorType type = declaredType(attrs);
+    if (const auto feed = request_.feeds.find(id); feed != request_.feeds.end()) {
+        return feed->second.withQuantization(type.quantization);
+    }
+    const bool hasOwn = attrs.has("values") || attrs.has("fill");
+    if (!hasOwn && !request_.sampleMissing) {
+        Rule::fail(Code::MissingInput, {}, R"(has no data: give it a file, or "values" or a "fill" in the graph)");
+    }
+    Dims dims;
+    for (const Size& size : type.shape) {
+        const auto name = size.name();
+        if (name && request_.sampleMissing) bindings_.try_emplace(*name, Binding{trialSize(dims.size()), id});
+        if (name && !bindings_.contains(*name)) {
+            Rule::fail(Code::MissingInput, {}, "has the size {}, and is given no data that says what it is",
+                       quote(*name));
+        }
+        dims.push_back(name ? bindings_.at(*name).size : size.number());
+    }
+    const Tensor data =
+        hasOwn ? *writtenData(attrs, dims) : makeFill({dims.size() > 2 ? "test_card" : "noise"}, type.dtype, dims);
+    return data.withQuantization(type.quantization);
+}
+
+}  // namespace sw::plan

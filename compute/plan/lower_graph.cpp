@@ -1,0 +1,101 @@
+#include "compute/plan/lower_graph.h"
+
+#include <algorithm>
+
+#include "compute/plan/feeds.h"
+#include "core/graph/topology.h"
+#include "core/infer/judge.h"
+#include "core/ops/lowering.h"
+#include "core/ops/rule.h"
+
+namespace sw::plan {
+namespace {
+
+void requireRoomFor(const Fact& fact) {
+    const int64_t bytes = elementCount(fact.shape).number() * byteSize(fact.dtype);
+    if (bytes <= memoryLimit()) return;
+    Rule::fail(Code::TooLarge, {}, "needs {} for its result, {}, and there is {} of memory",
+               describeBytes(static_cast<double>(bytes)), toString(fact),
+               describeBytes(static_cast<double>(memoryLimit())));
+}
+
+class GraphLowerer {
+public:
+    GraphLowerer(const Graph& graph, const Request& request)
+        : graph_(graph), request_(request), feeds_(request), nodes_(graph.slotCount()), values_(graph.slotCount()) {}
+
+    LoweredGraph run(const std::stop_token& stop) {
+        std::vector<Slot> roots;
+        for (const Wire& wire : request_.observed) roots.push_back(graph_.slotOf(wire.node));
+        const Topology topology = topologyOf(graph_, roots);
+        for (Slot slot : topology.order) {
+            CheckedNode& checked = nodes_[slot].checked = CheckedNode(*graph_.node(slot));
+            if (!checked.is("input") || !checked.isSound()) continue;
+            collectFailure(checked.problems, [&] { feeds_.bind(graph_.idOf(slot), checked.attrs); });
+        }
+
+        LoweredGraph lowered;
+        for (Slot slot : topology.order) {
+            throwIfCancelled(stop);
+            Verdict& verdict = nodes_[slot].verdict = judge(graph_, nodes_, slot, topology.onCycle[slot]);
+            if (!verdict.outputs.empty()) collectFailure(verdict.problems, [&] { lower(slot); });
+            for (const Problem& problem : verdict.problems) {
+                if (problem.severity != Severity::Error) continue;
+                lowered.failures.push_back({graph_.idOf(slot), describe(*graph_.node(slot), problem)});
+                verdict.outputs.clear();
+            }
+        }
+
+        std::vector<Ref> outputs;
+        for (size_t k = 0; k < roots.size(); ++k) {
+            const int port = request_.observed[k].port;
+            const Fact* fact = factOf(nodes_, {roots[k], port});
+            lowered.types.push_back(fact ? std::optional<TensorType>(*fact) : std::nullopt);
+            if (fact) outputs.push_back(values_[roots[k]][port]);
+        }
+        lowered.program = builder_.finish(outputs);
+        lowered.inputs = builder_.inputs();
+        return lowered;
+    }
+
+private:
+    void lower(Slot slot) {
+        const CheckedNode& checked = nodes_[slot].checked;
+        std::vector<Fact>& results = nodes_[slot].verdict.outputs;
+        builder_.setOrigin(slot);
+        if (checked.is("input")) {
+            const Tensor data = feeds_.dataFor(graph_.idOf(slot), checked.attrs);
+            results = {Fact{data.type()}};
+            values_[slot] = {builder_.input(data)};
+            return;
+        }
+        std::ranges::for_each(results, requireRoomFor);
+        std::vector<std::optional<Ref>> inputs;
+        std::vector<const Fact*> facts;
+        for (const Source& source : graph_.sources(slot)) {
+            facts.push_back(factOf(nodes_, source));
+            inputs.push_back(facts.back() ? std::optional(values_[source.slot][source.port]) : std::nullopt);
+        }
+        values_[slot] = checked.op->lower({builder_, checked.attrs, checked.attachment.get(), inputs, facts, results});
+        for (size_t port = 0; port < results.size(); ++port) {
+            assert(values_[slot][port].dtype() == results[port].dtype);
+            assert(toShape(values_[slot][port].dims()) == results[port].shape);
+        }
+    }
+
+    const Graph& graph_;
+    const Request& request_;
+    Feeds feeds_;
+    prim::Builder builder_;
+    // By slot.
+    std::vector<Judged> nodes_;
+    std::vector<std::vector<Ref>> values_;
+};
+
+}  // namespace
+
+LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop) {
+    return GraphLowerer(graph, request).run(stop);
+}
+
+}  // namespace sw::plan

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stop_token>
+
+#include "compute/plan/request.h"
+#include "core/primitives/program.h"
+
+namespace sw::plan {
+
+struct LoweredGraph {
+    /// Its outputs are the observed values that can be computed, in order.
+    prim::Program program;
+    std::vector<Tensor> inputs;
+    /// One for each observed value; empty where it needs a node in `failures`.
+    std::vector<std::optional<TensorType>> types;
+    std::vector<NodeNote> failures;
+};
+
+/// Infers anew, with the sizes that the data has, and lowers what the observed values need.
+LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop = {});
+
+}  // namespace sw::plan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "core/graph/node.h"
+
+namespace sw {
+
+struct Request {
+    /// The values to keep. Only what they need is computed.
+    std::vector<Wire> observed;
+    /// Data for `input` nodes, by id, of their types. An input's `file` is for the caller to load into here.
+    std::map<std::string, Tensor> feeds;
+    /// For previews: an input without data gets sample data, and a name that no feed binds gets a trial value.
+    bool sampleMissing = false;
+};
+
+struct NodeNote {
+    std::string node;
+    std::string reason;
+};
+
+}  // namespace sw

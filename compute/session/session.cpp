@@ -1,0 +1,68 @@
+#include "compute/session/session.h"
+
+#include "compute/cpu/cpu_backend.h"
+#include "compute/plan/lower_graph.h"
+#include "compute/plan/planner.h"
+#include "compute/reference/reference.h"
+#include "compute/session/split_run.h"
+#include "compute/vulkan/vulkan_backend.h"
+
+namespace sw {
+namespace {
+
+std::unique_ptr<plan::Backend> openHardwareDevice() {
+    const std::vector<vulkan::DeviceInfo> devices = vulkan::listDevices();
+    if (devices.empty() || !devices[0].isHardware()) return nullptr;
+    try {
+        return vulkan::makeBackend();
+    } catch (const Error&) {
+        return nullptr;  // Nobody asked for this device by name, and the results say which one ran.
+    }
+}
+
+}  // namespace
+
+std::string_view toString(BackendKind kind) {
+    constexpr std::array names{"auto", "cpu", "vulkan", "reference"};
+    return names[static_cast<size_t>(kind)];
+}
+
+Session::Session(BackendKind kind) : kind_(kind), cpu_(cpu::makeBackend()) {
+    if (kind == BackendKind::Vulkan) device_ = vulkan::makeBackend();
+    if (kind == BackendKind::Auto) {
+        device_ = openHardwareDevice();
+        kind_ = device_ ? BackendKind::Vulkan : BackendKind::Cpu;
+    }
+}
+
+Session::Session(std::unique_ptr<plan::Backend> device)
+    : kind_(BackendKind::Vulkan), cpu_(cpu::makeBackend()), device_(std::move(device)) {}
+
+Session::~Session() = default;
+
+std::string Session::deviceName() const {
+    if (kind_ == BackendKind::Reference) return "plain loops, 1 thread";
+    return (device_ ? device_ : cpu_)->deviceName();
+}
+
+Results Session::run(const Graph& graph, const Request& request, const std::stop_token& stop) {
+    plan::LoweredGraph lowered = plan::lowerGraph(graph, request, stop);
+    Results results{.failures = std::move(lowered.failures)};
+    std::vector<Tensor> computed;
+    if (kind_ == BackendKind::Reference) {
+        computed = runReference(lowered.program, lowered.inputs, stop);
+    } else {
+        const plan::Planned planned = plan::makePlan(std::move(lowered.program));
+        const SplitRun done = runSplit(planned.plan, lowered.inputs, device_.get(), *cpu_, stop);
+        for (plan::BufferId buffer : planned.results) computed.push_back(*done.buffers[buffer]);
+        for (const auto& [origin, reason] : done.fallbacks) results.fallbacks.push_back({graph.idOf(origin), reason});
+    }
+    auto next = computed.begin();
+    for (const auto& type : lowered.types) {
+        auto& tensor = results.tensors.emplace_back();
+        if (type) tensor = (next++)->reshaped(*toDims(type->shape)).withQuantization(type->quantization);
+    }
+    return results;
+}
+
+}  // namespace sw

@@ -1,0 +1,23 @@
+#include "core/infer/new_node.h"
+
+#include "core/graph/edits.h"
+
+namespace sw {
+
+std::vector<Node> newNode(const Graph& graph, const Inference& inference, const Operator& op, const Wire& source) {
+    const bool reads = source.isWired() && !op.inputs.ports.empty();
+    const Fact* fact = reads ? inference.fact({graph.slotOf(source.node), source.port}) : nullptr;
+    Starter starter = op.start ? op.start(fact) : Starter{};
+
+    std::vector<Node> nodes{
+        {.id = freshId(graph, std::string(op.name)), .op = std::string(op.name), .attrs = std::move(starter.attrs)}};
+    if (reads || !starter.constants.empty()) nodes[0].inputs.push_back(source);
+    for (size_t port = 1; Fields & attrs : starter.constants) {
+        const std::string id = freshId(graph, op.inputs.ports[port++].name);
+        nodes[0].inputs.push_back({id});
+        nodes.push_back({.id = id, .op = "constant", .attrs = std::move(attrs)});
+    }
+    return nodes;
+}
+
+}  // namespace sw

@@ -1,0 +1,80 @@
+#include "core/ops/checked_node.h"
+
+#include <algorithm>
+
+#include "core/ops/rule.h"
+#include "core/ops/spelling.h"
+
+namespace sw {
+namespace {
+
+Problem unknownOperator(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (const Operator& op : allOperators()) names.push_back(op.name);
+    return {Code::UnknownOp,
+            fmt::format("has the unknown operator {}. Did you mean {}?", quote(name), quote(nearestWord(name, names)))};
+}
+
+void checkWiring(const Node& node, const InputList& inputs, std::vector<Problem>& problems) {
+    const int count = static_cast<int>(inputs.ports.size());
+    for (int port = 0; port < count; ++port) {
+        if (inputs.ports[port].optional || (port < std::ssize(node.inputs) && node.inputs[port].isWired())) continue;
+        problems.push_back({Code::MissingInput,
+                            fmt::format("has nothing wired to its input {}", quote(inputs.ports[port].name)),
+                            {port}});
+    }
+    if (std::ssize(node.inputs) > count) {
+        Problem problem{Code::BadInputCount,
+                        fmt::format("takes {}, but has {}", counted(count, "input"), node.inputs.size())};
+        for (int port = count; port < std::ssize(node.inputs); ++port) problem.ports.push_back(port);
+        problems.push_back(std::move(problem));
+    }
+}
+
+void requireWithinLimits(const Fact& fact) {
+    if (fact.rank() > maxRank) {
+        Rule::fail(Code::BadRank, {}, "would have rank {}, and the most is {}", fact.rank(), maxRank);
+    }
+    if (std::ranges::count(fact.shape, Size(0)) > 0) return;
+    Size bytes = byteSize(fact.dtype);
+    for (const Size& size : fact.shape) {
+        if (size.isNumber()) bytes = bytes * size;
+    }
+}
+
+}  // namespace
+
+CheckedNode::CheckedNode(const Node& node) : op(findOperator(node.op)), attachment(node.attachment) {
+    const int written = static_cast<int>(node.inputs.size());
+    if (!op) {
+        problems.push_back(unknownOperator(node.op));
+        for (int port = 0; port < written; ++port) inputs.ports.push_back({std::to_string(port), true});
+        return;
+    }
+    attrs = Attributes(op->attributes, node.attrs, problems);
+    const bool attributesHold = problems.empty();
+    inputs = op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
+    if (attributesHold && op->validate) {
+        const std::vector<const Fact*> unknown(inputs.ports.size());
+        collectFailure(problems, [&] { op->validate(Rule(attrs, unknown, attachment.get(), problems)); });
+    }
+    checkWiring(node, inputs, problems);
+}
+
+std::string CheckedNode::caption() const {
+    const bool attributesHold = std::ranges::none_of(
+        problems, [](const Problem& problem) { return problem.severity == Severity::Error && problem.ports.empty(); });
+    return attributesHold && op->caption ? op->caption(attrs) : "";
+}
+
+Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs) {
+    Verdict verdict{{}, node.problems};
+    collectFailure(verdict.problems, [&] {
+        std::vector<Fact> outputs = node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), verdict.problems));
+        for (const Fact& fact : outputs) requireWithinLimits(fact);
+        verdict.outputs = std::move(outputs);
+    });
+    return verdict;
+}
+
+}  // namespace sw

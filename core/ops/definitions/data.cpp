@@ -1,0 +1,137 @@
+#include "core/ops/catalogue.h"
+#include "core/ops/common.h"
+#include "core/ops/fill.h"
+#include "core/ops/source_data.h"
+#include "core/ops/spelling.h"
+
+namespace sw {
+
+TensorType declaredType(const Attributes& attrs) {
+    return {attrs.dtype("dtype"), attrs.shape("shape"), ops::quantizationOf(attrs)};
+}
+
+std::optional<Tensor> writtenData(const Attributes& attrs, const Dims& dims) {
+    if (attrs.has("values")) return toTensor(attrs["values"], attrs.dtype("dtype")).reshaped(dims);
+    if (!attrs.has("fill")) return std::nullopt;
+    Fill fill{attrs.word("fill"), attrs.integer("seed")};
+    if (const auto range = attrs.reals("range"); !range.empty()) fill.range = {range[0], range[1]};
+    return makeFill(fill, attrs.dtype("dtype"), dims);
+}
+
+namespace ops {
+namespace {
+
+std::vector<AttributeSpec> sourceAttributes(std::string_view shapeHelp, std::string_view fileHelp) {
+    return {
+        dtypeAttribute("The type of the elements."),
+        {.name = "shape", .type = AttributeType::Sizes, .help = shapeHelp, .required = true, .minimum = 0},
+        {"values", AttributeType::Elements, "The elements as stored, flat and row-major."},
+        {"file", AttributeType::Path, fileHelp},
+        {.name = "fill", .type = AttributeType::Choice, .help = "Made-up data.", .words = fillPatterns()},
+        {"range", AttributeType::Reals, "The lowest and highest value of a ramp, noise or a test card."},
+        {"seed", AttributeType::Integer, "Chooses the noise.", 0},
+        scaleAttribute(false),
+        zeroPointAttribute(),
+    };
+}
+
+void validateValues(const Rule& rule, const TensorType& type) {
+    const auto dims = toDims(type.shape);
+    if (!dims) Rule::failAttribute("values", R"(has "values", so its shape must be numbers, not names)");
+    rule.requireLength("values", elementCount(*dims), "element of " + toString(*dims));
+    for (const Value& element : rule.attrs["values"].list()) {
+        if (toNumber(element).fits(type.dtype)) continue;
+        Rule::failAttribute("values", R"(has {} among its "values", which {} cannot hold)", toJson(element),
+                            toString(type.dtype));
+    }
+}
+
+/// Returns whether there is data.
+bool validateSource(const Rule& rule) {
+    validateQuantization(rule);
+    const TensorType type = declaredType(rule.attrs);
+    if (type.rank() > maxRank) {
+        Rule::failAttribute("shape", R"(has {} axes in its "shape", and the most is {})", type.rank(), maxRank);
+    }
+    std::vector<std::string_view> given{"values", "file", "fill"};
+    std::erase_if(given, [&](std::string_view name) { return !rule.attrs.has(name); });
+    if (given.size() > 1) Rule::failAttribute(given[1], "takes its data from one place: keep {}", listWords(given));
+    if (rule.attrs.has("values")) validateValues(rule, type);
+    rule.requireLength("range", 2, "end");
+    return !given.empty();
+}
+
+void validateConstant(const Rule& rule) {
+    if (!validateSource(rule)) Rule::failAttribute("values", R"(has no data: give it "values", "file" or "fill")");
+    const TensorType type = declaredType(rule.attrs);
+    if (!toDims(type.shape)) Rule::failAttribute("shape", "needs numbers for its sizes: only an input's may be names");
+    if (!rule.attrs.has("file")) return;
+    const Attachment* file = rule.attachment();
+    if (!file || !file->tensor) {
+        Rule::failAttribute("file", "cannot read its file: {}", file ? file->problem : "it was not opened");
+    }
+    if (file->tensor->dtype() != type.dtype || toShape(file->tensor->dims()) != type.shape) {
+        Rule::failAttribute("file", "is {} {}, but {} holds {}", toString(type.dtype), toString(type.shape),
+                            quote(rule.attrs.word("file")), toString(file->tensor->type()));
+    }
+}
+
+std::vector<Fact> inferSource(const Rule& rule) {
+    return {Fact{declaredType(rule.attrs)}};
+}
+
+std::vector<Ref> lowerConstant(const Lowering& node) {
+    const Tensor data = node.attrs.has("file") ? *node.attachment->tensor : *writtenData(node.attrs, node.resultDims());
+    return {node.builder.constant(data)};
+}
+
+std::string sourceCaption(const Attributes& attrs) {
+    const std::string& type = attrs.word("dtype");
+    if (attrs.has("fill")) return type + " " + attrs.word("fill");
+    if (attrs.has("file")) return attrs.word("file").substr(attrs.word("file").rfind('/') + 1);
+    return attrs.has("values") && attrs["values"].list().size() <= 4 ? toJson(attrs["values"]) : type;
+}
+
+}  // namespace
+
+Operator input() {
+    return {.name = "input",
+            .family = Family::Data,
+            .help = "A tensor given when the graph runs. Its own data serves when none is given.",
+            .aliases = "placeholder image picture photo array",
+            .attributes = sourceAttributes("Each size is a number, or a name that the given data binds.",
+                                           "A .npy file or a picture."),
+            .validate = validateSource,
+            .infer = inferSource,
+            .caption = sourceCaption,
+            .start = [](const Fact*) {
+                return Starter{{{"dtype", "float32"}, {"shape", Dims{1, 128, 128, 3}}, {"fill", "test_card"}}};
+            }};
+}
+
+Operator constant() {
+    return {
+        .name = "constant",
+        .family = Family::Data,
+        .help = "A tensor that is part of the graph.",
+        .aliases = "weights number scalar vector initializer",
+        .attributes = sourceAttributes("The size of each axis.", "A .npy file."),
+        .validate = validateConstant,
+        .infer = inferSource,
+        .lower = lowerConstant,
+        .caption = sourceCaption,
+        .start = [](const Fact*) { return Starter{{{"dtype", "float32"}, {"shape", Dims{1}}, {"values", Dims{1}}}}; }};
+}
+
+Operator output() {
+    return {.name = "output",
+            .family = Family::Data,
+            .help = "A result of the graph, named by the node's id.",
+            .aliases = "result",
+            .inputs = {{{"value"}}},
+            .infer = [](const Rule& rule) { return std::vector{rule.input(0)}; },
+            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; }};
+}
+
+}  // namespace ops
+}  // namespace sw

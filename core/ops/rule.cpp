@@ -1,0 +1,95 @@
+#include "core/ops/rule.h"
+
+#include "core/ops/spelling.h"
+
+namespace sw {
+
+void Rule::warnUnused(std::string_view name, std::string_view because) const {
+    warnings_.push_back({.code = Code::BadAttribute,
+                         .complaint = fmt::format("ignores {}, because {}", quote(name), because),
+                         .attribute = std::string(name),
+                         .severity = Severity::Warning});
+}
+
+int Rule::axis(std::string_view name, int rank) const {
+    const int64_t axis = attrs.integer(name);
+    if (axis >= -rank && axis < rank) return static_cast<int>(axis < 0 ? axis + rank : axis);
+    const std::string range =
+        rank == 0 ? "a scalar has no axes" : fmt::format("the axes at rank {} are {} to {}", rank, -rank, rank - 1);
+    fail({Code::BadAxis, fmt::format("has {} for {}, but {}", axis, quote(name), range), {0}, std::string(name)});
+}
+
+void Rule::requireLength(std::string_view name, int64_t count, std::string_view thing) const {
+    const Value& value = attrs[name];
+    if (!value.isList() || std::ssize(value.list()) == count) return;
+    failAttribute(name, "has {} in {}, but needs {}: one for each {}",
+                  counted(std::ssize(value.list()), "entry", "entries"), quote(name), count, thing);
+}
+
+void Rule::requireRank(int port, int rank, std::string_view because) const {
+    if (input(port).rank() == rank) return;
+    fail(Code::BadRank, {port}, "needs rank {} for {}, but is given {}, of rank {}", rank, because,
+         toString(input(port).shape), input(port).rank());
+}
+
+void Rule::requireUnquantized(int port) const {
+    if (input(port).quantization) {
+        fail(Code::DTypeMismatch, {port}, "does not take a quantized tensor. Dequantize it first.");
+    }
+}
+
+void Rule::requireNumbers(int port) const {
+    requireUnquantized(port);
+    if (input(port).dtype == DType::Bool) fail(Code::DTypeMismatch, {port}, "needs numbers, not bool. Cast it first.");
+}
+
+void Rule::requireFloat(int port) const {
+    if (isFloat(input(port).dtype)) return;
+    fail(Code::DTypeMismatch, {port}, "needs float32 or float16, not {}. {} it first.", toString(input(port).dtype),
+         input(port).quantization ? "Dequantize" : "Cast");
+}
+
+void Rule::requireSameType(int port, int otherPort) const {
+    if (input(port).dtype == input(otherPort).dtype) return;
+    fail(Code::DTypeMismatch, {port, otherPort}, "needs inputs of one type, but is given {} and {}. Cast one of them.",
+         toString(input(port).dtype), toString(input(otherPort).dtype));
+}
+
+Shape Rule::broadcast(std::span<const Shape> shapes) {
+    size_t rank = 0;
+    for (const Shape& shape : shapes) rank = std::max(rank, shape.size());
+    Shape result(rank, 1);
+    for (size_t fromEnd = 1; fromEnd <= rank; ++fromEnd) {
+        Size& merged = result[rank - fromEnd];
+        int decider = 0;
+        for (int port = 0; port < std::ssize(shapes); ++port) {
+            const Shape& shape = shapes[port];
+            if (shape.size() < fromEnd || shape[shape.size() - fromEnd] == 1) continue;
+            const Size& size = shape[shape.size() - fromEnd];
+            if (merged != 1 && knownDifferent(merged, size)) {
+                const auto sideOf = [&](int k) {
+                    return side(k, shapes[k], static_cast<int>(shapes[k].size() - fromEnd));
+                };
+                fail({.code = Code::BroadcastMismatch,
+                      .complaint = "cannot broadcast its inputs",
+                      .ports = {decider, port},
+                      .clash = Clash{sideOf(decider), sideOf(port), "Sizes must be equal, or one of them 1."}});
+            }
+            if (merged == 1 || size.isNumber()) {
+                merged = size;
+                decider = port;
+            } else if (!merged.isNumber() && merged != size) {
+                merged = Size::unknown();  // Either name may turn out to be 1.
+            }
+        }
+    }
+    return result;
+}
+
+Clash::Side Rule::side(int port, const Shape& shape, int axis) {
+    Clash::Side result{port, axis};
+    for (const Size& size : shape) result.sizes.push_back(toString(size));
+    return result;
+}
+
+}  // namespace sw

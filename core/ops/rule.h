@@ -1,0 +1,89 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "core/ops/operator.h"
+#include "core/tensor/error.h"
+
+namespace sw {
+
+/// What a shape rule or a `validate` sees, and how it objects. The `fail` functions end the rule, and the
+/// complaints that they take continue a sentence that begins with the node.
+class Rule {
+public:
+    /// Thrown by `fail`, and caught by whoever runs the rule.
+    struct Failure {
+        Problem problem;
+    };
+
+    /// For `validate`, every one of `inputs` is null.
+    Rule(const Attributes& attributes, std::span<const Fact* const> inputs, const Attachment* attachment,
+         std::vector<Problem>& warnings)
+        : attrs(attributes), inputs_(inputs), attachment_(attachment), warnings_(warnings) {}
+
+    const Attributes& attrs;
+
+    int inputCount() const { return static_cast<int>(inputs_.size()); }
+    bool isWired(int port) const { return port < inputCount() && inputs_[port]; }
+    const Fact& input(int port) const { return *inputs_[port]; }
+    const Attachment* attachment() const { return attachment_; }
+
+    [[noreturn]] static void fail(Problem problem) { throw Failure{std::move(problem)}; }
+    template <typename... Args>
+    [[noreturn]] static void fail(Code code, std::vector<int> ports, fmt::format_string<Args...> complaint,
+                                  Args&&... args) {
+        fail({code, fmt::format(complaint, std::forward<Args>(args)...), std::move(ports)});
+    }
+    template <typename... Args>
+    [[noreturn]] static void failAttribute(std::string_view name, fmt::format_string<Args...> complaint,
+                                           Args&&... args) {
+        fail({Code::BadAttribute, fmt::format(complaint, std::forward<Args>(args)...), {}, std::string(name)});
+    }
+    /// For an attribute that is written but has no effect.
+    void warnUnused(std::string_view name, std::string_view because) const;
+
+    /// The attribute's axis, counted from the front.
+    int axis(std::string_view name, int rank) const;
+    /// If the attribute is a list, it must have one entry for each `thing`.
+    void requireLength(std::string_view name, int64_t count, std::string_view thing) const;
+    void requireRank(int port, int rank, std::string_view because) const;
+    void requireUnquantized(int port) const;
+    /// Not bool, and not quantized.
+    void requireNumbers(int port) const;
+    void requireFloat(int port) const;
+    void requireSameType(int port, int otherPort) const;
+
+    /// The shape to which those of the first inputs broadcast.
+    static Shape broadcast(std::span<const Shape> shapes);
+    static Clash::Side side(int port, const Shape& shape, int axis);
+
+private:
+    std::span<const Fact* const> inputs_;
+    const Attachment* attachment_;
+    std::vector<Problem>& warnings_;
+};
+
+/// Runs a rule, or work that objects as one does, and adds the objection to `problems`.
+template <typename Work>
+void collectFailure(std::vector<Problem>& problems, Work work) {
+    try {
+        work();
+    } catch (const Rule::Failure& failure) {
+        problems.push_back(failure.problem);
+    } catch (const SizeOverflow&) {
+        problems.push_back({Code::TooLarge, "is too large: a size, or its count of bytes, does not fit 63 bits"});
+    } catch (const Error& error) {
+        problems.push_back({Code::TooLarge, fmt::format("cannot be computed: {}", error.what())});
+    }
+}
+
+inline Fact makeFact(DType dtype, Shape shape, std::optional<Quantization> quantization = {}) {
+    return {{dtype, std::move(shape), quantization}};
+}
+
+/// The same elements' type, in another shape.
+inline Fact withShape(const Fact& fact, Shape shape) {
+    return makeFact(fact.dtype, std::move(shape), fact.quantization);
+}
+
+}  // namespace sw

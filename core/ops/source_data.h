@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/ops/attributes.h"
+#include "core/tensor/tensor.h"
+
+// What the attributes of a sound `input` or `constant` say.
+namespace sw {
+
+TensorType declaredType(const Attributes& attrs);
+
+/// Its `values` or its `fill`, in these dims; empty if it has neither.
+std::optional<Tensor> writtenData(const Attributes& attrs, const Dims& dims);
+
+}  // namespace sw
