@@ -37,7 +37,8 @@ float reducedAngle(float x, out uint quarterTurns) {
 float sineAfter(uint quarterTurns, float r) {
     float r2 = r * r;
     float sine = r - r * r2 * (1.0 / 6 - r2 * (1.0 / 120 - r2 * (1.0 / 5040 - r2 * (1.0 / 362880))));
-    float cosine = 1.0 - r2 * (1.0 / 2 - r2 * (1.0 / 24 - r2 * (1.0 / 720 - r2 * (1.0 / 40320 - r2 * (1.0 / 3628800)))));
+    float tail = 1.0 / 720 - r2 * (1.0 / 40320 - r2 * (1.0 / 3628800));
+    float cosine = 1.0 - r2 * (1.0 / 2 - r2 * (1.0 / 24 - r2 * tail));
     float value = (quarterTurns & 1u) == 0u ? sine : cosine;
     return (quarterTurns & 2u) == 0u ? value : negated(value);
 }

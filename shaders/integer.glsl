@@ -30,13 +30,11 @@ Integer op_floor_mod(Integer a, Integer b) {
     return remainder != 0 && remainder < 0 != b < 0 ? remainder + b : remainder;
 }
 
-// Two bits at a time, so that the longest reduction over int64 powers stays within `maxLoopIterations`.
+// The only operation with a loop, which `loopIterationsOf` counts.
 Integer op_pow(Integer base, Integer exponent) {
     Integer result = Integer(exponent >= 0 || base == 1 || base == -1);
-    for (Integer bits = exponent < 0 ? exponent & 1 : exponent; bits != 0; bits >>= 2) {
+    for (Integer bits = exponent < 0 ? exponent & 1 : exponent; bits != 0; bits >>= 1) {
         if ((bits & 1) != 0) result *= base;
-        base *= base;
-        if ((bits & 2) != 0) result *= base;
         base *= base;
     }
     return result;

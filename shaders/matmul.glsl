@@ -39,6 +39,10 @@ Row rowAt(Batch batch, uint index) {
 Term termAt(uint index) { return Term(index * leftTermStride, index * rightTermStride); }
 
 float leftAt(Row row, Term term) { return left[row.left + term.left]; }
-float rightAt(Batch batch, Term term, uint column) { return right[batch.right + term.right + column * rightColumnStride]; }
+
+float rightAt(Batch batch, Term term, uint column) {
+    return right[batch.right + term.right + column * rightColumnStride];
+}
+
 float biasAt(Batch batch, uint column) { return 0.0; }
 uint resultAddress(Row row, uint column) { return row.result + column * resultColumnStride; }

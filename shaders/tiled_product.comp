@@ -53,7 +53,8 @@ void main() {
         for (uint k = 0u; k < depth; ++k) {
             vec4 a = leftTile[y][k];
             vec4 b = rightTile[k][x];
-            sums = mat4(fma(a.xxxx, b, sums[0]), fma(a.yyyy, b, sums[1]), fma(a.zzzz, b, sums[2]), fma(a.wwww, b, sums[3]));
+            sums = mat4(fma(a.xxxx, b, sums[0]), fma(a.yyyy, b, sums[1]),
+                        fma(a.zzzz, b, sums[2]), fma(a.wwww, b, sums[3]));
         }
         barrier();
     }

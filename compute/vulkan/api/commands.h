@@ -25,6 +25,7 @@ PFN_vkVoidFunction findCommand(VkInstance instance, const char* name);
     Command<PFN_##name> {                                                 \
         #name, reinterpret_cast<PFN_##name>(findCommand(instance, #name)) \
     }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a member.
 #define SW_COMMAND(name) Command<PFN_##name> name = SW_FIND_COMMAND(instance, name)
 
 /// The commands of one instance and its devices.

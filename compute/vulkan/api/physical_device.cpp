@@ -136,7 +136,7 @@ std::vector<PhysicalDevice> findPhysicalDevices(const Instance& instance) {
     std::vector<PhysicalDevice> devices;
     for (VkPhysicalDevice handle : handles)
         if (auto device = examine(vk, handle)) devices.push_back(std::move(*device));
-    std::ranges::stable_sort(devices, {}, [](const PhysicalDevice& device) {
+    std::ranges::sort(devices, {}, [](const PhysicalDevice& device) {
         return std::pair(std::ranges::find(kindsBestFirst, device.info.kind), -device.info.memoryBytes);
     });
     return devices;

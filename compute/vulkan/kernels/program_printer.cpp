@@ -130,13 +130,13 @@ std::string ProgramPrinter::declare(std::string_view type, std::string_view valu
     return name;
 }
 
-// Only the integer power has a loop, which takes two bits of the exponent at a time.
+// Only the integer power has a loop, over the bits of the exponent.
 int64_t loopIterationsOf(const plan::ScalarProgram& program) {
     int64_t iterations = 0;
     for (const plan::Instruction& instruction : program)
         if (instruction.kind == plan::Instruction::Kind::Apply && instruction.op == ScalarOp::Pow &&
             isInteger(instruction.dtype))
-            iterations += 4 * byteSize(instruction.dtype) + 1;
+            iterations += 8 * byteSize(instruction.dtype);
     return iterations;
 }
 

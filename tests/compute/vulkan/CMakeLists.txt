@@ -1,0 +1,1 @@
+suite(vulkan_tests sw_vulkan GTest::gtest_main)

@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+
+#include "tests/compute/vulkan/harness.h"
+
+namespace sw::vulkan {
+namespace {
+
+using testing::HasSubstr;
+
+std::string obstacleTo(const plan::Backend& backend, const Build& build) {
+    const plan::Plan plan = jobOf(build).plan;
+    for (const plan::Step& step : plan.steps)
+        if (const auto obstacle = backend.obstacle(plan, step)) return *obstacle;
+    return "none";
+}
+
+Build doubling(int64_t count, DType dtype = DType::Float32) {
+    return [=](prim::Builder& b) { return Refs{noise(b, {count}, dtype) * 2}; };
+}
+
+TEST(VulkanLimits, SeventyMillionBytesNeedMoreThanOneRowOfWorkgroups) {
+    Tensor bytes(DType::UInt8, {70'000'001});
+    Tensor doubled(DType::UInt8, bytes.dims());
+    uint8_t* from = bytes.elements<uint8_t>().data();
+    uint8_t* to = doubled.elements<uint8_t>().data();
+    for (int64_t i = 0, count = bytes.count(); i < count; ++i) {
+        from[i] = i % 251;
+        to[i] = 2 * from[i];
+    }
+    const Job job = jobOf([&](prim::Builder& b) { return Refs{b.input(bytes) * 2}; });
+    ASSERT_EQ(sharedBackend().obstacle(job.plan, job.plan.steps.front()), std::nullopt);
+    EXPECT_TRUE(runJob(sharedBackend(), job).front() == doubled);
+}
+
+TEST(VulkanLimits, ACrampedDeviceGivesTheSameResults) {
+    CommandCounts counts;
+    Options options = countingInto(counts);
+    options.tighten = [](Limits& limits) {
+        limits.allocationBytes = 40'000;
+        limits.offsetAlignment = 256;
+        limits.groupsPerAxis = 9;
+        limits.hasInt64 = false;
+        limits.stagingBytes = 1001;
+        limits.workPerSubmission = 20'000;
+    };
+    const Build build = [](prim::Builder& b) {
+        prim::Ref x = noise(b, {71, 67});
+        Refs results{prim::concat({x.cast(DType::Int8), noise(b, {71, 2}, DType::Int8)}, 1)};
+        for (int k = 0; k < 4; ++k) {
+            x = prim::map(ScalarOp::Floor, {matmul(x, noise(b, {67, 67})) / 32});
+            results.push_back(x.reduce(Reducer::Max, {k % 2}).cast(DType::Float16));
+        }
+        return results;
+    };
+    test::expectMatchesReference(*makeBackend(options), {"cramped", build});
+    EXPECT_GT(counts["vkAllocateMemory"], 4);
+}
+
+TEST(VulkanLimits, Int64IsAnObstacleOnlyWhereItOccurs) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.hasInt64 = false; }});
+    EXPECT_THAT(obstacleTo(*backend, doubling(9, DType::Int64)), HasSubstr("64-bit integers"));
+    const Build inPassing = [](prim::Builder& b) {
+        return Refs{(noise(b, {9}).cast(DType::Int64) * 3).cast(DType::Int32)};
+    };
+    EXPECT_THAT(obstacleTo(*backend, inPassing), HasSubstr("64-bit integers"));
+    test::expectMatchesReference(*backend, {"int32", doubling(9, DType::Int32)});
+}
+
+TEST(VulkanLimits, ATensorMustFitABinding) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.bindingBytes = 1024; }});
+    test::expectMatchesReference(*backend, {"fits", doubling(256)});
+    EXPECT_THAT(obstacleTo(*backend, doubling(257)), HasSubstr("that the device can bind"));
+    const Build readsTooMuch = [](prim::Builder& b) { return Refs{noise(b, {257}).reduce(Reducer::Sum, {0})}; };
+    EXPECT_THAT(obstacleTo(*backend, readsTooMuch), HasSubstr("that the device can bind"));
+}
+
+TEST(VulkanLimits, WorkgroupsMustFitTheGrid) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.groupsPerAxis = 3; }});
+    test::expectMatchesReference(*backend, {"fits", doubling(9 * 128)});
+    EXPECT_THAT(obstacleTo(*backend, doubling(9 * 128 + 1)), HasSubstr("10 workgroups"));
+}
+
+Build sumOfInputs(int count) {
+    return [=](prim::Builder& b) {
+        prim::Ref sum = noise(b, {5});
+        for (int k = 1; k < count; ++k) sum = sum + noise(b, {5});
+        return Refs{sum};
+    };
+}
+
+TEST(VulkanLimits, TensorsMustFitTheDescriptors) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.storageBindings = 4; }});
+    test::expectMatchesReference(*backend, {"fits", sumOfInputs(3)});
+    EXPECT_THAT(obstacleTo(*backend, sumOfInputs(4)), HasSubstr("5 tensors at once"));
+}
+
+TEST(VulkanLimits, ParametersMustFitTheirBinding) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.parameterBytes = 32; }});
+    test::expectMatchesReference(*backend, {"fits", doubling(5)});
+    EXPECT_THAT(obstacleTo(*backend, sumOfInputs(4)), HasSubstr("sizes and strides"));
+}
+
+TEST(VulkanLimits, PositionsMustFit32Bits) {
+    const Build build = [](prim::Builder& b) {
+        return Refs{noise(b, {4}).window(Reducer::Sum, {{2, 1, int64_t{1} << 32, 0}}, {4})};
+    };
+    EXPECT_THAT(obstacleTo(sharedBackend(), build), HasSubstr("32-bit indices"));
+}
+
+/// The planner keeps powers out of reductions, so one is put in by hand.
+Job longestSumOfPowers(DType dtype) {
+    Job job = jobOf([&](prim::Builder& b) {
+        const prim::Ref bases = b.input(Tensor::filled(dtype, {plan::maxReduction}, -1));
+        return Refs{(bases * highestInteger(dtype)).reduce(Reducer::Sum, {0})};
+    });
+    std::get<plan::LoopKernel>(job.plan.steps.front().kernels.front()).reduction->term.back().op = ScalarOp::Pow;
+    return job;
+}
+
+TEST(VulkanLimits, LoopsThatTheDriverWouldCutShortAreRefused) {
+    const Job fits = longestSumOfPowers(DType::Int32);
+    EXPECT_EQ(sharedBackend().obstacle(fits.plan, fits.plan.steps.front()), std::nullopt);
+    EXPECT_EQ(runJob(sharedBackend(), fits).front().at(0).integer(), -plan::maxReduction);
+    const plan::Plan tooLong = longestSumOfPowers(DType::Int64).plan;
+    EXPECT_THAT(sharedBackend().obstacle(tooLong, tooLong.steps.front()),
+                testing::Optional(HasSubstr("loop iterations")));
+}
+
+TEST(VulkanLimits, MoreThanTheDevicesMemoryIsAFailure) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.memoryBytes = 4096; }});
+    EXPECT_THAT([&] { backend->prepare(jobOf(doubling(1000)).plan); },
+                testing::ThrowsMessage<plan::DeviceFailure>(HasSubstr("of device memory")));
+    test::expectMatchesReference(*backend, {"fits", doubling(500)});
+}
+
+}  // namespace
+}  // namespace sw::vulkan

@@ -1,0 +1,56 @@
+#include <gtest/gtest.h>
+
+#include "tests/compute/vulkan/harness.h"
+
+namespace sw::vulkan {
+namespace {
+
+class VulkanPrograms : public testing::TestWithParam<size_t> {};
+
+TEST_P(VulkanPrograms, MatchTheReference) {
+    test::expectMatchesReference(sharedBackend(), test::programCases()[GetParam()]);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, VulkanPrograms, testing::Range<size_t>(0, test::programCases().size()),
+                         [](const auto& row) { return test::programCases()[row.param].name; });
+
+void expectConvMatches(const Dims& data, const Dims& weights, const prim::Conv& geometry, const Dims& result) {
+    const Build build = [&](prim::Builder& b) {
+        const prim::Ref x = noise(b, data);
+        const prim::Ref w = noise(b, weights);
+        return Refs{prim::conv(x, w, noise(b, {result[1]}), geometry, result)};
+    };
+    test::expectMatchesReference(sharedBackend(), {"conv", build});
+}
+
+TEST(VulkanProducts, TilesCoverGroupsAndThreeAxes) {
+    expectConvMatches({2, 6, 5, 4, 6}, {18, 3, 2, 3, 2}, {{{2, 1, 2, 0}, {3, 1, 1, 1}, {2, 2, 1, 1}}, 2},
+                      {2, 18, 3, 4, 4});
+}
+
+TEST(VulkanProducts, TilesCoverTransposition) {
+    expectConvMatches({2, 6, 5, 4}, {6, 37, 3, 2}, {{{3, 2, 1, -1}, {2, 3, 2, 1}}, 2, true}, {2, 74, 13, 11});
+}
+
+TEST(VulkanProducts, AConvolutionMaySumMoreTermsThanALoopHasIterations) {
+    expectConvMatches({1, 2600, 3, 3, 3}, {2, 2600, 3, 3, 3}, {{{3}, {3}, {3}}}, {1, 2, 1, 1, 1});
+    expectConvMatches({1, 2600, 3, 3, 7}, {5, 2600, 3, 3, 3}, {{{3}, {3}, {3}}}, {1, 5, 1, 1, 5});
+}
+
+TEST(VulkanProducts, ATiledMatMulMaySumMoreTermsThanALoopHasIterations) {
+    const Build build = [](prim::Builder& b) {
+        return Refs{matmul(noise(b, {5, 70'001}), b.input(Tensor::filled(DType::Float32, {70'001, 6}, 0.5)))};
+    };
+    test::expectMatchesReference(sharedBackend(), {"matmul", build});
+}
+
+TEST(VulkanProducts, BatchAxesBroadcastEitherWay) {
+    const Build build = [](prim::Builder& b) {
+        const prim::Ref left = noise(b, {3, 1, 2, 33, 17});
+        return Refs{matmul(left, noise(b, {4, 2, 17, 35}))};
+    };
+    test::expectMatchesReference(sharedBackend(), {"matmul", build});
+}
+
+}  // namespace
+}  // namespace sw::vulkan

@@ -1,0 +1,101 @@
+#include <gtest/gtest.h>
+
+#include "compute/vulkan/hazards.h"
+#include "tests/compute/vulkan/harness.h"
+
+namespace sw::vulkan {
+namespace {
+
+Refs threeProductsInARow(prim::Builder& b) {
+    const prim::Ref x = noise(b, {3, 3});
+    return {matmul(matmul(matmul(x, x), x), x)};
+}
+
+Refs threeProductsSideBySide(prim::Builder& b) {
+    const prim::Ref x = noise(b, {3, 3});
+    const prim::Ref y = noise(b, {3, 3});
+    return {matmul(x, x), matmul(x, y), matmul(y, y)};
+}
+
+TEST(VulkanRecording, NewLiteralsAndSizesCompileNothing) {
+    CommandCounts counts;
+    const auto backend = makeBackend(countingInto(counts));
+    const auto scaled = [](int64_t rows, double factor) -> Build {
+        return [=](prim::Builder& b) { return Refs{(noise(b, {rows, 5}) * factor).pad({1, 1}, {1, 2}, factor)}; };
+    };
+    test::expectMatchesReference(*backend, {"first", scaled(7, 0.5)});
+    const int compiled = counts["vkCreateComputePipelines"];
+    test::expectMatchesReference(*backend, {"second", scaled(90, -3)});
+    EXPECT_GT(compiled, 0);
+    EXPECT_EQ(counts["vkCreateComputePipelines"], compiled);
+}
+
+TEST(VulkanRecording, ARunIsOneSubmissionAndRecordsNothing) {
+    CommandCounts counts;
+    const auto backend = makeBackend(countingInto(counts));
+    const Job job = jobOf(threeProductsInARow);
+    const auto executable = backend->prepare(job.plan);
+    EXPECT_EQ(counts["vkCmdDispatch"], 3);
+    executable->setInputs(job.inputs);
+    counts.clear();
+    executable->run({});
+    EXPECT_EQ(counts, (CommandCounts{{"vkQueueSubmit", 1}, {"vkQueueWaitIdle", 1}}));
+}
+
+TEST(VulkanRecording, OnlyDependentStepsHaveBarriersBetweenThem) {
+    CommandCounts counts;
+    const auto backend = makeBackend(countingInto(counts));
+    const auto barriersOf = [&](const Build& build) {
+        counts.clear();
+        backend->prepare(jobOf(build).plan);
+        return counts["vkCmdPipelineBarrier"];
+    };
+    EXPECT_EQ(barriersOf(threeProductsInARow) - barriersOf(threeProductsSideBySide), 2);
+}
+
+TEST(VulkanRecording, ALongRunStopsBetweenSubmissionsAndCanBeRunAgain) {
+    std::stop_source stop;
+    bool isRunning = false;
+    int submissions = 0;
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.workPerSubmission = 1; },
+                                      .intercept =
+                                          [&](std::string_view command) {
+                                              if (isRunning && command == "vkQueueSubmit" && ++submissions == 1)
+                                                  stop.request_stop();
+                                              return Fault::None;
+                                          }});
+    const Job job = jobOf(threeProductsInARow);
+    const auto executable = backend->prepare(job.plan);
+    executable->setInputs(job.inputs);
+    isRunning = true;
+    EXPECT_THROW(executable->run(stop.get_token()), Cancelled);
+    EXPECT_EQ(submissions, 1);
+    executable->run({});
+    EXPECT_TRUE(executable->takeOutputs() == runJob(sharedBackend(), job));
+}
+
+TEST(VulkanRecording, MoreDispatchesThanOneDescriptorPoolHolds) {
+    const Build build = [](prim::Builder& b) {
+        const prim::Ref swap = b.input(Tensor::of(DType::Float32, {2, 2}, {0, 1, 1, 0}));
+        prim::Ref x = noise(b, {2, 2});
+        for (int k = 0; k < 601; ++k) x = matmul(x, swap);
+        return Refs{x};
+    };
+    test::expectMatchesReference(sharedBackend(), {"long", build});
+}
+
+TEST(VulkanHazards, AnyOverlapWithAWriteNeedsABarrier) {
+    const auto after = [](const std::vector<Region>& reads, const Region& write) {
+        Hazards hazards;
+        hazards.needsBarrierBefore({{0, 0, 60}, {0, 20, 10}, {0, 50, 50}}, {0, 200, 100});
+        return hazards.needsBarrierBefore(reads, write);
+    };
+    EXPECT_FALSE(after({{0, 0, 200}, {0, 300, 4}}, {0, 100, 100}));
+    EXPECT_FALSE(after({{1, 200, 100}}, {1, 0, 100}));
+    EXPECT_TRUE(after({{0, 296, 8}}, {1, 0, 4}));
+    EXPECT_TRUE(after({}, {0, 32, 4}));
+    EXPECT_TRUE(after({}, {0, 196, 8}));
+}
+
+}  // namespace
+}  // namespace sw::vulkan
