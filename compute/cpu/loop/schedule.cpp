@@ -8,8 +8,9 @@
 namespace sw::cpu {
 namespace {
 
-/// Of one register. A program keeps about four in use, beside the lines that it reads.
-constexpr int64_t registerBudget = 4096;
+/// Bytes in a register. A long program keeps more of them in use, so it gets half.
+constexpr int64_t registerBudget = 8192;
+constexpr size_t longProgram = 6;
 /// Less than this takes about as long as waking another thread.
 constexpr int64_t workPerThread = 1 << 16;
 constexpr int64_t streamingBytes = 8 << 20;
@@ -69,24 +70,20 @@ int64_t cutAxis(int64_t size, int64_t limit, int64_t inner) {
 
 /// Spans axes from the last, but first sets room aside for `reserved`, if that is an axis.
 TileShape fitTile(const Dims& dims, int64_t budget, int axisLimit, int reserved) {
-    std::array<std::pair<int, int64_t>, tileRank> spanned{};
-    int count = 0;
-    int64_t elements = 1;
+    TileShape tile;
     if (reserved != TileShape::noAxis) {
-        spanned[count++] = {reserved, std::min(dims[reserved], usefulRun)};
-        elements = spanned[0].second;
+        tile.append(reserved, std::min(dims[reserved], usefulRun));
+        --axisLimit;
     }
-    for (int axis = static_cast<int>(dims.size()) - 1; axis > reserved && count < axisLimit; --axis) {
+    int64_t elements = countOf(tile.extents);
+    std::vector<std::pair<int, int64_t>> spanned;
+    for (int axis = static_cast<int>(dims.size()) - 1; axis > reserved && std::ssize(spanned) < axisLimit; --axis) {
         const int64_t extent = cutAxis(dims[axis], std::max<int64_t>(1, budget / elements), elements);
-        if (extent > 1) spanned[count++] = {axis, extent};
+        if (extent > 1) spanned.emplace_back(axis, extent);
         elements *= extent;
         if (extent < dims[axis]) break;
     }
-    TileShape tile;
-    if (reserved != TileShape::noAxis) tile.append(reserved, spanned[0].second);
-    for (int k = count - 1; k >= (reserved != TileShape::noAxis ? 1 : 0); --k) {
-        tile.append(spanned[k].first, spanned[k].second);
-    }
+    for (; !spanned.empty(); spanned.pop_back()) tile.append(spanned.back().first, spanned.back().second);
     return tile;
 }
 
@@ -95,9 +92,9 @@ TileShape tileAcross(const Dims& dims, int64_t budget, const Dims* strides) {
     const TileShape plain = fitTile(dims, budget, tileRank, TileShape::noAxis);
     const int last = static_cast<int>(dims.size()) - 1;
     if (!strides || std::abs((*strides)[last]) <= 1) return plain;
-    for (int axis = last - 1; axis >= 0; --axis) {
-        if ((*strides)[axis] == 1 && plain.extentAlong(axis) < std::min(dims[axis], usefulRun)) {
-            return fitTile(dims, budget, tileRank, axis);
+    for (int across = last - 1; across >= 0; --across) {
+        if ((*strides)[across] == 1 && plain.extentAlong(across) < std::min(dims[across], usefulRun)) {
+            return fitTile(dims, budget, tileRank, across);
         }
     }
     return plain;
@@ -110,7 +107,9 @@ std::vector<int> visitingOrder(const Dims& dims, const TileShape& tile, const Di
         if (tile.extentAlong(axis) < dims[axis]) order.push_back(axis);
     }
     const auto leap = [&](int axis) { return std::abs((*strides)[axis]) * tile.extentAlong(axis); };
-    if (strides && std::ranges::all_of(order, leap)) std::ranges::stable_sort(order, std::greater(), leap);
+    if (strides && std::ranges::all_of(order, leap)) {
+        std::ranges::sort(order, {}, [&](int axis) { return std::pair(-leap(axis), axis); });
+    }
     return order;
 }
 
@@ -128,7 +127,8 @@ Schedule scheduleOf(const plan::LoopKernel& kernel, int threadLimit) {
 
     int64_t widest = 1;
     forEachInstruction(kernel, [&](const plan::Instruction& each) { widest = std::max(widest, byteSize(each.dtype)); });
-    int64_t budget = registerBudget / widest;
+    const size_t length = std::max(kernel.program.size(), terms > 0 ? kernel.reduction->term.size() : 0);
+    int64_t budget = registerBudget / (length >= longProgram ? 2 : 1) / widest;
 
     const Dims* strides = kernel.reduction ? heaviestStrides(kernel.reduction->term, dims, kernel.reduction->dims)
                                            : heaviestStrides(kernel.program, dims, {});

@@ -7,8 +7,8 @@ namespace sw::cpu {
 
 void TileShape::append(int axis, int64_t extent) {
     assert(axes.front() == noAxis);
-    std::shift_left(axes.begin(), axes.end(), 1);
-    std::shift_left(extents.begin(), extents.end(), 1);
+    std::ranges::rotate(axes, axes.begin() + 1);
+    std::ranges::rotate(extents, extents.begin() + 1);
     axes.back() = axis;
     extents.back() = extent;
 }

@@ -44,11 +44,23 @@ struct TileShape {
 /// They point into the plan, so they serve only while a task is made.
 using Tracks = std::vector<const plan::Affine*>;
 
+class Prefetcher;
+
 struct Tile {
     TileDims extents{1, 1, 1, 1};
     int64_t count = 1;
     /// The value of each track at the first element.
     const int64_t* positions = nullptr;
+    /// To be given a turn before each pass over the tile, unless null.
+    Prefetcher* prefetcher = nullptr;
+};
+
+/// Where a program's last instruction may write, in place of its register.
+struct Destination {
+    /// Null if nowhere.
+    std::byte* start = nullptr;
+    /// Only past the caches.
+    bool streams = false;
 };
 
 /// A box with the strides of both sides of a copy.

@@ -160,23 +160,28 @@ void TileLoad::readBox(const Reading& reading, const Region& box) const {
 }
 
 void TileLoad::readElements(const Reading& reading, const Region& box) const {
-    const int64_t columns = box.extents[3];
-    const int64_t stride = strides_[3];
-    const int64_t indexStride = indexStride_;
-    const int64_t rows = countOf(box.extents) / columns;
-    visitDType(dtype_, [&]<typename T>(T) {
+    TileDims at = box.starts;
+    for (int64_t rows = box.extents[0] * box.extents[1] * box.extents[2]; rows > 0; --rows) {
+        readRow(reading, reading.address + dot(at, strides_), dot(at, reading.outStrides), box.extents[3]);
+        for (int k = 2; k >= 0 && ++at[k] == box.starts[k] + box.extents[k]; --k) at[k] = box.starts[k];
+    }
+}
+
+void TileLoad::readRow(const Reading& reading, int64_t address, int64_t place, int64_t count) const {
+    constexpr int64_t shortestPackedRow = 16;
+    const int32_t* indices = reading.indices ? reading.indices + place : nullptr;
+    // A gather along an outer axis picks whole rows.
+    if (reading.buffer && indices && count >= shortestPackedRow && std::equal(indices + 1, indices + count, indices)) {
+        const std::byte* first = reading.buffer + (address + indices[0] * indexStride_) * elementSize_;
+        pack_(reading.out + place * elementSize_, count, {first, 1, count, 0, strides_[3]});
+        return;
+    }
+    visitDType(dtype_, [&, stride = strides_[3], indexStride = indexStride_]<typename T>(T) {
         const auto* in = reinterpret_cast<const T*>(reading.buffer);
-        TileDims at = box.starts;
-        for (int64_t row = 0; row < rows; ++row) {
-            const int64_t first = reading.address + dot(at, strides_);
-            const int64_t place = dot(at, reading.outStrides);
-            T* out = reinterpret_cast<T*>(reading.out) + place;
-            const int32_t* indices = reading.indices ? reading.indices + place : nullptr;
-            for (int64_t i = 0; i < columns; ++i) {
-                const int64_t element = first + i * stride + (indices ? indices[i] * indexStride : 0);
-                out[i] = in ? in[element] : static_cast<T>(element);
-            }
-            for (int k = 2; k >= 0 && ++at[k] == box.starts[k] + box.extents[k]; --k) at[k] = box.starts[k];
+        T* out = reinterpret_cast<T*>(reading.out) + place;
+        for (int64_t i = 0; i < count; ++i) {
+            const int64_t element = address + i * stride + (indices ? indices[i] * indexStride : 0);
+            out[i] = in ? in[element] : static_cast<T>(element);
         }
     });
 }

@@ -55,7 +55,9 @@ private:
     /// `slab` is contiguous in the register, and `clipped` and `valid` are what `clip` made of it.
     void readSlab(const Reading& reading, const Region& slab, Clipped clipped, const Region& valid) const;
     void readBox(const Reading& reading, const Region& box) const;
+    /// For gathers, and for loads of the address itself.
     void readElements(const Reading& reading, const Region& box) const;
+    void readRow(const Reading& reading, int64_t address, int64_t place, int64_t count) const;
 
     const VectorKernels* kernels_;
     PackFunction pack_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compute/cpu/loop/prefetch.h"
+
 namespace sw::cpu {
 
 using Kind = plan::Instruction::Kind;
@@ -15,7 +17,14 @@ TileProgram::TileProgram(const plan::ScalarProgram& program, const TileShape& sh
     : kernels_(&kernels), valuesAt_(layout.reserve(program.size() * sizeof(Operand))) {
     steps_.reserve(program.size());
     for (const plan::Instruction& instruction : program) steps_.push_back(compile(instruction, shape, tracks));
+    for (Step& step : steps_) step.isPass = (step.kind == Kind::Apply && !step.mayBeUniform) || &step == &steps_.back();
+    if (const Step& last = steps_.back(); last.kind == Kind::Apply)
+        streamingFunction_ = kernels.streamingMapFor(last.op, last.dtype);
     assignRegisters(shape, layout);
+}
+
+int64_t TileProgram::passCount() const {
+    return std::ranges::count_if(steps_, &Step::isPass);
 }
 
 TileProgram::Step TileProgram::compile(const plan::Instruction& instruction, const TileShape& shape, Tracks& tracks) {
@@ -59,17 +68,17 @@ void TileProgram::assignRegisters(const TileShape& shape, ScratchLayout& layout)
         int busyUntil;
     };
     std::vector<Shared> shared;
-    const int64_t elements = countOf(shape.extents);
+    const int64_t tileLength = countOf(shape.extents);
     for (int i = 0; i < count; ++i) {
         Step& step = steps_[i];
         if (step.kind == Kind::Literal) {
             step.registerAt = layout.reserve(uniformBytes);
         } else if (step.kind == Kind::Load && i + 1 < count && loads_[step.load].isWorthKeeping()) {
-            step.registerAt = reserveRegister(layout, elements, byteSize(step.dtype));
+            step.registerAt = reserveRegister(layout, tileLength, byteSize(step.dtype));
             step.keptAt = layout.reserve(sizeof(Kept));
         } else if (step.kind != Kind::Reduced) {
             auto free = std::ranges::find_if(shared, [&](const Shared& each) { return each.busyUntil < i; });
-            if (free == shared.end()) free = shared.insert(free, {reserveRegister(layout, elements, widest), 0});
+            if (free == shared.end()) free = shared.insert(free, {reserveRegister(layout, tileLength, widest), 0});
             free->busyUntil = lastUse[i];
             step.registerAt = free->at;
         }
@@ -87,15 +96,19 @@ void TileProgram::start(const Frame& frame) const {
     }
 }
 
-Operand TileProgram::run(const Tile& tile, const Frame& frame, Operand reduced, std::byte* destination) const {
+Operand TileProgram::run(const Tile& tile, const Frame& frame, Operand reduced, Destination destination) const {
+    if (destination.streams && !streamingFunction_) destination = {};
     auto* values = frame.scratchAt<Operand>(valuesAt_);
     const size_t last = steps_.size() - 1;
     for (size_t i = 0; i <= last; ++i) {
         const Step& step = steps_[i];
-        const auto out = [&] { return i == last && destination ? destination : frame.scratchAt(step.registerAt); };
+        const bool leaves = i == last && destination.start;
+        const auto out = [&] { return leaves ? destination.start : frame.scratchAt(step.registerAt); };
+        const MapFunction function = leaves && destination.streams ? streamingFunction_ : step.function;
+        if (step.isPass && tile.prefetcher) tile.prefetcher->fetchPortion();
         switch (step.kind) {
             case Kind::Load: values[i] = load(step, tile, frame, out()); break;
-            case Kind::Apply: values[i] = apply(step, values, tile.count, out()); break;
+            case Kind::Apply: values[i] = apply(step, function, values, tile.count, out()); break;
             case Kind::Reduced: values[i] = reduced; break;
             case Kind::Literal: break;
         }
@@ -116,7 +129,8 @@ Operand TileProgram::load(const Step& step, const Tile& tile, const Frame& frame
     return result;
 }
 
-Operand TileProgram::apply(const Step& step, const Operand* values, int64_t count, std::byte* out) const {
+Operand TileProgram::apply(const Step& step, MapFunction function, const Operand* values, int64_t count,
+                           std::byte* out) const {
     std::array<Operand, 3> arguments;
     int64_t mask = 0;
     for (int k = 0; k < step.arity; ++k) {
@@ -127,8 +141,8 @@ Operand TileProgram::apply(const Step& step, const Operand* values, int64_t coun
 
     const Operand result{out, mask};
     if (result.isUniform()) count = std::min(count, step.uniformCount);
-    if (step.function) {
-        step.function(out, arguments.data(), count);
+    if (function) {
+        function(out, arguments.data(), count);
     } else {
         applyToEach(step, arguments.data(), count, out);
     }

@@ -15,12 +15,14 @@ public:
 
     /// Before a thread's first tile.
     void start(const Frame& frame) const;
-    /// The result lasts until the next run. `destination`, unless null, takes the place of the last instruction's
-    /// register, though the result may still be elsewhere.
-    Operand run(const Tile& tile, const Frame& frame, Operand reduced, std::byte* destination) const;
+    /// The result lasts until the next run. It need not be at `destination`.
+    Operand run(const Tile& tile, const Frame& frame, Operand reduced, Destination destination) const;
 
-    /// Then the result may overrun a destination that is not a register, and is in no register of this program.
+    /// Then only a register will do as a destination, since packing runs over the ends of rows.
     bool endsInLoad() const { return steps_.back().kind == plan::Instruction::Kind::Load; }
+
+    /// How many turns a run gives the tile's prefetcher: one for each long step, and one for using the result.
+    int64_t passCount() const;
 
 private:
     static constexpr int64_t nowhere = -1;
@@ -39,6 +41,7 @@ private:
         bool mayBeUniform = false;
         /// A Select that passes one argument on wherever its condition is uniform.
         bool mayForward = false;
+        bool isPass = false;
 
         int load = 0;
         /// Of the Kept that tells what the register holds, if the load has a register to itself.
@@ -54,12 +57,14 @@ private:
     Step compile(const plan::Instruction& instruction, const TileShape& shape, Tracks& tracks);
     void assignRegisters(const TileShape& shape, ScratchLayout& layout);
     Operand load(const Step& step, const Tile& tile, const Frame& frame, std::byte* out) const;
-    Operand apply(const Step& step, const Operand* values, int64_t count, std::byte* out) const;
+    Operand apply(const Step& step, MapFunction function, const Operand* values, int64_t count, std::byte* out) const;
     void applyToEach(const Step& step, const Operand* arguments, int64_t count, std::byte* out) const;
 
     const VectorKernels* kernels_;
     std::vector<Step> steps_;
     std::vector<TileLoad> loads_;
+    /// The last step's function, if it has a form that streams.
+    MapFunction streamingFunction_ = nullptr;
     /// Of an Operand for each step.
     int64_t valuesAt_;
 };

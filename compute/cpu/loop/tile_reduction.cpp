@@ -67,7 +67,7 @@ Operand TileReduction::run(const Tile& tile, const Frame& frame) const {
 
 void TileReduction::combineTaps(const Tile& tile, const Frame& frame, std::byte* out) const {
     auto* positions = frame.scratchAt<int64_t>(positionsAt_);
-    const Tile shifted{tile.extents, tile.count, positions};
+    const Tile shifted{tile.extents, tile.count, positions, tile.prefetcher};
     const int64_t* offset = tapOffsets_.data();
     // After the first batch, the total so far leads each.
     std::array<Operand, largestBatch + 1> batch{Operand{out}};
@@ -77,7 +77,7 @@ void TileReduction::combineTaps(const Tile& tile, const Frame& frame, std::byte*
             for (int64_t track = firstTrack_; track < endTrack_; ++track) {
                 positions[track] = tile.positions[track] + *offset++;
             }
-            batch[size++] = term_.run(shifted, frame, {}, frame.scratchAt(sparesAt_[spare]));
+            batch[size++] = term_.run(shifted, frame, {}, {frame.scratchAt(sparesAt_[spare])});
         }
         functions_.combine(out, std::span(batch).first(size), tile.count);
         batch.front() = {out};
@@ -86,10 +86,10 @@ void TileReduction::combineTaps(const Tile& tile, const Frame& frame, std::byte*
 
 void TileReduction::foldRows(const Tile& tile, const Frame& frame, std::byte* out) const {
     const int innerAxes = gathering_ == Gathering::AlongRows ? 0 : 1;
-    Tile terms{termShape_.extents, tile.count * termCount_, tile.positions};
+    Tile terms{termShape_.extents, tile.count * termCount_, tile.positions, tile.prefetcher};
     for (int k = rank_; k < tileRank - innerAxes; ++k) terms.extents[k - rank_] = tile.extents[k];
 
-    Operand values = term_.run(terms, frame, {}, nullptr);
+    Operand values = term_.run(terms, frame, {}, {});
     if (values.isUniform()) {
         std::byte* spelledOut = frame.scratchAt(sparesAt_.back());
         kernels_->fillRows(spelledOut, patternOf(values.data, elementSize_), terms.count * elementSize_, 1, 0);

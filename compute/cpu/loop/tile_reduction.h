@@ -14,9 +14,10 @@ public:
     /// Before a thread's first tile.
     void start(const Frame& frame) const { term_.start(frame); }
     Operand run(const Tile& tile, const Frame& frame) const;
+    int64_t passCount() const { return term_.passCount() * (gathering_ == Gathering::ByTap ? termCount_ : 1); }
 
 private:
-    /// Taps that are only loaded are combined this many at a time, in one pass.
+    /// Terms that end in a load leave the program's registers free, so this many are combined in one pass.
     static constexpr int64_t largestBatch = 9;
 
     void tabulateTaps(const plan::LoopKernel& kernel, const Tracks& tracks);

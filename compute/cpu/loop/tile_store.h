@@ -12,19 +12,19 @@ public:
     TileStore(const plan::LoopKernel& kernel, plan::BufferId result, const Schedule& schedule,
               const VectorKernels& kernels, Tracks& tracks);
 
-    /// Where the last instruction may write the tile itself, in whole vectors. Null if it may not.
-    std::byte* destination(const Tile& tile, const Frame& frame) const;
+    /// Where the last instruction may write the tile itself, in whole vectors.
+    Destination destination(const Tile& tile, const Frame& frame) const;
     void write(Operand values, const Tile& tile, const Frame& frame) const;
     /// After a thread's last tile.
     void finish() const;
 
 private:
     std::byte* start(const Tile& tile, const Frame& frame) const;
-    void writeRow(std::byte* out, int64_t stride, Operand values, int64_t first, int64_t count) const;
+    /// From dense `values` to rows that start `pitch` elements apart.
+    void writeRows(std::byte* out, Operand values, int64_t columns, int64_t rows, int64_t pitch) const;
 
     const VectorKernels* kernels_;
     plan::BufferId buffer_;
-    DType dtype_;
     int64_t elementSize_;
     int track_;
     TileDims strides_;

@@ -31,7 +31,7 @@ MapFunction mapFor(ScalarOp op, DType argument, DType result) {
 
 VectorKernels kernelsOfTarget() {
     const char* name = HWY_TARGET == HWY_AVX3 ? "AVX512" : hwy::TargetName(HWY_TARGET);
-    return {name, mapFor, reduceFor, packFor, fillRows, stream, finishStreaming};
+    return {name, mapFor, streamingMapFor, reduceFor, packFor, fillRows, spreadRows<>, stream, finishStreaming};
 }
 
 }  // namespace

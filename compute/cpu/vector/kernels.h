@@ -57,11 +57,15 @@ struct VectorKernels {
 
     /// By the type of the last argument and of the result. Null for a rare one, which is left to `applyScalar`.
     MapFunction (*mapFor)(ScalarOp op, DType argument, DType result);
+    /// Likewise, but writing whole, aligned cache lines past the caches. Null but for common arithmetic.
+    MapFunction (*streamingMapFor)(ScalarOp op, DType dtype);
     ReduceFunctions (*reduceFor)(Reducer reducer, DType dtype);
     PackFunction (*packFor)(int64_t elementSize);
 
     /// Exact: repeats the eight bytes of `pattern` along each row. `pitch` counts bytes.
     void (*fillRows)(std::byte* out, uint64_t pattern, int64_t bytes, int64_t rows, int64_t pitch);
+    /// Exact: copies dense rows to rows that start `pitch` bytes apart.
+    void (*spreadRows)(std::byte* out, const std::byte* in, int64_t bytes, int64_t rows, int64_t pitch);
     /// Exact: copies past the caches. A thread calls `finishStreaming` before another reads what it wrote.
     void (*stream)(std::byte* out, const std::byte* in, int64_t bytes);
     void (*finishStreaming)();

@@ -144,6 +144,27 @@ inline MapFunction floatOperation(ScalarOp op) {
     }
 }
 
+template <auto Function>
+HWY_INLINE void streamingStep(float* out, const float* a, const float* b) {
+    hn::Stream(Function(load(a), load(b)), Tag<float>(), out);
+}
+
+template <auto Function>
+inline constexpr MapFunction streamingMap = Steps<streamingStep<Function>, lanesOf<float>, float, float, float>::run;
+
+inline MapFunction streamingMapFor(ScalarOp op, DType dtype) {
+    if (dtype != DType::Float32) return nullptr;
+    switch (op) {
+        case ScalarOp::Add: return streamingMap<Sum::of<Floats>>;
+        case ScalarOp::Sub: return streamingMap<difference<float>>;
+        case ScalarOp::Mul: return streamingMap<Product::of<Floats>>;
+        case ScalarOp::Div: return streamingMap<quotient>;
+        case ScalarOp::Min: return streamingMap<Least::of<Floats>>;
+        case ScalarOp::Max: return streamingMap<Greatest::of<Floats>>;
+        default: return nullptr;
+    }
+}
+
 inline MapFunction boolOperation(ScalarOp op) {
     switch (op) {
         case ScalarOp::And: return binaryMap<logic<ScalarOp::And>, uint8_t>;

@@ -18,7 +18,7 @@ namespace sw::cpu::HWY_NAMESPACE {
 
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 // ln 2 in two parts. The first has so few bits that its product with any exponent is exact.
-inline constexpr float ln2High = 0x1.62ep-1f;
+inline constexpr float ln2High = 2839.0f / 4096;
 inline constexpr float ln2Low = 0x1.0bfbe8p-15f;
 
 /// The coefficients start from the constant term.

@@ -48,6 +48,27 @@ inline void fillRows(std::byte* out, uint64_t pattern, int64_t bytes, int64_t ro
     }
 }
 
+/// For rows of one to two pieces.
+template <int64_t Piece>
+HWY_INLINE void spreadInPieces(std::byte* out, const std::byte* in, int64_t bytes, int64_t rows, int64_t pitch) {
+    for (int64_t row = 0; row < rows; ++row, out += pitch, in += bytes) {
+        std::memcpy(out, in, Piece);
+        std::memcpy(out + bytes - Piece, in + bytes - Piece, Piece);
+    }
+}
+
+/// A call to memcpy would cost more than a short row.
+template <int64_t Piece = 1>
+void spreadRows(std::byte* out, const std::byte* in, int64_t bytes, int64_t rows, int64_t pitch) {
+    if (bytes <= 2 * Piece) {
+        spreadInPieces<Piece>(out, in, bytes, rows, pitch);
+    } else if constexpr (Piece < vectorBytes) {
+        spreadRows<2 * Piece>(out, in, bytes, rows, pitch);
+    } else {
+        for (int64_t row = 0; row < rows; ++row) std::memcpy(out + row * pitch, in + row * bytes, bytes);
+    }
+}
+
 inline void stream(std::byte* out, const std::byte* in, int64_t bytes) {
     int64_t i = 0;
 #if HWY_TARGET != HWY_SCALAR

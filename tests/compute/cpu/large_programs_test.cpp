@@ -16,7 +16,7 @@ Ref noise(Builder& builder, const Dims& dims, DType dtype = DType::Float32) {
 }
 
 Ref spaceToBatch(Ref image) {
-    const Dims dims = image.dims();
+    const Dims& dims = image.dims();
     const Ref padded = image.pad({0, 1, 0, 0}, {0, 0, 1, 0}, 7);
     return padded.reshape({dims[0], dims[1] / 2 + 1, 2, dims[2] / 2 + 1, 2, dims[3]}).transpose({2, 4, 0, 1, 3, 5});
 }
@@ -44,6 +44,11 @@ struct LargeProgram {
 
 const std::vector<LargeProgram> largePrograms{
     {"StreamedBias", [](Builder& b) { return noise(b, {1, 839, 837, 3}) + noise(b, {3}); }},
+    {"StreamedChain",
+     [](Builder& b) {
+         const Ref x = noise(b, {16'411, 64}, DType::Int64);
+         return maximum(x * x - noise(b, {64}, DType::Int64), x) + 1;
+     }},
     {"StreamedTranspose", [](Builder& b) { return noise(b, {1451, 1453}).transpose({1, 0}); }},
     {"StreamedBlocks", [](Builder& b) { return spaceToBatch(noise(b, {1, 201, 179, 31}, DType::Int64)); }},
     {"BlocksOfBytes", [](Builder& b) { return spaceToBatch(noise(b, {2, 201, 215, 3}, DType::UInt8)); }},
@@ -59,6 +64,7 @@ const std::vector<LargeProgram> largePrograms{
     {"SoftmaxOfRows", [](Builder& b) { return softmax(noise(b, {203, 1001}), 1); }},
     {"SoftmaxOfColumns", [](Builder& b) { return softmax(noise(b, {1001, 203}), 0); }},
     {"SumOfEachColour", [](Builder& b) { return noise(b, {2, 65'537, 3}).reduce(Reducer::Sum, {1}); }},
+    {"GatheredRows", [](Builder& b) { return noise(b, {101, 389}).gather(0, noise(b, {1003}, DType::Int32)); }},
     {"JoinedChannels", [](Builder& b) { return prim::concat({noise(b, {9001, 19}) * 2, noise(b, {9001, 1})}, 1); }},
 };
 

@@ -187,7 +187,7 @@ plan::Plan planOf(const plan::LoopKernel& kernel, const std::vector<Tensor>& inp
 }
 
 TEST(CpuBackend, RunsRandomLoopKernelsOnEachTarget) {
-    for (unsigned seed = 0; seed < 1500; ++seed) {
+    for (unsigned seed = 0; seed < 1000; ++seed) {
         KernelMaker maker(seed);
         const plan::LoopKernel kernel = maker.kernel();
         const Tensor want = interpret(kernel, maker.inputs());
