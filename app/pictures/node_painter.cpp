@@ -1,0 +1,207 @@
+#include "app/pictures/node_painter.h"
+
+#include <QFontMetricsF>
+#include <QPainter>
+#include <QPainterPath>
+
+namespace sw {
+namespace {
+
+using State = NodeFigure::State;
+
+constexpr double cardRadius = 7;
+
+struct NodeFonts {
+    QFont name = drawingFont(13, QFont::DemiBold);
+    QFont distantName = drawingFont(22, QFont::DemiBold);
+    QFont small = drawingFont(11);
+    QFont tag = drawingFont(10, QFont::Medium);
+};
+
+const NodeFonts& nodeFonts() {
+    static const NodeFonts fonts;
+    return fonts;
+}
+
+void writeLine(QPainter& painter, const QRectF& rect, const QString& text, const QFont& font, const QColor& colour,
+               Qt::Alignment alignment = Qt::AlignLeft) {
+    painter.setFont(font);
+    painter.setPen(colour);
+    painter.drawText(rect, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine,
+                     QFontMetricsF(font).elidedText(text, Qt::ElideRight, rect.width()));
+}
+
+/// Wraps the text, and ends it with an ellipsis where the room ends.
+void writeParagraph(QPainter& painter, const QRectF& rect, QString text, const QColor& colour) {
+    constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
+    const QFontMetricsF metrics(nodeFonts().small);
+    text.truncate(200);
+    while (text.size() > 8 && metrics.boundingRect(rect, flags, text).height() > rect.height())
+        text = text.chopped(6).trimmed() + "…";
+    painter.setFont(nodeFonts().small);
+    painter.setPen(colour);
+    painter.drawText(rect, flags, text);
+}
+
+bool isFailing(const NodeFigure& figure, const NodeStyle& style) {
+    return figure.state == State::Error ||
+           (figure.state != State::Blocked && style.thumbnail && style.thumbnail->failed);
+}
+
+QColor tintOf(const Theme& theme, const NodeFigure& figure) {
+    return figure.family && figure.state != State::Blocked ? theme.colourOf(*figure.family) : theme.wire;
+}
+
+void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    const QRectF box = figure.box();
+    const QColor tint = tintOf(theme, figure);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(figure.state == State::Blocked ? theme.canvas : theme.card);
+    painter.drawRoundedRect(box, cardRadius, cardRadius);
+
+    const QRectF header(box.topLeft(), QSizeF(box.width(), NodeFigure::headerHeight));
+    QPainterPath band;
+    band.setFillRule(Qt::WindingFill);
+    band.addRoundedRect(header, cardRadius, cardRadius);
+    band.addRect(header.adjusted(0, cardRadius, 0, 0));
+    painter.fillPath(band, blend(theme.card, tint, theme.isDark ? 0.3F : 0.2F));
+
+    painter.setBrush(Qt::NoBrush);
+    if (isFailing(figure, style))
+        painter.setPen(QPen(theme.error, 2));
+    else
+        painter.setPen(
+            QPen(blend(theme.border, tint, 0.45F), 1, figure.state == State::Blocked ? Qt::DashLine : Qt::SolidLine));
+    painter.drawRoundedRect(box, cardRadius, cardRadius);
+    if (style.selected) {
+        painter.setPen(QPen(theme.accent, style.detail == Detail::Full ? 2 : 4));
+        painter.drawRoundedRect(box.adjusted(-3, -3, 3, 3), cardRadius + 3, cardRadius + 3);
+    }
+}
+
+void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    const bool failing = isFailing(figure, style);
+    const bool alert = failing || figure.state == State::Warning;
+    const QRectF line(figure.corner + QPointF(9, 4), QSizeF(NodeFigure::width - 16, 17));
+    const QRectF nameLine = line.adjusted(0, 0, alert ? -16 : 0, 0);
+    const QColor ink = figure.state == State::Blocked ? theme.mutedText : theme.text;
+    if (style.detail == Detail::Full) {
+        writeLine(painter, nameLine, figure.name, nodeFonts().name, ink);
+        writeLine(painter, line.translated(0, 16), figure.caption, nodeFonts().small,
+                  blend(theme.mutedText, ink, 0.4F));
+    } else {
+        writeLine(painter, nameLine.adjusted(0, 0, 0, 16), figure.name, nodeFonts().distantName, ink);
+    }
+    if (alert) paintAlert(painter, theme, {line.right() - 14, line.top() + 1, 16, 16}, failing);
+}
+
+void paintThumbnail(QPainter& painter, const QRectF& body, const QImage& image) {
+    QRectF target({}, QSizeF(image.size()).scaled(body.size(), Qt::KeepAspectRatio));
+    // A single row or column would be a hairline.
+    target.setSize(target.size().expandedTo({12, 12}));
+    target.moveCenter(body.center());
+    // A small tensor's cells should stay sharp.
+    painter.setRenderHint(QPainter::SmoothPixmapTransform, image.width() * 2 > target.width());
+    painter.drawImage(target, image);
+}
+
+void paintBody(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    const QRectF body = figure.body();
+    const bool failing = isFailing(figure, style);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(failing ? blend(theme.card, theme.error, 0.1F) : theme.canvas);
+    painter.drawRoundedRect(body, 3, 3);
+
+    QString words;
+    if (figure.state == State::Error)
+        words = figure.complaint;
+    else if (figure.state == State::Blocked)
+        words = "blocked by a problem earlier in the graph";
+    else if (style.thumbnail && !style.thumbnail->image.isNull())
+        paintThumbnail(painter, body, style.thumbnail->image);
+    else if (style.thumbnail)
+        words = style.thumbnail->text;
+    if (words.isEmpty() || style.detail != Detail::Full) return;
+    writeParagraph(painter, body.adjusted(4, 1, -4, -1), words, failing ? theme.error : theme.mutedText);
+}
+
+void paintPort(QPainter& painter, QPointF centre, const QColor& ring, const QColor& fill) {
+    painter.setPen(QPen(ring, 1.5));
+    painter.setBrush(fill);
+    painter.drawEllipse(centre, 4, 4);
+}
+
+void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure) {
+    const double half = NodeFigure::rowHeight / 2;
+    const double nameWidth = NodeFigure::width / 2 - 4;
+    for (int port = 0; port < std::ssize(figure.inputs); ++port) {
+        const NodeFigure::Input& input = figure.inputs[port];
+        const QPointF at = figure.inputAt(port);
+        const QColor ring = input.faulty ? theme.error : theme.wire;
+        paintPort(painter, at, ring, input.wired ? ring : theme.card);
+        const QColor ink = input.faulty ? theme.error : input.spare ? theme.wire : theme.mutedText;
+        const double room = port < std::ssize(figure.outputs) ? nameWidth : NodeFigure::width - 18;
+        writeLine(painter, {at.x() + 9, at.y() - half, room, 2 * half}, input.name, nodeFonts().small, ink);
+    }
+    for (int port = 0; port < std::ssize(figure.outputs); ++port) {
+        const NodeFigure::Output& output = figure.outputs[port];
+        const QPointF at = figure.outputAt(port);
+        writeLine(painter, {at.x() - 9 - nameWidth, at.y() - half, nameWidth, 2 * half}, output.type, nodeFonts().small,
+                  theme.mutedText, Qt::AlignRight);
+        paintTag(painter, theme, figure, port);
+        paintPort(painter, at, tintOf(theme, figure), tintOf(theme, figure));
+    }
+}
+
+void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    // However far away, a node keeps a few pixels.
+    QRectF box = figure.box();
+    const double least = 2 / painter.transform().m11();
+    box.setSize(box.size().expandedTo({least, least}));
+    painter.fillRect(box, style.selected ? theme.accent : blend(theme.canvas, tintOf(theme, figure), 0.7F));
+    if (!isFailing(figure, style)) return;
+    const double radius = 4 * least;
+    paintAlert(painter, theme, {box.center() - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)}, true);
+}
+
+}  // namespace
+
+Detail detailAt(double zoom) {
+    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Names : Detail::Blocks;
+}
+
+void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    if (style.detail == Detail::Blocks) {
+        paintBlock(painter, theme, figure, style);
+        return;
+    }
+    paintCard(painter, theme, figure, style);
+    paintHeader(painter, theme, figure, style);
+    paintBody(painter, theme, figure, style);
+    if (style.detail == Detail::Full) paintPorts(painter, theme, figure);
+}
+
+void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port) {
+    const QRectF tag = figure.tagAt(port);
+    if (tag.isEmpty()) return;
+    painter.setPen(QPen(theme.border, 1));
+    painter.setBrush(theme.card);
+    painter.drawRoundedRect(tag, 8, 8);
+    writeLine(painter, tag.adjusted(1, 0, -1, 0), figure.outputs[port].shape, nodeFonts().tag, theme.text,
+              Qt::AlignHCenter);
+}
+
+void paintAlert(QPainter& painter, const Theme& theme, const QRectF& rect, bool isError) {
+    const auto at = [&](double x, double y) { return rect.topLeft() + QPointF(x * rect.width(), y * rect.height()); };
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(isError ? theme.error : theme.warning);
+    if (isError)
+        painter.drawEllipse(rect);
+    else
+        painter.drawPolygon(QPolygonF({at(0.5, 0), at(1.04, 0.95), at(-0.04, 0.95)}));
+    painter.setPen(QPen(theme.panel, rect.width() / 8, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLine(at(0.5, isError ? 0.26 : 0.36), at(0.5, 0.55));
+    painter.drawPoint(at(0.5, 0.76));
+}
+
+}  // namespace sw

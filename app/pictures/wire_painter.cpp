@@ -1,0 +1,59 @@
+#include "app/pictures/wire_painter.h"
+
+#include <QPainter>
+#include <algorithm>
+
+namespace sw {
+namespace {
+
+/// How far a wire that must double back swings out at each end.
+constexpr double wireSwing = 70;
+
+}  // namespace
+
+WireFigure WireFigure::leaving(const NodeFigure& source, int port, QPointF target) {
+    return {source.outputAt(port), source.tagAt(port).right(), target};
+}
+
+QPainterPath WireFigure::path() const {
+    const double room = end.x() - levelUntil;
+    const QPointF bend(std::max(levelUntil, end.x() - wireBendWidth - 8), start.y());
+    const double pull =
+        room >= wireBendWidth / 2 ? (end.x() - bend.x()) * 0.7 : std::min(wireSwing, wireBendWidth * 0.6 - room / 2);
+    QPainterPath path(start);
+    path.lineTo(bend);
+    path.cubicTo(bend + QPointF(pull, 0), end - QPointF(pull, 0), end);
+    return path;
+}
+
+QRectF WireFigure::bounds() const {
+    return {QPointF(std::min(start.x(), end.x() - wireSwing), std::min(start.y(), end.y()) - 4),
+            QPointF(std::max(levelUntil + wireSwing, end.x()), std::max(start.y(), end.y()) + 4)};
+}
+
+WireState wireStateOf(const NodeFigure& source, const NodeFigure& target, int port) {
+    if (target.inputs[port].faulty) return WireState::Faulty;
+    const bool flows = source.state == NodeFigure::State::Sound || source.state == NodeFigure::State::Warning;
+    return flows ? WireState::Sound : WireState::Blocked;
+}
+
+void paintWire(QPainter& painter, const Theme& theme, const WireFigure& wire, WireState state, Detail detail) {
+    QPen pen(theme.wire, 1.6);
+    switch (state) {
+        case WireState::Sound: break;
+        case WireState::Selected: pen = QPen(theme.accent, 2); break;
+        case WireState::Faulty: pen = QPen(theme.error, 2, Qt::DashLine); break;
+        case WireState::Blocked: pen = QPen(blend(theme.canvas, theme.wire, 0.6F), 1.6, Qt::DotLine); break;
+    }
+    if (detail == Detail::Blocks) {
+        painter.setPen(QPen(pen.color(), 0));
+        const QPointF bend(std::max(wire.start.x(), wire.end.x() - wireBendWidth), wire.start.y());
+        painter.drawLine(wire.start, bend);
+        painter.drawLine(bend, wire.end);
+        return;
+    }
+    if (detail == Detail::Names) pen.setWidthF(pen.widthF() * 2);
+    painter.strokePath(wire.path(), pen);
+}
+
+}  // namespace sw
