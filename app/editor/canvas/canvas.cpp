@@ -1,0 +1,240 @@
+#include "app/editor/canvas/canvas.h"
+
+#include <QLabel>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include "app/editor/canvas/scene_painter.h"
+#include "app/editor/panels/widgets.h"
+#include "app/editor/viewer/previews.h"
+#include "app/pictures/qt_text.h"
+
+namespace sw::editor {
+namespace {
+
+constexpr double legibleZoom = 0.75;
+
+}  // namespace
+
+Canvas::Canvas(Document& document, Previews& previews)
+    : document_(document), previews_(previews), scene_(document), hint_(makeLabel({}, "hint")) {
+    setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setMinimumSize(320, 200);
+    setAccessibleName("Graph");
+    hint_->setObjectName("hint");
+    hint_->setParent(this);
+    hint_->hide();
+
+    connect(&document, &Document::replaced, this, [this] {
+        takeGesture();
+        scene_.rebuild();
+        showOpeningView();
+    });
+    connect(&document, &Document::changed, this, [this](const Changes& changes, const std::vector<Slot>& affected) {
+        // A key can change nodes in mid-gesture, and the gesture may hold one that is gone.
+        if (!changes.nodes.empty() && takeGesture()) document_.endDrag();
+        untouched_ = false;
+        scene_.update(changes, affected);
+        refresh();
+    });
+    connect(&document, &Document::selectionChanged, this, qOverload<>(&QWidget::update));
+    connect(&previews, &Previews::updated, this, qOverload<>(&QWidget::update));
+}
+
+const Theme& Canvas::theme() const {
+    return themeOf(*this);
+}
+
+void Canvas::setCamera(const Camera& camera) {
+    camera_ = camera;
+    untouched_ = false;
+    refresh();
+}
+
+void Canvas::zoomBy(double factor) {
+    setCamera(camera_.zoomed(factor, QRectF(rect()).center()));
+}
+
+void Canvas::fit(const std::vector<Slot>& nodes) {
+    setCamera(Camera::fitting(scene_.boundsOf(nodes), size()));
+}
+
+void Canvas::reveal(Slot slot) {
+    const QRectF node = scene_.figure(slot).bounds().adjusted(-16, -16, 16, 16);
+    const QRectF view = camera_.view(size());
+    if (detailAt(camera_.zoom) != Detail::Full || !view.adjusted(-400, -400, 400, 400).intersects(node)) {
+        setCamera(Camera{{}, std::max(camera_.zoom, legibleZoom)}.centredOn(node.center(), size()));
+        return;
+    }
+    setCamera({{std::min(node.left(), std::max(view.left(), node.right() - view.width())),
+                std::min(node.top(), std::max(view.top(), node.bottom() - view.height()))},
+               camera_.zoom});
+}
+
+QPointF Canvas::pointOfInterest() const {
+    const QPoint pointer = mapFromGlobal(QCursor::pos());
+    return camera_.toScene(rect().contains(pointer) ? pointer : rect().center());
+}
+
+void Canvas::showHint(const QString& text) {
+    hint_->setText(text);
+    hint_->setWordWrap(false);
+    hint_->setWordWrap(hint_->sizeHint().width() > width() - 24);
+    const int hintWidth = hint_->wordWrap() ? width() - 24 : hint_->sizeHint().width();
+    const int hintHeight = hint_->wordWrap() ? hint_->heightForWidth(hintWidth) : hint_->sizeHint().height();
+    hint_->setGeometry(12, height() - hintHeight - 12, hintWidth, hintHeight);
+    hint_->setVisible(!text.isEmpty());
+}
+
+Hit Canvas::hitAt(QPointF onScreen) const {
+    const bool showsPorts = detailAt(camera_.zoom) == Detail::Full;
+    return scene_.hitAt(camera_.toScene(onScreen), showsPorts ? 9 / std::min(camera_.zoom, 1.0) : 0);
+}
+
+QString Canvas::tipAt(QPointF onScreen) const {
+    const Hit hit = hitAt(onScreen);
+    if (hit.part == Hit::Part::Nothing) return {};
+    const NodeFigure& figure = scene_.figure(hit.slot);
+    QStringList lines{figure.name, figure.caption};
+    for (const Fact& fact : document_.inference().outputs(hit.slot)) lines << toQString(toString(fact));
+    if (!figure.complaint.isEmpty()) lines << figure.complaint;
+    return plainTip(lines.join('\n'));
+}
+
+void Canvas::showOpeningView() {
+    const std::vector<Slot> nodes = document_.graph().nodeSlots();
+    fit(nodes);
+    if (detailAt(camera_.zoom) == Detail::Blocks) {
+        // The whole would be a smear, so start where the data does.
+        const QRectF first =
+            scene_.figure(std::ranges::min(nodes, {}, [&](Slot slot) { return scene_.figure(slot).corner.x(); }))
+                .bounds();
+        const double zoom = 0.6;
+        setCamera({{first.left() - 30, first.center().y() - height() / zoom / 2}, zoom});
+    }
+    untouched_ = true;
+}
+
+void Canvas::refresh() {
+    const bool showsThumbnails = detailAt(camera_.zoom) != Detail::Blocks;
+    previews_.watch(showsThumbnails ? scene_.nodesIn(camera_.view(size())) : std::vector<Slot>());
+    update();
+}
+
+std::unique_ptr<Gesture> Canvas::takeGesture() {
+    unsetCursor();
+    hint_->hide();
+    update();
+    return std::move(gesture_);
+}
+
+bool Canvas::event(QEvent* event) {
+    if (event->type() == QEvent::ToolTip) {
+        const auto* help = static_cast<QHelpEvent*>(event);
+        QToolTip::showText(help->globalPos(), tipAt(help->pos()), this);
+        return true;
+    }
+    if (event->type() == QEvent::NativeGesture) {
+        const auto* pinch = static_cast<QNativeGestureEvent*>(event);
+        if (pinch->gestureType() == Qt::ZoomNativeGesture)
+            setCamera(camera_.zoomed(1 + pinch->value(), pinch->position()));
+        return true;
+    }
+    return QWidget::event(event);
+}
+
+void Canvas::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    paintGrid(painter, theme(), camera_, size());
+    painter.setTransform(camera_.transform());
+    paintGraph(painter, *this, previews_, gesture_ ? gesture_->heldWire() : Hit());
+    if (gesture_) gesture_->paint(painter);
+}
+
+void Canvas::resizeEvent(QResizeEvent*) {
+    if (untouched_)
+        showOpeningView();
+    else
+        refresh();
+}
+
+void Canvas::mousePressEvent(QMouseEvent* event) {
+    if (gesture_) return;
+    const QPointF point = event->position();
+    const Hit hit = hitAt(point);
+    const bool extend = event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
+    gestureButton_ = event->button();
+    if (event->button() == Qt::RightButton) {
+        if (hit.slot != noSlot && !document_.selection().contains(hit.slot)) document_.select({hit.slot});
+    } else if (event->button() != Qt::LeftButton || spaceHeld_) {
+        gesture_ = panGesture(*this, point);
+    } else if (hit.part == Hit::Part::Nothing) {
+        gesture_ = bandGesture(*this, point, extend);
+    } else if (hit.part == Hit::Part::Body) {
+        gesture_ = moveGesture(*this, point, hit.slot, extend);
+    } else {
+        gesture_ = wireGesture(*this, point, hit);
+    }
+}
+
+void Canvas::mouseMoveEvent(QMouseEvent* event) {
+    if (gesture_) {
+        gesture_->move(event->position());
+        update();
+        return;
+    }
+    const Hit::Part part = hitAt(event->position()).part;
+    const bool onPort = part == Hit::Part::Input || part == Hit::Part::Output;
+    setCursor(spaceHeld_ ? Qt::OpenHandCursor : onPort ? Qt::CrossCursor : Qt::ArrowCursor);
+}
+
+void Canvas::mouseReleaseEvent(QMouseEvent* event) {
+    if (gesture_ && event->button() == gestureButton_) takeGesture()->finish();
+}
+
+void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
+    const Hit hit = hitAt(event->position());
+    const bool plain = event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier && !spaceHeld_;
+    if (plain && hit.part == Hit::Part::Nothing) {
+        Q_EMIT searchRequested({.at = camera_.toScene(event->position())});
+    } else if (plain && hit.part == Hit::Part::Body) {
+        document_.select({hit.slot});
+        Q_EMIT renameRequested();
+    } else {
+        mousePressEvent(event);
+    }
+}
+
+void Canvas::wheelEvent(QWheelEvent* event) {
+    setCamera(camera_.zoomed(std::pow(1.2, event->angleDelta().y() / 120.0), event->position()));
+}
+
+void Canvas::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Space) {
+        spaceHeld_ = true;
+        if (!gesture_) setCursor(Qt::OpenHandCursor);
+    } else if (event->key() == Qt::Key_Escape && gesture_) {
+        takeGesture()->cancel();
+    } else if (event->key() == Qt::Key_Escape) {
+        document_.select({});
+    } else {
+        QWidget::keyPressEvent(event);
+    }
+}
+
+void Canvas::keyReleaseEvent(QKeyEvent* event) {
+    if (event->key() != Qt::Key_Space || event->isAutoRepeat()) return;
+    spaceHeld_ = false;
+    if (!gesture_) unsetCursor();
+}
+
+void Canvas::focusOutEvent(QFocusEvent*) {
+    // The release of a key or button now goes elsewhere.
+    spaceHeld_ = false;
+    if (gesture_) takeGesture()->cancel();
+}
+
+}  // namespace sw::editor

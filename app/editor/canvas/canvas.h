@@ -1,0 +1,82 @@
+#pragma once
+
+#include <QWidget>
+
+#include "app/editor/canvas/camera.h"
+#include "app/editor/canvas/gesture.h"
+#include "app/editor/document/editing.h"
+
+class QLabel;
+
+namespace sw::editor {
+
+class Previews;
+
+/// Where a new node should go, and what it should be wired to.
+struct Placement {
+    QPointF at;
+    Wire source;
+    std::optional<InputPort> target;
+};
+
+/// Shows a document's graph, and turns the pointer into gestures on it.
+class Canvas : public QWidget {
+    Q_OBJECT
+
+public:
+    Canvas(Document& document, Previews& previews);
+
+    Document& document() const { return document_; }
+    const Scene& scene() const { return scene_; }
+    const Theme& theme() const;
+
+    const Camera& camera() const { return camera_; }
+    void setCamera(const Camera& camera);
+    void zoomBy(double factor);
+    void fit(const std::vector<Slot>& nodes);
+    /// Moves the view as little as it takes to show the node legibly.
+    void reveal(Slot slot);
+    /// In the scene: the pointer if it is over the canvas, else the middle of the view.
+    QPointF pointOfInterest() const;
+
+    /// Fixed-width text in a corner, until the gesture ends. Empty text hides it.
+    void showHint(const QString& text);
+
+Q_SIGNALS:
+    void searchRequested(const sw::editor::Placement& placement);
+    void renameRequested();
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void keyReleaseEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
+
+private:
+    Hit hitAt(QPointF onScreen) const;
+    QString tipAt(QPointF onScreen) const;
+    void showOpeningView();
+    void refresh();
+    /// Ends the gesture, and hands it over to be finished or cancelled.
+    std::unique_ptr<Gesture> takeGesture();
+
+    Document& document_;
+    Previews& previews_;
+    Scene scene_;
+    Camera camera_;
+    std::unique_ptr<Gesture> gesture_;
+    Qt::MouseButton gestureButton_ = Qt::NoButton;
+    bool spaceHeld_ = false;
+    /// Until the user does something, the view follows the window's size.
+    bool untouched_ = true;
+    QLabel* hint_;
+};
+
+}  // namespace sw::editor

@@ -1,0 +1,83 @@
+#include "app/editor/canvas/canvas_keys.h"
+
+#include <QApplication>
+#include <QLineEdit>
+#include <QShortcut>
+
+#include "core/tensor/error.h"
+
+namespace sw::editor {
+
+void selectNeighbour(Canvas& canvas, QPointF direction) {
+    Document& document = canvas.document();
+    const Graph& graph = document.graph();
+    const Slot from = document.current();
+    const QPointF origin =
+        from == noSlot ? canvas.camera().view(canvas.size()).center() : canvas.scene().figure(from).corner;
+    const auto isWiredTo = [&](Slot slot) {
+        return from != noSlot && direction.y() == 0 &&
+               std::ranges::count(graph.consumers(from), slot) + std::ranges::count(graph.consumers(slot), from) > 0;
+    };
+    Slot best = noSlot;
+    std::pair leastCost(true, std::numeric_limits<double>::infinity());
+    for (Slot slot = 0; slot < graph.slotCount(); ++slot) {
+        if (!graph.node(slot)) continue;
+        const QPointF offset = canvas.scene().figure(slot).corner - origin;
+        const double along = QPointF::dotProduct(offset, direction);
+        if (from != noSlot && along <= 0) continue;
+        const std::pair cost(!isWiredTo(slot), std::abs(along) + 3 * (offset - along * direction).manhattanLength());
+        if (cost >= leastCost) continue;
+        leastCost = cost;
+        best = slot;
+    }
+    if (best == noSlot) return;
+    document.select({best});
+    canvas.reveal(best);
+}
+
+void nudgeSelection(Canvas& canvas, QPointF direction) {
+    Patch patch;
+    for (const Slot slot : canvas.document().selection()) {
+        const QPointF corner = canvas.scene().figure(slot).corner + 16 * direction;
+        patch.place(canvas.document().graph().idOf(slot), Position{corner.x(), corner.y()});
+    }
+    canvas.document().edit("Move", std::move(patch));
+}
+
+void beginRename(Canvas& canvas) {
+    const Slot slot = canvas.document().current();
+    if (slot == noSlot) return;
+    canvas.reveal(slot);
+    const NodeFigure& figure = canvas.scene().figure(slot);
+    auto* field = new QLineEdit(figure.name, &canvas);
+    field->setObjectName("rename");
+    const int width = std::max(140, qRound(NodeFigure::width * canvas.camera().zoom));
+    field->setGeometry({canvas.camera().toScreen(figure.corner).toPoint(), QSize(width, field->sizeHint().height())});
+    field->selectAll();
+    field->show();
+    field->setFocus();
+
+    const auto close = [field, &canvas] {
+        field->blockSignals(true);
+        if (field->hasFocus()) canvas.setFocus();
+        field->hide();
+        field->deleteLater();
+        canvas.showHint({});
+    };
+    new QShortcut(Qt::Key_Escape, field, field, close, Qt::WidgetShortcut);
+    QObject::connect(&canvas.document(), &Document::replaced, field, close);
+    QObject::connect(field, &QLineEdit::editingFinished, field, [field, &canvas, slot, close] {
+        try {
+            if (canvas.document().graph().node(slot)) rename(canvas.document(), slot, field->text().toStdString());
+            close();
+        } catch (const Error& refusal) {
+            canvas.showHint(refusal.what());
+        }
+    });
+    // Qt reports no end of editing for a field that is left unchanged.
+    QObject::connect(qApp, &QApplication::focusChanged, field, [field, close](const QWidget* from) {
+        if (from == field) close();
+    });
+}
+
+}  // namespace sw::editor

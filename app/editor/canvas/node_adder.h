@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/editor/canvas/canvas.h"
+#include "app/editor/document/operator_search.h"
+
+class QMimeData;
+
+namespace sw::editor {
+
+/// The ways that a node gets onto the canvas: from a search, from the palette, or as a dropped file.
+class NodeAdder : public QObject {
+    Q_OBJECT
+
+public:
+    explicit NodeAdder(Canvas& canvas);
+
+    /// After the selected node and wired to it, if there is one with an output; else at the point of interest.
+    Placement nextPlacement() const;
+    /// Opens a search among the operators that fit the placement's wire.
+    void search(const Placement& placement);
+    void add(const OperatorChoice& choice, const Placement& placement);
+    /// An input for a picture or an array.
+    void addFile(const QString& path, QPointF at);
+
+Q_SIGNALS:
+    void graphDropped(const QString& path);
+    void failed(const QString& reason);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void drop(const QMimeData& data, QPointF at);
+    /// The first node goes at the placement, and the rest before it.
+    void insert(std::vector<Node> nodes, const Placement& placement);
+    QPointF freeCorner(QRectF wanted, const QRectF& alsoTaken) const;
+
+    Canvas& canvas_;
+    Document& document_;
+};
+
+}  // namespace sw::editor

@@ -1,0 +1,115 @@
+#include <QPainter>
+
+#include "app/editor/canvas/canvas.h"
+
+namespace sw::editor {
+namespace {
+
+class PanGesture : public Gesture {
+public:
+    PanGesture(Canvas& canvas, QPointF start) : canvas_(canvas), held_(canvas.camera().toScene(start)) {
+        canvas.setCursor(Qt::ClosedHandCursor);
+    }
+
+    void move(QPointF point) override {
+        const double zoom = canvas_.camera().zoom;
+        canvas_.setCamera({held_ - point / zoom, zoom});
+    }
+
+private:
+    Canvas& canvas_;
+    QPointF held_;
+};
+
+class MoveGesture : public Gesture {
+public:
+    MoveGesture(Canvas& canvas, QPointF start, Slot node, bool extend)
+        : canvas_(canvas), start_(start), held_(canvas.camera().toScene(start)), node_(node), extend_(extend) {
+        std::set<Slot> selection = canvas.document().selection();
+        wasSelected_ = selection.contains(node);
+        if (!wasSelected_ && !extend) selection.clear();
+        selection.insert(node);
+        for (const Slot slot : selection) corners_.emplace_back(slot, canvas.scene().figure(slot).corner);
+        canvas.document().select(std::move(selection));
+    }
+
+    void move(QPointF point) override {
+        Document& document = canvas_.document();
+        if (!moving_ && !isDrag(start_, point)) return;
+        if (!std::exchange(moving_, true)) document.beginDrag();
+        const QPointF shift = canvas_.camera().toScene(point) - held_;
+        Patch patch;
+        for (const auto& [slot, corner] : corners_)
+            patch.place(document.graph().idOf(slot),
+                        Position{std::round(corner.x() + shift.x()), std::round(corner.y() + shift.y())});
+        document.edit("Move", std::move(patch));
+    }
+
+    void finish() override {
+        Document& document = canvas_.document();
+        document.endDrag();
+        if (moving_ || !wasSelected_) return;
+        std::set<Slot> others = document.selection();
+        others.erase(node_);
+        document.select(extend_ ? others : std::set{node_});
+    }
+
+    void cancel() override { canvas_.document().cancelDrag(); }
+
+private:
+    Canvas& canvas_;
+    QPointF start_;
+    QPointF held_;
+    Slot node_;
+    bool extend_;
+    bool wasSelected_ = false;
+    bool moving_ = false;
+    std::vector<std::pair<Slot, QPointF>> corners_;
+};
+
+class BandGesture : public Gesture {
+public:
+    BandGesture(Canvas& canvas, QPointF start, bool extend) : canvas_(canvas), anchor_(canvas.camera().toScene(start)) {
+        if (extend) kept_ = canvas.document().selection();
+        canvas.document().select(kept_);
+    }
+
+    void move(QPointF point) override {
+        band_ = QRectF(anchor_, canvas_.camera().toScene(point)).normalized();
+        std::set<Slot> selection = kept_;
+        for (const Slot slot : canvas_.scene().nodesIn(band_))
+            if (canvas_.scene().figure(slot).box().intersects(band_)) selection.insert(slot);
+        canvas_.document().select(std::move(selection));
+    }
+
+    void paint(QPainter& painter) const override {
+        if (band_.isEmpty()) return;
+        QColor wash = canvas_.theme().accent;
+        painter.setPen(QPen(wash, 0));
+        wash.setAlpha(28);
+        painter.setBrush(wash);
+        painter.drawRect(band_);
+    }
+
+private:
+    Canvas& canvas_;
+    QPointF anchor_;
+    QRectF band_;
+    std::set<Slot> kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gesture> panGesture(Canvas& canvas, QPointF start) {
+    return std::make_unique<PanGesture>(canvas, start);
+}
+
+std::unique_ptr<Gesture> moveGesture(Canvas& canvas, QPointF start, Slot node, bool extend) {
+    return std::make_unique<MoveGesture>(canvas, start, node, extend);
+}
+
+std::unique_ptr<Gesture> bandGesture(Canvas& canvas, QPointF start, bool extend) {
+    return std::make_unique<BandGesture>(canvas, start, extend);
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,62 @@
+#include "app/editor/canvas/scene_painter.h"
+
+#include <QPainter>
+
+#include "app/editor/canvas/canvas.h"
+#include "app/editor/viewer/previews.h"
+
+namespace sw::editor {
+
+void paintGrid(QPainter& painter, const Theme& theme, const Camera& camera, QSize screen) {
+    painter.fillRect(QRect({}, screen), theme.canvas);
+    double step = 32 * camera.zoom;
+    while (step < 22) step *= 2;
+    const QPointF zero = camera.toScreen({});
+    const QPointF first(std::fmod(zero.x(), step), std::fmod(zero.y(), step));
+    const QColor dot = blend(theme.canvas, theme.grid, 0.7F);
+    for (int row = 0; first.y() + row * step < screen.height(); ++row)
+        for (int column = 0; first.x() + column * step < screen.width(); ++column)
+            painter.fillRect(QRect((first + QPointF(column, row) * step).toPoint(), QSize(2, 2)), dot);
+}
+
+void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& previews, Hit heldWire) {
+    const Scene& scene = canvas.scene();
+    const std::set<Slot>& selection = canvas.document().selection();
+    const QRectF view = canvas.camera().view(canvas.size());
+    const Detail detail = detailAt(canvas.camera().zoom);
+    painter.setRenderHint(QPainter::Antialiasing, detail != Detail::Blocks);
+
+    for (const Slot slot : scene.wireTargetsIn(view)) {
+        const std::vector<Source>& sources = canvas.document().graph().sources(slot);
+        for (int port = 0; port < std::ssize(sources); ++port) {
+            const std::optional<WireFigure> wire = scene.wire(slot, port);
+            if (!wire || heldWire == Hit{Hit::Part::Input, slot, port} || !wire->bounds().intersects(view)) continue;
+            WireState state = wireStateOf(scene.figure(sources[port].slot), scene.figure(slot), port);
+            if (state == WireState::Sound && (selection.contains(slot) || selection.contains(sources[port].slot)))
+                state = WireState::Selected;
+            paintWire(painter, canvas.theme(), *wire, state, detail);
+        }
+    }
+    for (const Slot slot : scene.nodesIn(view)) {
+        const Preview* preview = previews.find(slot);
+        paintNode(painter, canvas.theme(), scene.figure(slot),
+                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr});
+    }
+    painter.setRenderHint(QPainter::Antialiasing);
+}
+
+void paintFitMark(QPainter& painter, const Theme& theme, QPointF centre, double radius, bool fits) {
+    const auto at = [&](double x, double y) { return centre + QPointF(x, y) * radius; };
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(fits ? theme.success : theme.error);
+    painter.drawEllipse(centre, radius, radius);
+    painter.setPen(QPen(theme.panel, radius / 4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    if (fits) {
+        painter.drawPolyline(QPolygonF({at(-0.45, 0), at(-0.12, 0.35), at(0.45, -0.35)}));
+    } else {
+        painter.drawLine(at(-0.35, -0.35), at(0.35, 0.35));
+        painter.drawLine(at(-0.35, 0.35), at(0.35, -0.35));
+    }
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,137 @@
+#include "app/editor/document/document.h"
+
+#include <QDir>
+
+#include "app/pictures/arrange_nodes.h"
+#include "app/pictures/qt_text.h"
+#include "core/io/graph_file.h"
+
+namespace sw::editor {
+
+/// Holds the patch that leads to the other side of this step, whichever side that is.
+class Document::PatchCommand : public QUndoCommand {
+public:
+    PatchCommand(Document& document, const QString& what, Patch patch)
+        : QUndoCommand(what), document_(document), patch_(std::move(patch)), drag_(document.drag_) {}
+
+    void redo() override { patch_ = document_.apply(patch_); }
+    void undo() override { redo(); }
+    int id() const override { return drag_ == 0 ? -1 : drag_; }
+    /// The inverse of a drag's first edit undoes the later ones too.
+    bool mergeWith(const QUndoCommand*) override { return true; }
+
+    void rebase(const std::filesystem::path& from, const std::filesystem::path& to) {
+        for (Patch::Edit& edit : patch_.edits) {
+            auto* assignment = std::get_if<Patch::SetNode>(&edit);
+            if (!assignment || !assignment->node) continue;
+            const Patch rebased = rebasePaths(Graph({assignment->node}), from, to);
+            if (!rebased.empty()) assignment->node = std::get<Patch::SetNode>(rebased.edits.front()).node;
+        }
+    }
+
+private:
+    Document& document_;
+    Patch patch_;
+    int drag_;
+};
+
+Document::Document() {
+    start();
+}
+
+void Document::start(Graph graph, const QString& title) {
+    path_.clear();
+    folder_ = QDir::homePath().toStdString();
+    title_ = title;
+    replace(std::move(graph));
+}
+
+void Document::open(const std::filesystem::path& path) {
+    Graph graph = readGraphFile(path);
+    setFile(path);
+    replace(std::move(graph));
+}
+
+void Document::saveAs(const std::filesystem::path& path) {
+    const std::filesystem::path from = folder_;
+    const std::filesystem::path to = std::filesystem::absolute(path).lexically_normal().parent_path();
+    const Patch rebased = from == to ? Patch() : rebasePaths(graph_, from, to);
+    Graph moved = graph_;
+    moved.apply(rebased);
+    writeGraphFile(moved, path);
+
+    setFile(path);
+    if (!rebased.empty()) apply(rebased);
+    // Undo must not bring back a path that was relative to the old folder.
+    for (int index = 0; from != to && index < history_.count(); ++index) commandAt(index).rebase(from, to);
+    history_.setClean();
+    Q_EMIT fileChanged();
+}
+
+void Document::edit(const QString& what, Patch patch) {
+    if (!patch.empty()) history_.push(new PatchCommand(*this, what, std::move(patch)));
+}
+
+void Document::beginDrag() {
+    drag_ = ++dragCount_;
+}
+
+void Document::cancelDrag() {
+    const int drag = std::exchange(drag_, 0);
+    if (history_.index() == 0) return;
+    PatchCommand& last = commandAt(history_.index() - 1);
+    if (last.id() != drag) return;
+    last.undo();
+    // The stack drops an obsolete command without calling it.
+    last.setObsolete(true);
+    history_.undo();
+}
+
+std::vector<Problem> Document::tryOut(const Patch& patch, const std::string& id) {
+    return problemsAfter(graph_, inference_, patch, id);
+}
+
+void Document::select(std::set<Slot> nodes) {
+    if (nodes == selection_) return;
+    selection_ = std::move(nodes);
+    Q_EMIT selectionChanged();
+}
+
+void Document::replace(Graph graph) {
+    graph_ = std::move(graph);
+    inference_ = Inference(graph_);
+    graph_.apply(arrangeUnplaced(graph_, inference_));
+    history_.clear();
+    selection_.clear();
+    drag_ = 0;
+    Q_EMIT replaced();
+    Q_EMIT selectionChanged();
+    Q_EMIT fileChanged();
+}
+
+void Document::setFile(const std::filesystem::path& path) {
+    path_ = std::filesystem::absolute(path).lexically_normal();
+    folder_ = path_.parent_path();
+    title_ = toQString(path_.filename().string());
+}
+
+Patch Document::apply(const Patch& patch) {
+    Applied applied = graph_.apply(patch);
+    std::vector<Slot> affected = inference_.update(graph_, applied.changes);
+    size_t deselected = 0;
+    for (const Slot slot : applied.changes.nodes) {
+        affected.push_back(slot);
+        if (!graph_.node(slot)) deselected += selection_.erase(slot);
+    }
+    std::ranges::sort(affected);
+    affected.erase(std::unique(affected.begin(), affected.end()), affected.end());
+    Q_EMIT changed(applied.changes, affected);
+    if (deselected > 0) Q_EMIT selectionChanged();
+    return std::move(applied.inverse);
+}
+
+Document::PatchCommand& Document::commandAt(int index) {
+    return const_cast<PatchCommand&>(static_cast<const PatchCommand&>(*history_.command(index)));
+}
+
+}  // namespace sw::editor

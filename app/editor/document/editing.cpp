@@ -1,0 +1,116 @@
+#include "app/editor/document/editing.h"
+
+#include "app/pictures/arrange_nodes.h"
+#include "app/pictures/input_files.h"
+#include "app/pictures/qt_text.h"
+#include "core/graph/edits.h"
+#include "core/io/graph_file.h"
+#include "core/tensor/error.h"
+
+namespace sw::editor {
+namespace {
+
+void setWire(Node& node, int port, const Wire& wire) {
+    if (port >= std::ssize(node.inputs)) node.inputs.resize(port + 1);
+    node.inputs[port] = wire;
+    while (!node.inputs.empty() && !node.inputs.back().isWired()) node.inputs.pop_back();
+}
+
+const Node& nodeAfter(const Graph& graph, const Patch& patch, const std::string& id) {
+    const Node* node = graph.find(id);
+    for (const Patch::Edit& edit : patch.edits)
+        if (const auto* assignment = std::get_if<Patch::SetNode>(&edit); assignment && assignment->id == id)
+            node = assignment->node.get();
+    return *node;
+}
+
+}  // namespace
+
+Wire wireInto(const Graph& graph, const InputPort& port) {
+    const Node* node = graph.find(port.node);
+    return node && port.port < std::ssize(node->inputs) ? node->inputs[port.port] : Wire{};
+}
+
+Patch plugPatch(const Graph& graph, const Wire& wire, const InputPort& target, const std::optional<InputPort>& from) {
+    Patch patch;
+    if (from == target) return patch;
+    Node node = *graph.find(target.node);
+    if (from && from->node == target.node)
+        setWire(node, from->port, {});
+    else if (from)
+        patch = setInput(graph, from->node, from->port, {});
+    setWire(node, target.port, wire);
+    if (node.inputs != graph.find(target.node)->inputs) patch.put(std::move(node));
+    return patch;
+}
+
+std::string misfitOf(Document& document, const Patch& patch, const InputPort& target) {
+    const Slot slot = document.graph().slotOf(target.node);
+    const std::vector<Problem> before =
+        document.graph().node(slot) ? document.inference().problems(slot) : std::vector<Problem>();
+    for (const Problem& problem : document.tryOut(patch, target.node)) {
+        // Other ports that are still open, and faults that were there before, are not this wire's doing.
+        if (problem.severity != Severity::Error || problem.code == Code::MissingInput) continue;
+        if (std::ranges::count(problem.ports, target.port) > 0 || std::ranges::count(before, problem) == 0)
+            return describe(nodeAfter(document.graph(), patch, target.node), problem);
+    }
+    return {};
+}
+
+void changeAttribute(Document& document, const std::string& id, std::string_view name, const Value& value) {
+    const Node* old = document.graph().find(id);
+    if (!old || (old->attrs[name] == value && (!value.isNull() || !old->attrs.find(name)))) return;
+    Node node = *old;
+    if (value.isNull())
+        node.attrs.erase(name);
+    else
+        node.attrs.set(name, value);
+    if (name == "file") attachFile(node, document.folder());
+    document.edit("Set " + toQString(name), Patch().put(std::move(node)));
+}
+
+void rename(Document& document, Slot slot, const std::string& name) {
+    const std::string old = document.graph().idOf(slot);
+    if (name == old) return;
+    if (name.empty()) throw Error("A node needs a name.");
+    if (freshId(document.graph(), name) != name) throw Error("The name {} is already in use.", quote(name));
+    const bool wasCurrent = document.current() == slot;
+    document.edit("Rename", renameNode(document.graph(), old, name));
+    if (wasCurrent) document.select({document.graph().slotOf(name)});
+}
+
+void removeSelection(Document& document, const QString& what) {
+    std::vector<std::string> ids;
+    for (const Slot slot : document.selection()) ids.push_back(document.graph().idOf(slot));
+    document.edit(what, removeNodes(document.graph(), ids));
+}
+
+void tidy(Document& document) {
+    const Graph& graph = document.graph();
+    std::vector<Slot> nodes = graph.nodeSlots();
+    if (nodes.empty()) return;
+    if (document.selection().size() > 1)
+        std::erase_if(nodes, [&](Slot slot) { return !document.selection().contains(slot); });
+    Position origin = graph.position(nodes.front()).value_or(Position{});
+    for (const Slot slot : nodes) {
+        const Position at = graph.position(slot).value_or(origin);
+        origin = {std::min(origin.x, at.x), std::min(origin.y, at.y)};
+    }
+    document.edit("Tidy", arrangeNodes(graph, document.inference(), nodes, origin));
+}
+
+std::string pathFrom(const Document& document, const std::filesystem::path& file) {
+    std::error_code ignored;
+    const std::filesystem::path relative = std::filesystem::proximate(file, document.folder(), ignored);
+    return (relative.empty() ? file : relative).generic_string();
+}
+
+Node inputNodeFor(const Document& document, const std::filesystem::path& file) {
+    const TensorType type = naturalTypeOf(file);
+    return {
+        .id = freshId(document.graph(), file.stem().string()),
+        .op = "input",
+        .attrs = {{"dtype", toString(type.dtype)}, {"shape", toValue(type.shape)}, {"file", pathFrom(document, file)}}};
+}
+
+}  // namespace sw::editor

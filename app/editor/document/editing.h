@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/editor/document/document.h"
+
+// What a user can do to a document. Each is one undo step.
+namespace sw::editor {
+
+struct InputPort {
+    std::string node;
+    int port = 0;
+
+    bool operator==(const InputPort&) const = default;
+};
+
+/// The wire that ends at a port; not wired if there is none.
+Wire wireInto(const Graph& graph, const InputPort& port);
+
+/// Plugs `wire` into `target`, having pulled it out of `from` if that is given.
+Patch plugPatch(const Graph& graph, const Wire& wire, const InputPort& target,
+                const std::optional<InputPort>& from = {});
+
+/// Why `target` would not take what `patch` plugs into it, in full; empty if it would.
+std::string misfitOf(Document& document, const Patch& patch, const InputPort& target);
+
+/// A null value goes back to the default.
+void changeAttribute(Document& document, const std::string& id, std::string_view name, const Value& value);
+
+/// Throws Error if the name is empty or taken.
+void rename(Document& document, Slot slot, const std::string& name);
+
+void removeSelection(Document& document, const QString& what = "Delete");
+
+/// Lays out the selected nodes where they are, or the whole graph if fewer than two are selected.
+void tidy(Document& document);
+
+/// How the document's nodes should name a file.
+std::string pathFrom(const Document& document, const std::filesystem::path& file);
+
+/// An `input` node that reads a picture or an array. Throws Error if the file is neither.
+Node inputNodeFor(const Document& document, const std::filesystem::path& file);
+
+}  // namespace sw::editor

@@ -1,0 +1,66 @@
+#include "app/editor/document/value_text.h"
+
+#include <QRegularExpression>
+#include <cmath>
+
+#include "app/pictures/qt_text.h"
+#include "core/io/json.h"
+#include "core/tensor/error.h"
+
+namespace sw::editor {
+
+QString valueText(const Value& value) {
+    if (value.isNull()) return {};
+    return toQString(value.isText() ? value.text() : toJson(value));
+}
+
+Value parseItem(const QString& text) {
+    const QString item = text.trimmed();
+    if (item.isEmpty()) return {};
+    if (item == "true" || item == "false") return item == "true";
+    bool isNumber = false;
+    if (const qlonglong whole = item.toLongLong(&isNumber); isNumber) return whole;
+    if (const double real = item.toDouble(&isNumber); isNumber && std::isfinite(real)) return real;
+    return item.toStdString();
+}
+
+Value parseValue(const QString& text, const AttributeSpec& spec) {
+    const QString trimmed = text.trimmed();
+    if (trimmed.isEmpty()) return {};
+    if (spec.type == AttributeType::Path) return trimmed.toStdString();
+    for (const std::string_view word : spec.words)
+        if (trimmed.compare(toQString(word), Qt::CaseInsensitive) == 0) return word;
+    if (trimmed.contains('[') || trimmed.contains('{') || trimmed.contains('"')) {
+        try {
+            return parseJson(trimmed.toStdString());
+        } catch (const Error&) {
+            return trimmed.toStdString();
+        }
+    }
+    static const QRegularExpression separator(R"([\s,×]+|(?<=\d)x(?=\d))");
+    Value::List items;
+    for (const QString& item : trimmed.split(separator, Qt::SkipEmptyParts)) items.push_back(parseItem(item));
+    const bool takesOne =
+        spec.type == AttributeType::Integer || spec.type == AttributeType::Real || spec.type == AttributeType::Factor;
+    if (takesOne && items.size() == 1) return items.front();
+    if (spec.type != AttributeType::Pairs || items.size() % 2 != 0) return items;
+    Value::List pairs;
+    for (size_t k = 0; k < items.size(); k += 2) pairs.emplace_back(Value::List{items[k], items[k + 1]});
+    return pairs;
+}
+
+std::vector<Value> starterLists(const AttributeSpec& spec) {
+    const Value one = std::max<int64_t>(spec.minimum, 1);
+    std::vector<Value> entries{one};
+    if (spec.type == AttributeType::Pairs) entries = {Value(Value::List(2, Value(0)))};
+    if (spec.type == AttributeType::IntegerLists) {
+        entries.clear();
+        for (size_t rank = 1; rank <= maxRank; ++rank) entries.emplace_back(Value::List(rank, one));
+    }
+    std::vector<Value> lists;
+    for (size_t length = 1; length <= maxRank; ++length)
+        for (const Value& entry : entries) lists.emplace_back(Value::List(length, entry));
+    return lists;
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,5 @@
+#include "app/editor/window/launch.h"
+
+int main(int argc, char** argv) {
+    return sw::editor::launch(argc, argv);
+}

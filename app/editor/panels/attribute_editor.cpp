@@ -1,0 +1,102 @@
+#include "app/editor/panels/attribute_editor.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QMenu>
+#include <QWheelEvent>
+
+#include "app/editor/document/editing.h"
+#include "app/editor/document/value_text.h"
+#include "app/editor/panels/cells_editor.h"
+#include "app/pictures/qt_text.h"
+
+namespace sw::editor {
+namespace {
+
+void fillWith(QWidget& editor, QWidget* control) {
+    auto* row = new QHBoxLayout(&editor);
+    row->setContentsMargins({});
+    row->addWidget(control);
+    editor.setFocusProxy(control);
+}
+
+class BoolEditor : public AttributeEditor {
+public:
+    explicit BoolEditor(AttributeBinding binding) : binding_(std::move(binding)), box_(new QCheckBox) {
+        fillWith(*this, box_);
+        connect(box_, &QCheckBox::clicked, this, [this](bool checked) { binding_.set(checked); });
+    }
+
+    void refresh() override {
+        const Value value = binding_.value().isNull() ? binding_.spec.fallback : binding_.value();
+        box_->setChecked(value.isBool() && value.boolean());
+    }
+
+private:
+    AttributeBinding binding_;
+    QCheckBox* box_;
+};
+
+/// Lets the wheel scroll the inspector past it.
+class SteadyComboBox : public QComboBox {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+class ChoiceEditor : public AttributeEditor {
+public:
+    explicit ChoiceEditor(AttributeBinding binding) : binding_(std::move(binding)), box_(new SteadyComboBox) {
+        for (const std::string_view word : binding_.spec.words) box_->addItem(toQString(word));
+        box_->setMaxVisibleItems(24);
+        box_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        fillWith(*this, box_);
+        connect(box_, &QComboBox::activated, this, [this](int index) { binding_.set(binding_.spec.words[index]); });
+    }
+
+    void refresh() override {
+        const QString word = valueText(binding_.value().isNull() ? binding_.spec.fallback : binding_.value());
+        box_->setPlaceholderText(word.isEmpty() ? "none" : word);
+        box_->setCurrentIndex(box_->findText(word, Qt::MatchFixedString));
+    }
+
+private:
+    AttributeBinding binding_;
+    QComboBox* box_;
+};
+
+class PathEditor : public CellsEditor {
+public:
+    using CellsEditor::CellsEditor;
+
+    void extendMenu(QMenu& menu) override {
+        menu.addAction("Choose a file…", this, [binding = binding(), parent = window()] {
+            const QString file =
+                QFileDialog::getOpenFileName(parent, "Choose a file", toQString(binding.document->folder().string()));
+            if (!file.isEmpty()) binding.set(pathFrom(*binding.document, file.toStdString()));
+        });
+    }
+};
+
+}  // namespace
+
+Value AttributeBinding::value() const {
+    const Node* owner = document->graph().find(node);
+    return owner ? owner->attrs[name] : Value();
+}
+
+void AttributeBinding::set(const Value& value) const {
+    changeAttribute(*document, node, name, value);
+}
+
+AttributeEditor* AttributeEditor::make(const AttributeBinding& binding) {
+    switch (binding.spec.type) {
+        case AttributeType::Bool: return new BoolEditor(binding);
+        case AttributeType::Choice: return new ChoiceEditor(binding);
+        case AttributeType::Path: return new PathEditor(binding);
+        default: return new CellsEditor(binding);
+    }
+}
+
+}  // namespace sw::editor

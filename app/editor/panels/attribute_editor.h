@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+
+#include "app/editor/document/document.h"
+
+class QMenu;
+
+namespace sw::editor {
+
+/// One attribute of one node.
+struct AttributeBinding {
+    /// As written: null if it is left out.
+    Value value() const;
+    void set(const Value& value) const;
+
+    Document* document = nullptr;
+    std::string node;
+    std::string name;
+    /// Its own `name` is not used, since an unknown attribute has none that lasts.
+    AttributeSpec spec;
+};
+
+/// Edits an attribute in the way that suits its type. It knows no operator.
+class AttributeEditor : public QWidget {
+public:
+    static AttributeEditor* make(const AttributeBinding& binding);
+
+    /// Catches up with the document.
+    virtual void refresh() = 0;
+    /// Adds its less common actions to the attribute's menu.
+    virtual void extendMenu(QMenu&) {}
+};
+
+}  // namespace sw::editor

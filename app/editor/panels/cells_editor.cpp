@@ -1,0 +1,188 @@
+#include "app/editor/panels/cells_editor.h"
+
+#include <QGridLayout>
+#include <QMenu>
+
+#include "app/editor/document/value_text.h"
+#include "app/editor/panels/value_field.h"
+#include "app/editor/panels/widgets.h"
+#include "app/pictures/qt_text.h"
+#include "core/graph/edits.h"
+
+namespace sw::editor {
+namespace {
+
+constexpr int mostCellsInARow = 4;
+constexpr size_t mostEntries = 12;
+/// Longer data is for a file or a text editor.
+constexpr size_t mostEntriesAsText = 4096;
+
+bool isPlainItem(const Value& value) {
+    return value.isNumber() || value.isBool() || value.isText();
+}
+
+bool isShortRow(const Value& value) {
+    return value.isList() && !value.list().empty() && value.list().size() <= maxRank &&
+           std::ranges::all_of(value.list(), isPlainItem);
+}
+
+bool takesWholeNumbers(const AttributeBinding& binding) {
+    switch (binding.spec.type) {
+        case AttributeType::Real:
+        case AttributeType::Reals:
+        case AttributeType::Factor:
+        case AttributeType::Factors: return false;
+        case AttributeType::Elements: {
+            // Elements are of the type that their node declares.
+            const Node* node = binding.document->graph().find(binding.node);
+            const auto dtype =
+                node ? parseDType(valueText(node->attrs["dtype"]).toLower().toStdString()) : std::nullopt;
+            return dtype && !isFloat(*dtype);
+        }
+        default: return true;
+    }
+}
+
+/// The list with one item replaced by what was typed, which may be no items or several.
+Value spliced(const Value& list, int index, const QString& text) {
+    Value typed = parseValue(text, {.type = AttributeType::Elements});
+    if (text.contains('[') || (!typed.isList() && !typed.isNull())) typed = Value::List(1, typed);
+    Value::List items = list.list();
+    const auto place = items.erase(items.begin() + index);
+    if (typed.isList()) items.insert(place, typed.list().begin(), typed.list().end());
+    return items;
+}
+
+}  // namespace
+
+CellsEditor::CellsEditor(AttributeBinding binding) : binding_(std::move(binding)), grid_(new QGridLayout(this)) {
+    grid_->setContentsMargins({});
+    grid_->setSpacing(3);
+}
+
+std::vector<CellsEditor::Cell> CellsEditor::cellsFor(const Value& value) const {
+    if (asText_ || !value.isList() || value.list().empty() || value.list().size() > mostEntries) return {Cell()};
+    const Value::List& entries = value.list();
+    const bool flat = std::ranges::all_of(entries, isPlainItem);
+    std::vector<Cell> cells;
+    for (int entry = 0; entry < std::ssize(entries); ++entry) {
+        const int row = cells.empty() ? 0 : cells.back().row + 1;
+        if (flat) {
+            cells.push_back({entry, -1, entry / mostCellsInARow, entry % mostCellsInARow});
+        } else if (isPlainItem(entries[entry])) {
+            cells.push_back({entry, -1, row, 0});
+        } else if (isShortRow(entries[entry])) {
+            for (int item = 0; item < std::ssize(entries[entry].list()); ++item)
+                cells.push_back({entry, item, row + item / mostCellsInARow, item % mostCellsInARow});
+        } else {
+            return {Cell()};
+        }
+    }
+    return cells;
+}
+
+void CellsEditor::refresh() {
+    const Value value = binding_.value();
+    if (std::vector<Cell> cells = cellsFor(value); cells != cells_) {
+        cells_ = std::move(cells);
+        rebuild();
+    }
+    const bool tooLong = value.isList() && value.list().size() > mostEntriesAsText;
+    const ValueField::Stepping stepping{takesWholeNumbers(binding_), static_cast<double>(binding_.spec.minimum)};
+    for (size_t k = 0; k < cells_.size(); ++k) {
+        const Value& entry = cells_[k].entry < 0 ? value : value.list()[cells_[k].entry];
+        fields_[k]->setReadOnly(tooLong);
+        fields_[k]->setStepping(stepping);
+        fields_[k]->showText(tooLong ? QString("%1 values").arg(value.list().size())
+                                     : valueText(cells_[k].item < 0 ? entry : entry.list()[cells_[k].item]));
+    }
+}
+
+void CellsEditor::rebuild() {
+    // Fields are reused, so that the one with the focus keeps it.
+    for (ValueField* field : fields_) grid_->removeWidget(field);
+    while (fields_.size() > cells_.size()) {
+        fields_.back()->disconnect(this);
+        if (fields_.back()->hasFocus()) fields_.front()->setFocus();
+        fields_.back()->hide();
+        fields_.back()->deleteLater();
+        fields_.pop_back();
+    }
+    while (fields_.size() < cells_.size()) {
+        auto* field = new ValueField;
+        field->setParent(this);
+        field->setAccessibleName(toQString(binding_.name));
+        connect(field, &ValueField::committed, this,
+                [this, k = fields_.size()](const QString& text) { commit(cells_[k], text); });
+        connect(field, &ValueField::dragStarted, binding_.document, &Document::beginDrag);
+        connect(field, &ValueField::dragEnded, binding_.document, &Document::endDrag);
+        if (!fields_.empty()) setTabOrder(fields_.back(), field);
+        fields_.push_back(field);
+    }
+    const QString fallback = binding_.spec.required ? "required" : valueText(binding_.spec.fallback);
+    for (size_t k = 0; k < cells_.size(); ++k) {
+        const bool isWhole = cells_[k].entry < 0;
+        fields_[k]->setPlaceholderText(!isWhole ? "" : fallback.isEmpty() ? "not set" : fallback);
+        fields_[k]->setAlignment(isWhole ? Qt::AlignLeft : Qt::AlignHCenter);
+        setRole(*fields_[k], isWhole ? "" : "cell");
+        grid_->addWidget(fields_[k], cells_[k].row, cells_[k].column);
+        fields_[k]->show();
+    }
+}
+
+void CellsEditor::commit(Cell cell, const QString& text) {
+    const Value value = binding_.value();
+    asText_ = false;
+    if (cell.entry < 0) {
+        binding_.set(parseValue(text, binding_.spec));
+    } else if (cell.item >= 0) {
+        Value::List entries = value.list();
+        entries[cell.entry] = spliced(entries[cell.entry], cell.item, text);
+        binding_.set(entries);
+    } else {
+        const Value typed = parseValue(text, binding_.spec);
+        const bool replacesAll = typed.isText() && binding_.spec.type != AttributeType::Factors &&
+                                 std::ranges::count(binding_.spec.words, typed.text()) > 0;
+        binding_.set(replacesAll ? typed : spliced(value, cell.entry, text));
+    }
+    refresh();
+}
+
+void CellsEditor::fillInNumbers() {
+    // The schema does not say how long a list must be, but inference knows.
+    Document& document = *binding_.document;
+    const std::vector<Value> lists = starterLists(binding_.spec);
+    const auto problemCount = [&](const Value& list) {
+        return document.tryOut(sw::setAttribute(document.graph(), binding_.node, binding_.name, list), binding_.node)
+            .size();
+    };
+    binding_.set(std::ranges::min(lists, {}, problemCount));
+}
+
+void CellsEditor::extendMenu(QMenu& menu) {
+    const AttributeType type = binding_.spec.type;
+    if (type != AttributeType::Factors)
+        for (const std::string_view word : binding_.spec.words)
+            menu.addAction(toQString(word), this, [this, word] { binding_.set(word); });
+    if (type == AttributeType::Integer || type == AttributeType::Real) return;
+    menu.addSeparator();
+    const Value value = binding_.value();
+    if (!value.isList() || value.list().empty()) {
+        menu.addAction("Fill in numbers", this, [this] { fillInNumbers(); });
+        return;
+    }
+    const auto resize = [this, value](size_t length) {
+        Value::List entries = value.list();
+        entries.resize(length, value.list().back());
+        binding_.set(entries);
+    };
+    menu.addAction("Add an entry", this, [=] { resize(value.list().size() + 1); });
+    menu.addAction("Remove the last entry", this, [=] { resize(value.list().size() - 1); });
+    menu.addAction("Edit as text", this, [this] {
+        asText_ = true;
+        refresh();
+        fields_.front()->setFocus();
+    });
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QString>
+
+#include "app/pictures/theme.h"
+
+class QLabel;
+class QScrollArea;
+class QVBoxLayout;
+class QWidget;
+
+// Small parts that the panels share. A `role` picks a look in the style sheet.
+namespace sw::editor {
+
+/// Shows its text as written, never as markup.
+QLabel* makeLabel(const QString& text, const char* role = "");
+/// Likewise, wrapped.
+QLabel* makeParagraph(const QString& text, const char* role = "");
+
+QVBoxLayout* makePanelLayout(QWidget* panel);
+/// Scrolls up and down only.
+QScrollArea* makeScroller(QWidget* content);
+
+void setRole(QWidget& widget, const char* role);
+const Theme& themeOf(const QWidget& widget);
+
+}  // namespace sw::editor

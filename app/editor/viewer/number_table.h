@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QAbstractTableModel>
+
+#include "app/editor/viewer/tensor_image.h"
+
+namespace sw::editor {
+
+/// One plane of a tensor, as a table of its stored values.
+class NumberTable : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    /// `index` chooses along the axes that are neither rows nor columns.
+    void show(const Tensor& tensor, Dims index);
+
+    int rowCount(const QModelIndex& parent) const override;
+    int columnCount(const QModelIndex& parent) const override;
+    QVariant data(const QModelIndex& cell, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    int lengthOf(int axis) const;
+
+    Tensor tensor_;
+    ViewAxes axes_;
+    Dims index_;
+};
+
+/// The shortest text that reads back as the stored value.
+QString elementText(const Tensor& tensor, const Dims& index);
+
+}  // namespace sw::editor

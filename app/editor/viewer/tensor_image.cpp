@@ -1,0 +1,169 @@
+#include "app/editor/viewer/tensor_image.h"
+
+#include <QStringList>
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/tensor/picture_axes.h"
+
+namespace sw::editor {
+namespace {
+
+constexpr int64_t mostBatchTiles = 64;
+constexpr QRgb notFiniteColour = 0xffff00ff;
+
+ValueRange displayRange(const Tensor& tensor, const Statistics& statistics, bool asPicture) {
+    if (asPicture && tensor.dtype() == DType::UInt8) return {0, 255};
+    if (asPicture && statistics.minimum >= 0 && statistics.maximum <= 1) return {0, 1};
+    return {statistics.minimum, statistics.maximum};
+}
+
+/// Where a pixel's column or row falls: in which tile, and at which cell of it. The cell is -1 in a gap.
+struct TileSample {
+    int64_t tile = 0;
+    int64_t cell = 0;
+};
+
+TileSample sampleAt(double position, int64_t tileSize, int64_t gap) {
+    const auto at = static_cast<int64_t>(position);
+    const int64_t cell = at % (tileSize + gap);
+    return {at / (tileSize + gap), cell < tileSize ? cell : -1};
+}
+
+}  // namespace
+
+ViewAxes ViewAxes::of(const Dims& dims) {
+    const int rank = static_cast<int>(dims.size());
+    ViewAxes axes{.row = std::max(rank - 2, -1), .column = rank - 1};
+    if (rank < 3) return axes;
+    if (const auto picture = pictureAxesOf(toShape(dims))) {
+        axes = {.row = picture->row,
+                .column = picture->column,
+                .channel = picture->channel.value_or(-1),
+                .isPicture = true};
+    } else if (dims[rank - 1] == dims[rank - 2] && dims[rank - 2] != dims[rank - 3]) {
+        axes.channel = rank - 3;
+    } else {
+        axes = {.row = rank - 3, .column = rank - 2, .channel = rank - 1};
+    }
+    if (axes.row != 0 && axes.channel != 0 && dims[0] <= mostBatchTiles) axes.batch = 0;
+    return axes;
+}
+
+TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, Mode mode)
+    : tensor_(std::move(tensor)),
+      strides_(rowMajorStrides(tensor_.dims())),
+      axes_(ViewAxes::of(tensor_.dims())),
+      asPicture_(mode == Mode::Picture && axes_.isPicture),
+      tileAxis_(mode == Mode::Picture ? axes_.batch : axes_.channel),
+      tileCount_(sizeOf(tileAxis_)),
+      gap_(sizeOf(axes_.row) * sizeOf(axes_.column) == 1 ? 0 : std::max<int64_t>(1, sizeOf(axes_.column) / 32)),
+      range_(displayRange(tensor_, statistics, asPicture_)),
+      index_(tensor_.rank(), 0) {}
+
+bool TileGrid::needsIndex(int axis) const {
+    return axis != axes_.row && axis != axes_.column && axis != tileAxis_ && (axis != axes_.channel || !asPicture_);
+}
+
+void TileGrid::fitTo(double aspect) {
+    const double tileAspect = static_cast<double>(sizeOf(axes_.column)) / static_cast<double>(sizeOf(axes_.row));
+    const double ideal = std::sqrt(static_cast<double>(tileCount_) * tileAspect / aspect);
+    const auto across = [&](double rows) {
+        return static_cast<int64_t>(std::ceil(static_cast<double>(tileCount_) / std::max(rows, 1.0)));
+    };
+    const auto scaleWith = [&](int64_t count) {
+        tilesAcross_ = count;
+        return std::min(aspect / size().width(), 1 / size().height());
+    };
+    const int64_t wide = across(std::floor(ideal));
+    const int64_t tall = across(std::ceil(ideal));
+    const double wideScale = scaleWith(wide);
+    if (wideScale > scaleWith(tall)) tilesAcross_ = wide;
+}
+
+QSizeF TileGrid::size() const {
+    const int64_t tilesDown = (tileCount_ + tilesAcross_ - 1) / tilesAcross_;
+    return {static_cast<double>(tilesAcross_ * (sizeOf(axes_.column) + gap_) - gap_),
+            static_cast<double>(tilesDown * (sizeOf(axes_.row) + gap_) - gap_)};
+}
+
+QRgb TileGrid::colourAt(int64_t offset) const {
+    std::array<double, 3> levels{};
+    const bool inColour = asPicture_ && sizeOf(axes_.channel) >= 3;
+    for (int channel = 0; channel < (inColour ? 3 : 1); ++channel) {
+        const double value = tensor_.at(offset + channel * strideOf(axes_.channel)).real();
+        if (!std::isfinite(value)) return notFiniteColour;
+        levels[channel] = range_.high > range_.low ? (value - range_.low) / (range_.high - range_.low) : 0.5;
+    }
+    if (!asPicture_) return heatColour(levels[0]);
+    const auto byte = [&](int channel) { return qRound(255 * std::clamp(levels[inColour ? channel : 0], 0.0, 1.0)); };
+    return qRgb(byte(0), byte(1), byte(2));
+}
+
+QImage TileGrid::render(QSize limit) const {
+    const QSizeF cells = size();
+    const double scale = std::min({1.0, limit.width() / cells.width(), limit.height() / cells.height()});
+    QImage image(std::max(1, qRound(cells.width() * scale)), std::max(1, qRound(cells.height() * scale)),
+                 QImage::Format_ARGB32_Premultiplied);
+    image.fill(Qt::transparent);
+    int64_t base = 0;
+    for (int axis = 0; axis < tensor_.rank(); ++axis)
+        if (needsIndex(axis)) base += index_[axis] * strides_[axis];
+    std::vector<TileSample> columns(image.width());
+    for (int x = 0; x < image.width(); ++x)
+        columns[x] = sampleAt((x + 0.5) * cells.width() / image.width(), sizeOf(axes_.column), gap_);
+    for (int y = 0; y < image.height(); ++y) {
+        const TileSample row = sampleAt((y + 0.5) * cells.height() / image.height(), sizeOf(axes_.row), gap_);
+        auto* pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
+        for (int x = 0; row.cell >= 0 && x < image.width(); ++x) {
+            const int64_t tile = row.tile * tilesAcross_ + columns[x].tile;
+            if (columns[x].cell < 0 || tile >= tileCount_) continue;
+            pixels[x] = colourAt(base + tile * strideOf(tileAxis_) + row.cell * strideOf(axes_.row) +
+                                 columns[x].cell * strideOf(axes_.column));
+        }
+    }
+    return image;
+}
+
+std::optional<Dims> TileGrid::indexAt(QPointF cell) const {
+    if (cell.x() < 0 || cell.y() < 0 || cell.x() >= size().width() || cell.y() >= size().height()) return {};
+    const TileSample column = sampleAt(cell.x(), sizeOf(axes_.column), gap_);
+    const TileSample row = sampleAt(cell.y(), sizeOf(axes_.row), gap_);
+    const int64_t tile = row.tile * tilesAcross_ + column.tile;
+    if (column.cell < 0 || row.cell < 0 || tile >= tileCount_) return {};
+    Dims index = index_;
+    if (asPicture_ && axes_.channel >= 0) index[axes_.channel] = 0;
+    if (tileAxis_ >= 0) index[tileAxis_] = tile;
+    if (axes_.row >= 0) index[axes_.row] = row.cell;
+    if (axes_.column >= 0) index[axes_.column] = column.cell;
+    return index;
+}
+
+QRgb heatColour(double fraction) {
+    static constexpr std::array<QRgb, 5> stops{0x241a52, 0x2c55a0, 0x1f9c96, 0x7ccf62, 0xfbf0a0};
+    const double position = std::clamp(fraction, 0.0, 1.0) * (stops.size() - 1);
+    const size_t below = std::min(static_cast<size_t>(position), stops.size() - 2);
+    const auto mix = [&](int (*part)(QRgb)) {
+        return qRound(std::lerp(part(stops[below]), part(stops[below + 1]), position - static_cast<double>(below)));
+    };
+    return qRgb(mix(qRed), mix(qGreen), mix(qBlue));
+}
+
+Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics) {
+    if (tensor.count() == 0) return {.text = "no elements"};
+    if (tensor.count() <= 4) {
+        QStringList numbers;
+        for (int64_t k = 0; k < tensor.count(); ++k) numbers << QString::number(tensor.at(k).real(), 'g', 3);
+        return {.text = numbers.join("   ")};
+    }
+    const QSize sharpest(272, 184);
+    TileGrid grid(tensor, statistics, TileGrid::Mode::Picture);
+    grid.fitTo(static_cast<double>(sharpest.width()) / sharpest.height());
+    const QImage image = grid.render(sharpest * 2);
+    if (image.width() <= sharpest.width() && image.height() <= sharpest.height()) return {.image = image};
+    const QSize size = image.size().scaled(sharpest, Qt::KeepAspectRatio).expandedTo({1, 1});
+    return {.image = image.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)};
+}
+
+}  // namespace sw::editor

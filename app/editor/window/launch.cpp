@@ -1,0 +1,79 @@
+#include "app/editor/window/launch.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QTimer>
+#include <iostream>
+
+#include "app/editor/window/appearance.h"
+#include "app/editor/window/main_window.h"
+#include "app/pictures/tensor_picture.h"
+#include "core/io/files.h"
+#include "core/tensor/error.h"
+
+namespace sw::editor {
+namespace {
+
+void saveScreenshot(MainWindow& window, const QString& graph, const QString& picture) {
+    Document& document = window.parts().document;
+    if (!graph.isEmpty()) document.open(graph.toStdString());
+    // So that the inspector and the viewer have something to show.
+    const std::vector<Slot> nodes = document.graph().nodeSlots();
+    if (!nodes.empty()) document.select({nodes.back()});
+    window.show();
+    QTimer pulse;
+    QObject::connect(&pulse, &QTimer::timeout, [&] {
+        if (window.parts().previews.isSettled()) QApplication::exit();
+    });
+    pulse.start(50);
+    QApplication::exec();
+    writeFile(picture.toStdString(), encodePng(window.grab().toImage()));
+}
+
+}  // namespace
+
+int launch(int argc, char** argv) {
+    const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") ||
+                            !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+                            !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+    // Qt would abort, though help and screenshots need no display.
+    if (!hasDisplay) qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setOrganizationName("shapewire");
+    QApplication::setApplicationName("shapewire-editor");
+    QApplication::setApplicationVersion(SHAPEWIRE_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("A node editor for tensor graphs.");
+    parser.addPositionalArgument("FILE", "The graph to open.", "[FILE]");
+    const QCommandLineOption screenshot("screenshot", "Wait for the previews, save the window and exit.", "PNG");
+    parser.addOption(screenshot);
+    parser.addHelpOption();
+    parser.addVersionOption();
+    if (!parser.parse(QApplication::arguments()) || parser.positionalArguments().size() > 1) {
+        const QString mistake = parser.errorText().isEmpty() ? "Give one graph at most." : parser.errorText();
+        std::cerr << "error: " << mistake.toStdString() << "\n\n" << parser.helpText().toStdString();
+        return 2;
+    }
+    parser.process(application);
+    const QString graph = parser.positionalArguments().value(0);
+
+    try {
+        if (!hasDisplay && !parser.isSet(screenshot))
+            throw Error("there is no display; `shapewire run` and `--screenshot` work without one");
+        applyAppearance(savedAppearance());
+        MainWindow window;
+        if (parser.isSet(screenshot)) {
+            saveScreenshot(window, graph, parser.value(screenshot));
+            return 0;
+        }
+        window.show();
+        if (!graph.isEmpty()) window.parts().files.open(graph);
+        return QApplication::exec();
+    } catch (const Error& failure) {
+        std::cerr << "error: " << failure.what() << '\n';
+        return 1;
+    }
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "app/editor/viewer/previews.h"
+#include "app/editor/window/file_commands.h"
+
+namespace sw::editor {
+
+class Canvas;
+class NodeAdder;
+class TensorViewer;
+
+/// What the window is made of. The parts know the document and the previews, but not each other or the window.
+struct WindowParts {
+    Document& document;
+    Previews& previews;
+    FileCommands& files;
+    Canvas* canvas = nullptr;
+    NodeAdder* adder = nullptr;
+    QWidget* palette = nullptr;
+    QWidget* inspector = nullptr;
+    QWidget* problems = nullptr;
+    TensorViewer* viewer = nullptr;
+    QMenu* backends = nullptr;
+};
+
+class MainWindow : public QMainWindow {
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    const WindowParts& parts() const { return parts_; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    void makeParts();
+    void arrangeParts();
+    void showTitle();
+
+    Document document_;
+    Previews previews_;
+    FileCommands files_;
+    WindowParts parts_;
+};
+
+}  // namespace sw::editor

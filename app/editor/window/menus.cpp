@@ -1,0 +1,253 @@
+#include "app/editor/window/menus.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QClipboard>
+#include <QMenuBar>
+#include <QMessageBox>
+
+#include "app/editor/canvas/canvas_keys.h"
+#include "app/editor/canvas/node_adder.h"
+#include "app/editor/document/clipboard.h"
+#include "app/editor/viewer/tensor_viewer.h"
+#include "app/editor/window/appearance.h"
+#include "app/pictures/qt_text.h"
+#include "core/tensor/error.h"
+
+namespace sw::editor {
+namespace {
+
+constexpr const char* gestureHelp = R"(<table cellspacing="6">
+<tr><td><b>Drag from a port</b></td><td>Wire it; on empty canvas, search for a node to connect</td></tr>
+<tr><td><b>Drag a wire's end away</b></td><td>Plug it elsewhere, or disconnect it</td></tr>
+<tr><td><b>Double-click</b></td><td>Add a node; on a node, rename it</td></tr>
+<tr><td><b>Drag on empty canvas</b></td><td>Select; with Shift, add to the selection</td></tr>
+<tr><td><b>Middle- or Space-drag</b></td><td>Pan</td></tr>
+<tr><td><b>Wheel or pinch</b></td><td>Zoom at the pointer</td></tr>
+<tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
+<tr><td><b>Drop a file</b></td><td>A graph opens; a picture or an array becomes an input</td></tr>
+<tr><td><b>Escape</b></td><td>Cancel a drag; else select nothing</td></tr></table>)";
+
+class MenuBuilder {
+public:
+    MenuBuilder(QMainWindow& window, const WindowParts& parts)
+        : window_(window), parts_(parts), bar_(*window.findChild<QMenuBar*>()) {}
+
+    void addFileMenu() const {
+        QMenu* menu = bar_.addMenu("&File");
+        FileCommands& files = parts_.files;
+        // Leaving a field commits what was typed into it.
+        const auto add = [&](const char* text, const char* keys, auto command) {
+            action(menu, text, keys, [&files, canvas = parts_.canvas, command] {
+                canvas->setFocus();
+                (files.*command)();
+            });
+        };
+        add("&New", "Ctrl+N", &FileCommands::startNew);
+        add("&Open…", "Ctrl+O", &FileCommands::chooseAndOpen);
+        QMenu* recent = menu->addMenu("Open &Recent");
+        QObject::connect(menu, &QMenu::aboutToShow, recent, [recent, &files] {
+            recent->clear();
+            for (const QString& path : FileCommands::recentFiles())
+                action(recent, plainLabel(path), "", [&files, path] { files.open(path); });
+            recent->setEnabled(!recent->isEmpty());
+        });
+        QMenu* examples = menu->addMenu("Open &Example");
+        for (const QString& name : FileCommands::examples())
+            action(examples, name, "", [&files, name] { files.openExample(name); });
+        menu->addSeparator();
+        add("&Save", "Ctrl+S", &FileCommands::save);
+        add("Save &As…", "Ctrl+Shift+S", &FileCommands::saveAs);
+        QAction* saveTensor = action(menu, "Save &Tensor as .npy…", "Ctrl+E", [&parts = parts_] {
+            // A copy, since new previews may arrive while the dialog is open.
+            parts.files.saveTensor(Tensor(*parts.viewer->tensor()),
+                                   parts.document.graph().idOf(parts.document.current()));
+        });
+        saveTensor->setEnabled(false);
+        QObject::connect(parts_.viewer, &TensorViewer::tensorChanged, saveTensor, [saveTensor, viewer = parts_.viewer] {
+            saveTensor->setEnabled(viewer->tensor().has_value());
+        });
+        menu->addSeparator();
+        action(menu, "&Quit", "Ctrl+Q", [&window = window_] { window.close(); });
+    }
+
+    void addEditMenu() const {
+        QMenu* menu = bar_.addMenu("&Edit");
+        Document& document = parts_.document;
+        Canvas& canvas = *parts_.canvas;
+        menu->addAction(document.history().createUndoAction(menu, "&Undo"));
+        menu->actions().back()->setShortcuts(QKeySequence::listFromString("Ctrl+Z"));
+        menu->addAction(document.history().createRedoAction(menu, "&Redo"));
+        menu->actions().back()->setShortcuts(QKeySequence::listFromString("Ctrl+Shift+Z; Ctrl+Y"));
+        menu->addSeparator();
+        const auto copy = [&document] { QApplication::clipboard()->setText(toQString(copySelection(document))); };
+        onSelection(action(menu, "Cu&t", "Ctrl+X", [copy, &document] {
+            copy();
+            removeSelection(document, "Cut");
+        }));
+        onSelection(action(menu, "&Copy", "Ctrl+C", copy));
+        canvas.addAction(action(menu, "&Paste", "Ctrl+V", [&parts = parts_] { pasteAtPointer(parts); }));
+        onSelection(action(menu, "D&uplicate", "Ctrl+D", [&document, &canvas] {
+            const QRectF bounds = canvas.scene().boundsOf({document.selection().begin(), document.selection().end()});
+            paste(document, copySelection(document), {bounds.left() + 8, bounds.bottom() + 20}, "Duplicate");
+            canvas.reveal(*document.selection().begin());
+        }));
+        onSelection(action(menu, "&Delete", "Del; Backspace", [&document] { removeSelection(document); }));
+        onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
+        QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
+        menu->addSeparator();
+        action(menu, "Select &All", "Ctrl+A", [&document] {
+            const std::vector<Slot> all = document.graph().nodeSlots();
+            document.select({all.begin(), all.end()});
+        });
+        addArrowMenus(menu);
+        canvas.addAction(action(menu, "Tidy the &Layout", "Ctrl+L", [&document, &canvas] {
+            tidy(document);
+            if (document.selection().size() < 2) canvas.fit(document.graph().nodeSlots());
+        }));
+    }
+
+    void addAddMenu() const {
+        QMenu* menu = bar_.addMenu("&Add");
+        NodeAdder& adder = *parts_.adder;
+        QAction* search =
+            action(menu, "&Search for a Node…", "Tab; Shift+A", [&adder] { adder.search(adder.nextPlacement()); });
+        search->setShortcutContext(Qt::WidgetShortcut);
+        parts_.canvas->insertAction(parts_.canvas->actions().front(), search);
+        action(menu, "&Input from a Picture or Array…", "Ctrl+I", [&parts = parts_] {
+            const QString file = parts.files.chooseInputFile();
+            if (!file.isEmpty()) parts.adder->addFile(file, parts.canvas->pointOfInterest());
+        });
+        menu->addSeparator();
+        std::map<Family, QMenu*> families;
+        for (const Operator& op : allOperators()) {
+            const QString name = toQString(toString(op.family));
+            QMenu*& family = families[op.family];
+            if (!family) family = menu->addMenu(name.front().toUpper() + name.sliced(1));
+            action(family, toQString(op.name), "", [&adder, &op] { adder.add({&op, {}}, adder.nextPlacement()); });
+        }
+    }
+
+    void addViewMenu() const {
+        QMenu* menu = bar_.addMenu("&View");
+        Canvas& canvas = *parts_.canvas;
+        canvas.addAction(
+            action(menu, "&Fit Everything", "F", [&canvas] { canvas.fit(canvas.document().graph().nodeSlots()); }));
+        onSelection(action(menu, "Fit the &Selection", "Shift+F", [&canvas] {
+            canvas.fit({canvas.document().selection().begin(), canvas.document().selection().end()});
+        }));
+        action(menu, "Zoom &In", "Ctrl++; Ctrl+=", [&canvas] { canvas.zoomBy(1.25); });
+        action(menu, "Zoom &Out", "Ctrl+-", [&canvas] { canvas.zoomBy(0.8); });
+        action(menu, "&Actual Size", "Ctrl+0", [&canvas] { canvas.zoomBy(1 / canvas.camera().zoom); });
+        menu->addSeparator();
+        TensorViewer& viewer = *parts_.viewer;
+        action(menu, "Tensor as a &Picture", "F5", [&viewer] { viewer.setTab(TensorViewer::Picture); });
+        action(menu, "Tensor by &Channels", "F6", [&viewer] { viewer.setTab(TensorViewer::Channels); });
+        action(menu, "Tensor as &Numbers", "F7", [&viewer] { viewer.setTab(TensorViewer::Numbers); });
+        menu->addSeparator();
+        QMenu* focus = menu->addMenu("&Go To");
+        const auto goTo = [&](const char* text, const char* keys, QWidget* part) {
+            action(focus, text, keys, [part] { part->setFocus(Qt::ShortcutFocusReason); });
+        };
+        goTo("&Canvas", "Ctrl+1", &canvas);
+        goTo("&Operators", "Ctrl+2", parts_.palette);
+        goTo("&Inspector", "Ctrl+3", parts_.inspector);
+        goTo("&Problems", "Ctrl+4", parts_.problems);
+        goTo("&Tensor", "Ctrl+5", &viewer);
+        menu->addMenu(parts_.backends);
+        addThemeMenu(menu->addMenu("&Theme"));
+    }
+
+    void addHelpMenu() const {
+        QMenu* menu = bar_.addMenu("&Help");
+        action(menu, "&Gestures", "F1", [&window = window_] {
+            QMessageBox(QMessageBox::NoIcon, "Gestures", gestureHelp, QMessageBox::Close, &window).exec();
+        });
+        action(menu, "&About Shapewire", "", [&window = window_] {
+            QMessageBox::about(&window, "About Shapewire",
+                               "Shapewire " SHAPEWIRE_VERSION "\nA node editor for tensor graphs.");
+        });
+    }
+
+    void addContextMenu() const {
+        Canvas& canvas = *parts_.canvas;
+        canvas.setContextMenuPolicy(Qt::CustomContextMenu);
+        QObject::connect(&canvas, &QWidget::customContextMenuRequested, &canvas, [&canvas](QPoint at) {
+            QList<QAction*> actions = canvas.actions();
+            actions.removeIf([](const QAction* candidate) { return candidate->data().toBool(); });
+            QMenu::exec(actions, canvas.mapToGlobal(at), nullptr, &canvas);
+        });
+    }
+
+private:
+    static QAction* action(QMenu* menu, const QString& text, const QString& keys, const std::function<void()>& run) {
+        QAction* added = menu->addAction(text, menu, run);
+        if (!keys.isEmpty()) added->setShortcuts(QKeySequence::listFromString(keys));
+        return added;
+    }
+
+    static void pasteAtPointer(const WindowParts& parts) {
+        const QPoint at = parts.canvas->pointOfInterest().toPoint();
+        try {
+            paste(parts.document, QApplication::clipboard()->text().toStdString(), {at.x() * 1.0, at.y() * 1.0});
+        } catch (const Error& failure) {
+            parts.files.showFailure(QString("The clipboard holds no graph: ") + failure.what());
+        }
+    }
+
+    static void addThemeMenu(QMenu* menu) {
+        auto* group = new QActionGroup(menu);
+        for (const auto& [text, value] :
+             {std::pair("&System", Appearance::System), {"&Light", Appearance::Light}, {"&Dark", Appearance::Dark}}) {
+            QAction* choice = group->addAction(action(menu, text, "", [appearance = value] {
+                saveAppearance(appearance);
+                applyAppearance(appearance);
+            }));
+            choice->setCheckable(true);
+            choice->setChecked(value == savedAppearance());
+        }
+    }
+
+    /// Enables the action only while something is selected, and offers it in the context menu.
+    void onSelection(QAction* added) const {
+        added->setEnabled(false);
+        parts_.canvas->addAction(added);
+        QObject::connect(&parts_.document, &Document::selectionChanged, added,
+                         [added, &document = parts_.document] { added->setEnabled(!document.selection().empty()); });
+    }
+
+    void addArrowMenus(QMenu* edit) const {
+        QMenu* select = edit->addMenu("&Select the Next Node");
+        QMenu* move = edit->addMenu("&Move the Selection");
+        Canvas& canvas = *parts_.canvas;
+        for (const auto& [key, way] :
+             {std::pair<QString, QPointF>("Left", {-1, 0}), {"Right", {1, 0}}, {"Up", {0, -1}}, {"Down", {0, 1}}}) {
+            for (QAction* arrow :
+                 {action(select, key, key, [&canvas, to = way] { selectNeighbour(canvas, to); }),
+                  action(move, key, "Shift+" + key, [&canvas, to = way] { nudgeSelection(canvas, to); })}) {
+                // Other widgets have their own use for the arrows. The data keeps these out of the context menu.
+                arrow->setShortcutContext(Qt::WidgetShortcut);
+                arrow->setData(true);
+                canvas.addAction(arrow);
+            }
+        }
+    }
+
+    QMainWindow& window_;
+    const WindowParts& parts_;
+    QMenuBar& bar_;
+};
+
+}  // namespace
+
+void addMenus(QMainWindow& window, const WindowParts& parts) {
+    const MenuBuilder builder(window, parts);
+    builder.addFileMenu();
+    builder.addEditMenu();
+    builder.addAddMenu();
+    builder.addViewMenu();
+    builder.addHelpMenu();
+    builder.addContextMenu();
+}
+
+}  // namespace sw::editor
