@@ -1,0 +1,1 @@
+suite(pictures_tests sw_pictures GTest::gtest_main)

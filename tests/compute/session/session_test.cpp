@@ -1,0 +1,95 @@
+#include "compute/session/session.h"
+
+#include <gmock/gmock.h>
+
+#include "compute/cpu/cpu_backend.h"
+#include "tests/support/graphs.h"
+
+namespace sw {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+
+/// Stands in for a device that takes only small results, or fails at whatever it is given.
+class SmallDevice : public plan::Backend {
+public:
+    explicit SmallDevice(bool fails) : fails_(fails) {}
+
+    std::string deviceName() const override { return "small"; }
+    std::optional<std::string> obstacle(const plan::Plan& plan, const plan::Step& step) const override {
+        return plan.buffers[step.result].count > 4 ? std::optional("too large") : std::nullopt;
+    }
+    std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
+        if (fails_) throw plan::DeviceFailure("lost");
+        return cpu_->prepare(plan);
+    }
+
+private:
+    bool fails_;
+    std::unique_ptr<plan::Backend> cpu_ = cpu::makeBackend();
+};
+
+Results runGrowingAndShrinking(bool deviceFails) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "int32", "shape": [1, 4, 1], "values": [1, 5, 2, 0]}},
+        {"id": "first", "op": "pool", "inputs": ["x"], "attrs": {"mode": "max", "kernel": [2], "padding": "same"}},
+        {"id": "grown", "op": "pool", "inputs": ["first"], "attrs": {"mode": "max", "kernel": [2], "padding": [[1, 1]]}},
+        {"id": "shrunk", "op": "pool", "inputs": ["grown"], "attrs": {"mode": "max", "kernel": [2]}},
+        {"id": "sum", "op": "eltwise", "inputs": ["shrunk", "first"], "attrs": {"mode": "sum"}})");
+    Results results = Session(std::make_unique<SmallDevice>(deviceFails)).run(graph, {{{"sum"}}});
+    EXPECT_EQ(results.tensors.at(0), Tensor::of(DType::Int32, {1, 4, 1}, {10, 10, 7, 2}));
+    return results;
+}
+
+TEST(Session, OnlyWhatTheDeviceCannotDoFallsBack) {
+    EXPECT_THAT(runGrowingAndShrinking(false).fallbacks, ElementsAre(testing::FieldsAre("grown", "too large")));
+}
+
+TEST(Session, WorkThatTheDeviceFailsAtFallsBack) {
+    EXPECT_THAT(runGrowingAndShrinking(true).fallbacks,
+                ElementsAre(testing::FieldsAre("first", "lost"), testing::FieldsAre("grown", "too large"),
+                            testing::FieldsAre("shrunk", "lost"), testing::FieldsAre("sum", "lost")));
+}
+
+Graph withNamedSizes() {
+    return test::graphOf(R"(
+        {"id": "a", "op": "input", "attrs": {"dtype": "float32", "shape": ["n", "w"]}},
+        {"id": "b", "op": "input", "attrs": {"dtype": "float32", "shape": ["n"], "fill": "count"}},
+        {"id": "biased", "op": "bias_add", "inputs": ["a", "b"], "attrs": {"axis": 0}},
+        {"id": "blocks", "op": "space_to_batch", "inputs": ["a"], "attrs": {"block": [2]}})");
+}
+
+TEST(Session, DataBindsNamesAndAFaultThatItRevealsSparesTheRest) {
+    const Request request{{{"biased"}, {"blocks"}}, {{"a", Tensor::filled(DType::Float32, {2, 1}, 10)}}};
+    const Results results = Session(BackendKind::Cpu).run(withNamedSizes(), request);
+    EXPECT_THAT(results.tensors, ElementsAre(Tensor::of(DType::Float32, {2, 1}, {10, 11}), std::nullopt));
+    EXPECT_THAT(results.failures, ElementsAre(Field(&NodeNote::node, "blocks")));
+}
+
+TEST(Session, ANameIsBoundAlikeByAllInputs) {
+    const Request request{
+        {{"biased"}},
+        {{"a", Tensor::filled(DType::Float32, {2, 1}, 0)}, {"b", Tensor::filled(DType::Float32, {1}, 0)}}};
+    EXPECT_THAT(
+        Session(BackendKind::Cpu).run(withNamedSizes(), request).failures,
+        ElementsAre(Field(&NodeNote::reason, HasSubstr(R"(is given 1 for the size "n", but "a" was given 2)"))));
+}
+
+TEST(Session, OnlyPreviewsMakeUpMissingData) {
+    Session session(BackendKind::Cpu);
+    EXPECT_THAT(session.run(withNamedSizes(), {{{"a"}}}).failures,
+                ElementsAre(Field(&NodeNote::reason, HasSubstr("no data"))));
+    EXPECT_EQ(session.run(withNamedSizes(), {{{"biased"}}, {}, true}).tensors[0]->dims(), (Dims{1, 64}));
+}
+
+TEST(Session, AStopIsHonoured) {
+    const std::stop_source source;
+    source.request_stop();
+    EXPECT_THROW(Session(BackendKind::Cpu).run(withNamedSizes(), {{{"biased"}}, {}, true}, source.get_token()),
+                 Cancelled);
+}
+
+}  // namespace
+}  // namespace sw

@@ -1,0 +1,1 @@
+suite(core_tests sw_layout GTest::gtest_main)

@@ -1,0 +1,33 @@
+#include "core/infer/new_node.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/graphs.h"
+
+namespace sw {
+namespace {
+
+/// The result of a new node that reads an input of this shape.
+std::string resultOfNew(std::string_view op, std::string_view shape) {
+    Graph graph = test::graphOf(
+        fmt::format(R"({{"id": "x", "op": "input", "attrs": {{"dtype": "float32", "shape": {}}}}})", shape));
+    const std::vector<Node> nodes = newNode(graph, Inference(graph), *findOperator(op), {"x"});
+    for (const Node& node : nodes) graph.apply(Patch().put(node));
+    const Inference inference(graph);
+    const Slot slot = graph.slotOf(nodes[0].id);
+    if (inference.outputs(slot).empty()) return describe(nodes[0], inference.problems(slot).at(0));
+    return toString(inference.outputs(slot)[0].shape);
+}
+
+TEST(NewNode, SuitsItsInput) {
+    EXPECT_EQ(resultOfNew("bias_add", "[1, 5, 7, 3]"), "1×5×7×3");
+    EXPECT_EQ(resultOfNew("bias_add", "[1, 64, 7, 7]"), "1×64×7×7");
+    EXPECT_EQ(resultOfNew("pool", "[1, 5, 7, 3]"), "1×3×4×3");
+    EXPECT_EQ(resultOfNew("pool", "[1, 3, 10, 8]"), "1×3×5×4");
+    EXPECT_EQ(resultOfNew("pool", "[2, 10, 5]"), "2×5×5");
+    EXPECT_EQ(resultOfNew("space_to_batch", "[1, 427, 640, 3]"), "4×214×320×3");
+    EXPECT_EQ(resultOfNew("space_to_batch", "[1, 16, 7, 7]"), "4×16×4×4");
+}
+
+}  // namespace
+}  // namespace sw

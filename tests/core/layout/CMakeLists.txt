@@ -1,1 +1,0 @@
-suite(layout_tests sw_layout GTest::gmock_main)
