@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace sw::layout {
 namespace {
@@ -66,9 +67,9 @@ void assignColumns(Layers& layers, const std::vector<Link>& links, const std::ve
             if (!isPrivate[links[link].from]) isPrivate[box] = false;
         }
     }
-    for (auto box = order.rbegin(); box != order.rend(); ++box) {
-        Layers::Vertex& vertex = vertices[*box];
-        if (!vertex.out.empty() && (isPrivate[*box] || vertex.in.empty())) {
+    for (const int box : std::views::reverse(order)) {
+        Layers::Vertex& vertex = vertices[box];
+        if (!vertex.out.empty() && (isPrivate[box] || vertex.in.empty())) {
             vertex.column = std::numeric_limits<int>::max();
             for (const int link : vertex.out)
                 vertex.column = std::min(vertex.column, vertices[links[link].to].column - 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "core/layout/column.h"
 #include "core/layout/layers.h"
@@ -80,18 +81,18 @@ private:
     }
 
     void placeTributaries() {
-        for (auto column = columns_.rbegin(); column != columns_.rend(); ++column) {
-            for (const Lane& lane : column->lastFor) obstacles_[lane.y] = {lane.y, lane.rank};
+        for (const Column& column : std::views::reverse(columns_)) {
+            for (const Lane& lane : column.lastFor) obstacles_[lane.y] = {lane.y, lane.rank};
             std::vector<Wish> wishes;
-            for (const int box : column->boxes) {
+            for (const int box : column.boxes) {
                 if (vertex(box).tributary)
                     wishes.push_back(wish(box, corners_[links_[vertex(box).out.front()].to].y));
                 else
                     block(box);
             }
             occupy(wishes);
-            for (const int box : column->boxes) obstacles_.erase(corners_[box].y);
-            for (const Lane& lane : column->firstFor) obstacles_.erase(lane.y);
+            for (const int box : column.boxes) obstacles_.erase(corners_[box].y);
+            for (const Lane& lane : column.firstFor) obstacles_.erase(lane.y);
         }
     }
 

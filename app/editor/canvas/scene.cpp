@@ -29,7 +29,7 @@ void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
         }
     }
     std::ranges::sort(rewired);
-    rewired.erase(std::unique(rewired.begin(), rewired.end()), rewired.end());
+    rewired.erase(std::ranges::unique(rewired).begin(), rewired.end());
     for (const Slot slot : rewired) fileWires(slot);
 }
 

@@ -124,7 +124,7 @@ Patch Document::apply(const Patch& patch) {
         if (!graph_.node(slot)) deselected += selection_.erase(slot);
     }
     std::ranges::sort(affected);
-    affected.erase(std::unique(affected.begin(), affected.end()), affected.end());
+    affected.erase(std::ranges::unique(affected).begin(), affected.end());
     Q_EMIT changed(applied.changes, affected);
     if (deselected > 0) Q_EMIT selectionChanged();
     return std::move(applied.inverse);

@@ -72,7 +72,9 @@ OperatorList::OperatorList(Use use, std::optional<std::set<const Operator*>> all
 void OperatorList::fill() {
     const bool grouped = query_->text().trimmed().isEmpty();
     std::vector<OperatorChoice> choices = searchOperators(query_->text());
-    if (grouped) std::ranges::stable_sort(choices, {}, [](const OperatorChoice& choice) { return choice.op->family; });
+    if (grouped)
+        std::ranges::sort(choices, {},
+                          [](const OperatorChoice& choice) { return std::pair(choice.op->family, choice.op); });
     list_->clear();
     rows_.clear();
     for (const OperatorChoice& choice : choices) {

@@ -53,9 +53,12 @@ public:
 private:
     static constexpr int indent = 28;
 
-    static std::pair<QString, QString> partsOf(const QModelIndex& index) {
+    std::pair<QString, QString> partsOf(const QModelIndex& index) const {
         const QString text = index.data().toString();
-        return {text.section('\n', 0, 0), text.section('\n', 1)};
+        QString detail = text.section('\n', 1);
+        // Where a line must break, it reads best between sentences.
+        if (QFontMetrics(fixedFont(12)).size(0, detail).width() > textWidth()) detail.replace(". ", ".\n    ");
+        return {text.section('\n', 0, 0), detail};
     }
     int textWidth() const { return list_->viewport()->width() - indent - 4; }
     int heightOf(const QString& text, const QFont& font) const {

@@ -47,10 +47,13 @@ QVariant NumberTable::headerData(int section, Qt::Orientation, int role) const {
     return role == Qt::DisplayRole ? QVariant(section) : QVariant();
 }
 
-QString elementText(const Tensor& tensor, const Dims& index) {
+Number elementAt(const Tensor& tensor, const Dims& index) {
     const Dims strides = rowMajorStrides(tensor.dims());
-    const int64_t offset = std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0});
-    return toQString(toString(tensor.at(offset), tensor.dtype()));
+    return tensor.at(std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0}));
+}
+
+QString elementText(const Tensor& tensor, const Dims& index) {
+    return toQString(toString(elementAt(tensor, index), tensor.dtype()));
 }
 
 }  // namespace sw::editor

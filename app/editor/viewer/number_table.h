@@ -27,6 +27,7 @@ private:
     Dims index_;
 };
 
+Number elementAt(const Tensor& tensor, const Dims& index);
 /// The shortest text that reads back as the stored value.
 QString elementText(const Tensor& tensor, const Dims& index);
 

@@ -61,7 +61,7 @@ void PictureView::paintNumbers(QPainter& painter, const QRectF& picture) const {
             if (!index) continue;
             painter.setPen(qGray(image_.pixel(x, y)) < 140 ? Qt::white : Qt::black);
             painter.drawText(QRectF(picture.topLeft() + QPointF(x * cell.width(), y * cell.height()), cell),
-                             Qt::AlignCenter, QString::number(elementText(grid_->tensor(), *index).toDouble(), 'g', 3));
+                             Qt::AlignCenter, QString::number(elementAt(grid_->tensor(), *index).real(), 'g', 3));
         }
     }
 }

@@ -20,6 +20,8 @@ void saveScreenshot(MainWindow& window, const QString& graph, const QString& pic
     // So that the inspector and the viewer have something to show.
     const std::vector<Slot> nodes = document.graph().nodeSlots();
     if (!nodes.empty()) document.select({nodes.back()});
+    // The size of the screen that Qt makes up is no reason for a cramped picture.
+    if (QApplication::platformName() == "offscreen") window.resize(1440, 900);
     window.show();
     QTimer pulse;
     QObject::connect(&pulse, &QTimer::timeout, [&] {

@@ -14,7 +14,7 @@ namespace sw::editor {
 namespace {
 
 template <typename Dialog, typename Action>
-void onNextDialog(QObject& owner, Action action) {
+void onNextDialog(QObject& owner, const Action& action) {
     auto* poll = new QTimer(&owner);
     QObject::connect(poll, &QTimer::timeout, poll, [poll, action] {
         auto* dialog = qobject_cast<Dialog*>(QApplication::activeModalWidget());

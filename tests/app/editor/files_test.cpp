@@ -128,7 +128,7 @@ TEST_F(WithFiles, TheProgramSavesAScreenshotOrSaysWhyNot) {
     EXPECT_EQ(run({"--no-such-flag"}), 2);
     EXPECT_TRUE(QImage(shot).isNull());
     EXPECT_EQ(run({(scratch / "graph.json").c_str(), "--screenshot", shot}), 0);
-    EXPECT_GE(QImage(shot).width(), 800);
+    EXPECT_EQ(QImage(shot).size(), QSize(1440, 900));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ protected:
         settle();
     }
 
-    void expectPooledValues(const std::optional<Tensor>& tensor) {
+    static void expectPooledValues(const std::optional<Tensor>& tensor) {
         ASSERT_TRUE(tensor);
         ASSERT_THAT(tensor->dims(), ElementsAre(1, 2, 2, 3));
         for (int k = 0; k < 12; ++k) EXPECT_FLOAT_EQ(tensor->elements<float>()[k], pooled(k / 6, k / 3 % 2, k % 3));
@@ -118,8 +118,9 @@ TEST_F(Viewing, ALargeGraphComputesWhatIsInView) {
 }
 
 TEST(TensorImage, BatchItemsStandSideBySideInTheirOwnColours) {
-    std::vector<Number> values;
-    for (int k = 0; k < 2 * 3 * 2 * 2; ++k) values.emplace_back(k / 4 == 0 || k / 4 == 5 ? 1.0 : 0.0);
+    // Channels first: a red picture, and a blue one whose last pixel is NaN.
+    std::vector<Number> values(24);
+    for (int k = 0; k < 24; ++k) values[k] = k / 4 == 0 || k / 4 == 5 ? 1.0 : 0.0;
     values.back() = std::nan("");
     const Tensor tensor = Tensor::of(DType::Float32, {2, 3, 2, 2}, values);
     TileGrid grid(tensor, statisticsOf(tensor), TileGrid::Mode::Picture);
