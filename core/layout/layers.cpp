@@ -20,7 +20,7 @@ std::vector<int> rankFromSinks(Layers& layers, const std::vector<Link>& links) {
     }
     std::vector<int> roots(count);
     std::iota(roots.begin(), roots.end(), 0);
-    std::ranges::stable_partition(roots, [&](int box) { return !isRead[box]; });
+    std::ranges::sort(roots, {}, [&](int box) { return std::pair<bool, int>(isRead[box], box); });
 
     enum class Mark { Unseen, Open, Done };
     std::vector<Mark> marks(count, Mark::Unseen);

@@ -54,6 +54,7 @@ OperatorList::OperatorList(Use use, std::optional<std::set<const Operator*>> all
     list_->setIconSize({14, 14});
     list_->setFocusPolicy(Qt::NoFocus);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list_->setDropIndicatorShown(false);
     list_->setDragEnabled(use == Use::Palette);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});

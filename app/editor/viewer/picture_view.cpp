@@ -53,7 +53,8 @@ void PictureView::paintEvent(QPaintEvent*) {
 
 void PictureView::paintNumbers(QPainter& painter, const QRectF& picture) const {
     const QSizeF cell(picture.width() / grid_->size().width(), picture.height() / grid_->size().height());
-    if (cell.width() < 40 || cell.height() < 14 || image_.size() != grid_->size().toSize()) return;
+    const bool isShort = !isFloat(grid_->tensor().dtype()) && grid_->range().low > -100 && grid_->range().high < 1000;
+    if (cell.width() < (isShort ? 21 : 44) || cell.height() < 14 || image_.size() != grid_->size().toSize()) return;
     painter.setFont(drawingFont(11));
     for (int y = 0; y < image_.height(); ++y) {
         for (int x = 0; x < image_.width(); ++x) {
