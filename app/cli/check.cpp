@@ -4,12 +4,31 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
-#include "core/infer/inference.h"
+#include "core/infer/costs.h"
 #include "core/io/graph_file.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
 namespace {
+
+Fields withCost(Fields fields, const Cost& cost) {
+    const Value sizes = toValue({cost.parameters, cost.arithmetic, cost.bytes});
+    for (size_t k = 0; const char* key : {"parameters", "arithmetic", "bytes"}) fields.append(key, sizes.list()[k++]);
+    return fields;
+}
+
+/// "11.7 M", or an expression as it is.
+std::string briefCount(const Size& count) {
+    if (!count.isNumber() || count.number() < 10000) return toString(count);
+    auto scaled = static_cast<double>(count.number());
+    const char* prefix = " kMGTPE";
+    for (; scaled >= 999.5; scaled /= 1000) ++prefix;
+    return fmt::format("{:.3g} {}", scaled, *prefix);
+}
+
+std::string briefBytes(const Size& bytes) {
+    return bytes.isNumber() ? describeBytes(static_cast<double>(bytes.number())) : toString(bytes) + " bytes";
+}
 
 Fields checkReport(const Graph& graph, const Inference& inference) {
     Value::List nodes;
@@ -19,7 +38,8 @@ Fields checkReport(const Graph& graph, const Inference& inference) {
         const Operator* op = inference.checked(slot).op;
         Value::List outputs;
         for (const Fact& fact : inference.outputs(slot)) outputs.emplace_back(toFields(fact));
-        nodes.emplace_back(Fields{{"id", node.id}, {"op", op ? op->name : node.op}, {"outputs", std::move(outputs)}});
+        nodes.emplace_back(withCost({{"id", node.id}, {"op", op ? op->name : node.op}, {"outputs", std::move(outputs)}},
+                                    costOf(graph, inference, slot)));
         for (const Problem& problem : inference.problems(slot)) {
             diagnostics.emplace_back(Fields{{"severity", toString(problem.severity)},
                                             {"code", toString(problem.code)},
@@ -28,24 +48,27 @@ Fields checkReport(const Graph& graph, const Inference& inference) {
                                             {"fixes", Value::List()}});
         }
     }
-    return {{"nodes", std::move(nodes)}, {"diagnostics", std::move(diagnostics)}};
+    return {{"nodes", std::move(nodes)},
+            {"diagnostics", std::move(diagnostics)},
+            {"total", withCost({}, totalCost(graph, inference))}};
 }
 
 void printCheck(const Graph& graph, const Inference& inference) {
-    constexpr size_t widestColumn = 40;
-    size_t idWidth = 0;
-    size_t opWidth = 0;
-    for (const NodePtr& node : graph.nodes()) {
-        idWidth = std::min(widestColumn, std::max(idWidth, node->id.size()));
-        opWidth = std::min(widestColumn, std::max(opWidth, node->op.size()));
-    }
+    std::vector<Row> rows{{"node", "operator", "result", "parameters", "arithmetic", "memory"}};
     for (Slot slot : inference.topology().order) {
         std::vector<std::string> types;
         for (const Fact& fact : inference.outputs(slot)) types.push_back(toString(fact));
         if (types.empty()) types.emplace_back(hasErrors(inference.problems(slot)) ? "error" : "-");
-        fmt::print("{:{}}  {:{}}  {}\n", escape(graph.idOf(slot)), idWidth, escape(graph.node(slot)->op), opWidth,
-                   fmt::join(types, ", "));
+        const Cost cost = costOf(graph, inference, slot);
+        rows.push_back({escape(graph.idOf(slot)), escape(graph.node(slot)->op), fmt::to_string(fmt::join(types, ", ")),
+                        cost.parameters == 0 ? "" : briefCount(cost.parameters),
+                        cost.arithmetic == 0 ? "" : briefCount(cost.arithmetic),
+                        cost.bytes == 0 || cost.bytes.isUnknown() ? "" : briefBytes(cost.bytes)});
     }
+    const Cost total = totalCost(graph, inference);
+    rows.push_back(
+        {"total", "", "", briefCount(total.parameters), briefCount(total.arithmetic), briefBytes(total.bytes)});
+    printTable(rows, 3);
     int warnings = 0;
     for (Slot slot : inference.topology().order) {
         for (const Problem& problem : inference.problems(slot)) {

@@ -27,6 +27,8 @@ struct Arguments {
     BackendKind backend = BackendKind::Auto;
     bool png = false;
     bool json = false;
+    bool markdown = false;
+    bool schema = false;
 };
 
 int check(const Arguments& arguments);

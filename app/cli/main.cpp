@@ -49,7 +49,9 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
     runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
 
-    add("ops", "List the operators and their attributes", listOperators);
+    CLI::App& lister = add("ops", "List the operators and their attributes", listOperators);
+    lister.add_flag("--markdown", arguments.markdown, "Print the manual's operator reference")->excludes("--json");
+    lister.add_flag("--schema", arguments.schema, "Print the JSON Schema of the graph file")->excludes("--markdown");
     add("devices", "List the backends and Vulkan devices", listDevices);
 }
 

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
+#include "core/io/graph_schema.h"
 #include "core/ops/operator.h"
 
 namespace sw::cli {
@@ -24,11 +27,15 @@ Fields describeOperator(const Operator& op) {
             {"inputs", inputs}, {"more_inputs", op.inputs.open}, {"attributes", attributes}};
 }
 
-void printOperator(const Operator& op) {
+std::string signatureOf(const Operator& op) {
     std::vector<std::string> ports;
     for (const InputSpec& port : op.inputs.ports) ports.push_back(port.optional ? "[" + port.name + "]" : port.name);
     if (op.inputs.open) ports.emplace_back("...");
-    fmt::print("{}({})\n  {}\n", op.name, fmt::join(ports, ", "), op.help);
+    return fmt::format("{}({})", op.name, fmt::join(ports, ", "));
+}
+
+void printOperator(const Operator& op) {
+    fmt::print("{}\n  {}\n", signatureOf(op), op.help);
     for (const AttributeSpec& spec : op.attributes) {
         const std::string standing = spec.required            ? "; required"
                                      : spec.fallback.isNull() ? ""
@@ -38,15 +45,39 @@ void printOperator(const Operator& op) {
     fmt::print("\n");
 }
 
+void printReference() {
+    fmt::print(
+        "# Operator reference\n\nThis page is the output of `shapewire ops --markdown`. Optional inputs are in "
+        "brackets.\n"
+        "[Operators](operators.md) gives the rules that they share and the finer points.\n");
+    std::optional<Family> family;
+    for (const Operator& op : allOperators()) {
+        if (std::exchange(family, op.family) != op.family) fmt::print("\n## {}\n", toString(op.family));
+        fmt::print("\n### {}\n\n`{}`: {}\n", op.name, signatureOf(op), op.help);
+        if (!op.attributes.empty()) fmt::print("\n| Attribute | Takes | Default | Meaning |\n|---|---|---|---|\n");
+        for (const AttributeSpec& spec : op.attributes) {
+            const std::string standing = spec.required            ? "required"
+                                         : spec.fallback.isNull() ? ""
+                                                                  : "`" + toJson(spec.fallback) + "`";
+            fmt::print("| `{}` | {} | {} | {} |\n", spec.name, describeType(spec), standing, spec.help);
+        }
+    }
+}
+
 }  // namespace
 
 int listOperators(const Arguments& arguments) {
-    Value::List operators;
-    for (const Operator& op : allOperators()) {
-        if (!arguments.json) printOperator(op);
-        operators.emplace_back(describeOperator(op));
+    if (arguments.schema) {
+        fmt::print("{}", graphJsonSchema());
+    } else if (arguments.markdown) {
+        printReference();
+    } else if (arguments.json) {
+        Value::List operators;
+        for (const Operator& op : allOperators()) operators.emplace_back(describeOperator(op));
+        printJson({{"operators", operators}});
+    } else {
+        for (const Operator& op : allOperators()) printOperator(op);
     }
-    if (arguments.json) printJson({{"operators", operators}});
     return exitDone;
 }
 

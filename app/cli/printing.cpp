@@ -15,8 +15,24 @@ void printRemark(std::string_view kind, std::string_view text) {
     fmt::print(stderr, "{}: {}\n", kind, text);
 }
 
+void printTable(const std::vector<Row>& rows, size_t textColumns) {
+    constexpr size_t widestColumn = 48;  // One long name should not push every row apart.
+    std::vector<size_t> widths(rows[0].size());
+    for (const Row& row : rows) {
+        for (size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], std::min(row[k].size(), widestColumn));
+    }
+    for (const Row& row : rows) {
+        std::string line;
+        for (size_t k = 0; k < row.size(); ++k) {
+            line += k < textColumns ? fmt::format("{:{}}  ", row[k], widths[k])
+                                    : fmt::format("{:>{}}  ", row[k], widths[k]);
+        }
+        fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+    }
+}
+
 Fields toFields(const TensorType& type) {
-    Fields fields{{"dtype", toString(type.dtype)}, {"shape", toValue(type.shape)}};
+    Fields fields{{"dtype", type.typeName()}, {"shape", toValue(type.shape)}};
     if (type.quantization) {
         fields.append("scale", type.quantization->scale);
         fields.append("zero_point", type.quantization->zeroPoint);

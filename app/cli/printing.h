@@ -9,6 +9,10 @@ void printJson(const Fields& object);
 /// To standard error: "note: ...".
 void printRemark(std::string_view kind, std::string_view text);
 
+using Row = std::vector<std::string>;
+/// Columns after the first `textColumns` are numbers, and align to the right.
+void printTable(const std::vector<Row>& rows, size_t textColumns);
+
 /// dtype and shape, and scale and zero_point if it is quantized.
 Fields toFields(const TensorType& type);
 

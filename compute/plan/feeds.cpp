@@ -5,14 +5,6 @@
 #include "core/ops/source_data.h"
 
 namespace sw::plan {
-namespace {
-
-/// A batch is tried with one item, and other axes with enough to see something.
-int64_t trialSize(size_t axis) {
-    return axis == 0 ? 1 : 64;
-}
-
-}  // namespace
 
 void Feeds::bind(const std::string& id, const Attributes& attrs) {
     const auto feed = request_.feeds.find(id);
@@ -43,13 +35,18 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
     }
     Dims dims;
     for (const Size& size : type.shape) {
-        const auto name = size.name();
-        if (name && request_.sampleMissing) bindings_.try_emplace(*name, Binding{trialSize(dims.size()), id});
-        if (name && !bindings_.contains(*name)) {
-            Rule::fail(Code::MissingInput, {}, "has the size {}, and is given no data that says what it is",
-                       quote(*name));
+        const std::string name = size.name().value_or("");
+        if (size.isNumber() || bindings_.contains(name)) {
+            dims.push_back(size.isNumber() ? size.number() : bindings_.at(name).size);
+            continue;
         }
-        dims.push_back(name ? bindings_.at(*name).size : size.number());
+        if (!request_.sampleMissing) {
+            Rule::fail(Code::MissingInput, {}, "has the size {}, and is given no data that says what it is",
+                       quote(toString(size)));
+        }
+        const auto chosen = request_.trialSizes.find(name);
+        dims.push_back(chosen == request_.trialSizes.end() ? usualTrialSize(dims.size()) : chosen->second);
+        if (!name.empty()) bindings_.emplace(name, Binding{dims.back(), id});
     }
     const Tensor data =
         hasOwn ? *writtenData(attrs, dims) : makeFill({dims.size() > 2 ? "test_card" : "noise"}, type.dtype, dims);

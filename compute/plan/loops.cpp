@@ -1,7 +1,6 @@
 #include "compute/plan/loops.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace sw::plan {
 namespace {
@@ -44,9 +43,7 @@ AxisOrder orderByStrides(const Dims& dims, const Dims& strides) {
 }  // namespace
 
 AxisOrder rowMajorOrder(size_t rank) {
-    AxisOrder order(rank);
-    std::iota(order.begin(), order.end(), 0);
-    return order;
+    return allAxes(rank);
 }
 
 AxisOrder channelsLastOrder(size_t rank) {

@@ -37,8 +37,14 @@ public:
         LoweredGraph lowered;
         for (Slot slot : topology.order) {
             throwIfCancelled(stop);
+            findShapeValues(slot);
             Verdict& verdict = nodes_[slot].verdict = judge(graph_, nodes_, slot, topology.onCycle[slot]);
-            if (!verdict.outputs.empty()) collectFailure(verdict.problems, [&] { lower(slot); });
+            if (isOpaque(slot)) {
+                for (Problem& problem : verdict.problems = nodes_[slot].checked.problems)
+                    problem.severity = Severity::Error;
+            } else if (!verdict.outputs.empty()) {
+                collectFailure(verdict.problems, [&] { lower(slot); });
+            }
             for (const Problem& problem : verdict.problems) {
                 if (problem.severity != Severity::Error) continue;
                 lowered.failures.push_back({graph_.idOf(slot), describe(*graph_.node(slot), problem)});
@@ -53,12 +59,32 @@ public:
             lowered.types.push_back(fact ? std::optional<TensorType>(*fact) : std::nullopt);
             if (fact) outputs.push_back(values_[roots[k]][port]);
         }
+        for (const prim::RunTimeCheck& check : builder_.checks()) {
+            const Node& node = *graph_.node(check.origin);
+            outputs.emplace_back(builder_, check.flag);
+            lowered.deferred.push_back({{node.id, describe(node, {Code::BadIndex, check.complaint})}, check.origin});
+        }
         lowered.program = builder_.finish(outputs);
         lowered.inputs = builder_.inputs();
         return lowered;
     }
 
 private:
+    bool isOpaque(Slot slot) const {
+        return nodes_[slot].checked.op && nodes_[slot].checked.op->family == Family::Foreign;
+    }
+
+    /// Computes, on the host, the inputs whose values decide this node's shapes.
+    void findShapeValues(Slot slot) {
+        const std::vector<InputSpec>& ports = nodes_[slot].checked.inputs.ports;
+        for (size_t port = 0; port < std::min(ports.size(), graph_.sources(slot).size()); ++port) {
+            const Source source = graph_.sources(slot)[port];
+            if (ports[port].wiring != Wiring::DecidesShape || !factOf(nodes_, source)) continue;
+            Fact& fact = nodes_[source.slot].verdict.outputs[source.port];
+            if (!fact.constant) fact.constant = builder_.valueOf(values_[source.slot][source.port]);
+        }
+    }
+
     void lower(Slot slot) {
         const CheckedNode& checked = nodes_[slot].checked;
         std::vector<Fact>& results = nodes_[slot].verdict.outputs;
@@ -76,11 +102,7 @@ private:
             facts.push_back(factOf(nodes_, source));
             inputs.push_back(facts.back() ? std::optional(values_[source.slot][source.port]) : std::nullopt);
         }
-        values_[slot] = checked.op->lower({builder_, checked.attrs, checked.attachment.get(), inputs, facts, results});
-        for (size_t port = 0; port < results.size(); ++port) {
-            assert(values_[slot][port].dtype() == results[port].dtype);
-            assert(toShape(values_[slot][port].dims()) == results[port].shape);
-        }
+        values_[slot] = lowerNode(checked, builder_, inputs, facts, results);
     }
 
     const Graph& graph_;

@@ -7,13 +7,20 @@
 
 namespace sw::plan {
 
+/// A fault that only running can reveal.
+struct DeferredFailure {
+    NodeNote failure;
+    Slot origin;
+};
+
 struct LoweredGraph {
-    /// Its outputs are the observed values that can be computed, in order.
+    /// Its outputs are the observed values that can be computed, in order, and then a flag for each of `deferred`.
     prim::Program program;
     std::vector<Tensor> inputs;
     /// One for each observed value; empty where it needs a node in `failures`.
     std::vector<std::optional<TensorType>> types;
     std::vector<NodeNote> failures;
+    std::vector<DeferredFailure> deferred;
 };
 
 /// Infers anew, with the sizes that the data has, and lowers what the observed values need.

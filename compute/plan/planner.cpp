@@ -22,12 +22,6 @@ bool liesAs(const Expression& expression, const Dims& strides) {
     return load != nullptr;
 }
 
-/// These take loops of their own in a shader, and drivers limit how long an invocation may loop.
-bool hasInnerLoop(const Instruction& instruction) {
-    constexpr std::array looping{ScalarOp::Mod, ScalarOp::FloorMod, ScalarOp::Pow, ScalarOp::Sin, ScalarOp::Cos};
-    return instruction.kind == Instruction::Kind::Apply && std::ranges::count(looping, instruction.op) > 0;
-}
-
 /// Walks the program forwards, holding each value as an expression until something needs it in memory.
 class Planner {
 public:
@@ -218,8 +212,7 @@ private:
 
     Expression express(const prim::Window& window, const Definition& definition) {
         Expression& data = operand(definition, 0);
-        if (data.reduction || !data.isWithinLimits() || std::ranges::any_of(data.program, hasInnerLoop))
-            ensureStored(data);
+        if (data.reduction || !data.isWithinLimits()) ensureStored(data);
         Expression result = data;
         result.window(window, definition.dims);
         return result;

@@ -13,7 +13,14 @@ struct Request {
     std::map<std::string, Tensor> feeds;
     /// For previews: an input without data gets sample data, and a name that no feed binds gets a trial value.
     bool sampleMissing = false;
+    /// For previews: the values to try for names, where not the usual ones.
+    std::map<std::string, int64_t> trialSizes;
 };
+
+/// The value to try for a free size that nobody chose one for: one item for a batch, else enough to see something.
+inline int64_t usualTrialSize(size_t axis) {
+    return axis == 0 ? 1 : 64;
+}
 
 struct NodeNote {
     std::string node;

@@ -6,6 +6,7 @@
 #include "compute/reference/reference.h"
 #include "compute/session/split_run.h"
 #include "compute/vulkan/vulkan_backend.h"
+#include "core/graph/topology.h"
 
 namespace sw {
 namespace {
@@ -61,6 +62,14 @@ Results Session::run(const Graph& graph, const Request& request, const std::stop
     for (const auto& type : lowered.types) {
         auto& tensor = results.tensors.emplace_back();
         if (type) tensor = (next++)->reshaped(*toDims(type->shape)).withQuantization(type->quantization);
+    }
+    for (const auto& [failure, origin] : lowered.deferred) {
+        if ((next++)->at(0) == 0) continue;
+        results.failures.push_back(failure);
+        const std::vector<bool> spoilt = downstreamOf(graph, origin);
+        for (size_t k = 0; k < request.observed.size(); ++k) {
+            if (results.tensors[k] && spoilt[graph.slotOf(request.observed[k].node)]) results.tensors[k].reset();
+        }
     }
     return results;
 }

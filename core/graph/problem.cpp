@@ -70,6 +70,9 @@ std::string_view toString(Code code) {
         case Code::TooLarge: return "too_large";
         case Code::BadAttribute: return "bad_attribute";
         case Code::UnknownOp: return "unknown_op";
+        case Code::ShapeMismatch: return "shape_mismatch";
+        case Code::BadIndex: return "bad_index";
+        case Code::Opaque: return "opaque";
         case Code::Cycle: break;
     }
     return "cycle";
@@ -80,7 +83,7 @@ std::string_view toString(Severity severity) {
 }
 
 std::string describe(const Node& node, const Problem& problem) {
-    const std::string subject = problem.code == Code::UnknownOp ? "node" : node.op;
+    const std::string subject = problem.code == Code::UnknownOp || problem.code == Code::Opaque ? "node" : node.op;
     const std::string sentence = fmt::format("{} {} {}", subject, quote(node.id), problem.complaint);
     return problem.clash ? sentence + drawClash(node, *problem.clash) : sentence;
 }

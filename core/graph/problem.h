@@ -22,6 +22,9 @@ enum class Code {
     BadAttribute,
     UnknownOp,
     Cycle,
+    ShapeMismatch,
+    BadIndex,
+    Opaque,
 };
 
 /// Two axes of two inputs whose sizes do not go together.

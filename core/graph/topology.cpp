@@ -86,8 +86,20 @@ Topology topologyOf(const Graph& graph, const std::vector<Slot>& roots) {
     return search.take();
 }
 
+std::vector<bool> downstreamOf(const Graph& graph, Slot root) {
+    std::vector<bool> reached(graph.slotCount());
+    for (std::vector<Slot> pending{root}; !pending.empty();) {
+        const Slot slot = pending.back();
+        pending.pop_back();
+        if (reached[slot]) continue;
+        reached[slot] = true;
+        pending.insert(pending.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
+    }
+    return reached;
+}
+
 bool dependsOn(const Graph& graph, Slot node, Slot ancestor) {
-    return std::ranges::count(topologyOf(graph, {node}).order, ancestor) > 0;
+    return downstreamOf(graph, ancestor)[node];
 }
 
 }  // namespace sw

@@ -100,6 +100,21 @@ std::string toJson(const Value& value) {
     return text;
 }
 
+std::string toJsonLines(const Value& value, int levels, const std::string& indent) {
+    const std::string inner = indent + "  ";
+    std::string lines;
+    const auto addLine = [&](const std::string& label, const Value& item) {
+        lines += (lines.empty() ? "\n" : ",\n") + inner + label + toJsonLines(item, levels - 1, inner);
+    };
+    if (levels > 0 && value.isFields()) {
+        for (const auto& [key, item] : value.fields()) addLine(quote(key) + ": ", item);
+    } else if (levels > 0 && value.isList()) {
+        for (const Value& item : value.list()) addLine("", item);
+    }
+    if (lines.empty()) return toJson(value);
+    return (value.isList() ? "[" : "{") + lines + "\n" + indent + (value.isList() ? "]" : "}");
+}
+
 std::string toBriefJson(const Value& value) {
     std::string text = toJson(value);
     size_t end = 60;

@@ -91,6 +91,8 @@ private:
 
 /// JSON on one line, with a space after each comma and colon.
 std::string toJson(const Value& value);
+/// With a line for each entry, down to `levels` deep. Lines after the first begin with `indent`.
+std::string toJsonLines(const Value& value, int levels, const std::string& indent = "");
 /// As `toJson`, but cut short if it would swamp a message.
 std::string toBriefJson(const Value& value);
 /// With quotes, backslashes and control characters escaped as in JSON.

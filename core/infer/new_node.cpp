@@ -14,6 +14,7 @@ std::vector<Node> newNode(const Graph& graph, const Inference& inference, const 
     if (reads || !starter.constants.empty()) nodes[0].inputs.push_back(source);
     for (size_t port = 1; Fields & attrs : starter.constants) {
         const std::string id = freshId(graph, op.inputs.ports[port++].name);
+        if (attrs["fill"] == "noise") attrs.set("seed", graph.nodeCount() + port);  // Layers should not be twins.
         nodes[0].inputs.push_back({id});
         nodes.push_back({.id = id, .op = "constant", .attrs = std::move(attrs)});
     }

@@ -32,6 +32,15 @@ bool isSizeName(const Value& value) {
     return value.isText() && value.text().find_first_not_of("0123456789-. ") != std::string::npos;
 }
 
+bool isTensorType(const Value& value) {
+    if (!value.isFields()) return value.isNull();
+    const Value& shape = value.fields()["shape"];
+    const auto isSize = [](const Value& size) {
+        return size.isNull() || size.isText() || (size.isWhole() && size.integer() >= 0);
+    };
+    return value.fields()["dtype"].isText() && (shape.isNull() || isListOf(shape, isSize));
+}
+
 bool hasType(const AttributeSpec& spec, const Value& value) {
     const auto isInteger = [&](const Value& item) { return item.isWhole() && item.integer() >= spec.minimum; };
     const auto isIntegers = [&](const Value& item) { return isListOf(item, isInteger); };
@@ -41,6 +50,7 @@ bool hasType(const AttributeSpec& spec, const Value& value) {
         case AttributeType::Integer: return isInteger(value);
         case AttributeType::Real: return isReal(value);
         case AttributeType::Choice: return false;
+        case AttributeType::Text: return value.isText();
         case AttributeType::Path: return value.isText() && !value.text().empty();
         case AttributeType::Integers: return isIntegers(value);
         case AttributeType::Reals: return isListOf(value, isReal);
@@ -48,8 +58,10 @@ bool hasType(const AttributeSpec& spec, const Value& value) {
             return isListOf(value, [&](const Value& item) { return isIntegers(item) && item.list().size() == 2; });
         case AttributeType::IntegerLists: return isListOf(value, isIntegers);
         case AttributeType::Sizes:
-            return isListOf(value, [&](const Value& item) { return isInteger(item) || isSizeName(item); });
+            return isListOf(value,
+                            [&](const Value& item) { return isInteger(item) || isSizeName(item) || item.isNull(); });
         case AttributeType::Elements: return isListOf(value, isElement);
+        case AttributeType::TensorTypes: return isListOf(value, isTensorType);
         case AttributeType::Factor: return isReal(value) || isListOf(value, isReal);
         case AttributeType::Factors: break;
     }
@@ -94,6 +106,12 @@ Problem unknownAttribute(const std::vector<AttributeSpec>& specs, const std::str
 
 }  // namespace
 
+AttributeSpec wirable(Wiring wiring, AttributeSpec spec) {
+    spec.wiring = wiring;
+    spec.words.emplace_back("wired");
+    return spec;
+}
+
 std::string describeType(const AttributeSpec& spec) {
     const std::string bound = spec.minimum >= 0 ? fmt::format(" of at least {}", spec.minimum) : "";
     const auto orWords = [&](const std::string& text) {
@@ -104,6 +122,7 @@ std::string describeType(const AttributeSpec& spec) {
         case AttributeType::Integer: return orWords("a whole number" + bound);
         case AttributeType::Real: return orWords("a number");
         case AttributeType::Choice: return listWords(spec.words);
+        case AttributeType::Text: return "text";
         case AttributeType::Path: return "a file's path";
         case AttributeType::Integers: return orWords("a list of whole numbers" + bound);
         case AttributeType::Reals: return orWords("a list of numbers");
@@ -111,6 +130,7 @@ std::string describeType(const AttributeSpec& spec) {
         case AttributeType::IntegerLists: return orWords("a list of lists of whole numbers" + bound);
         case AttributeType::Sizes: return "a list of names and whole numbers" + bound;
         case AttributeType::Elements: return R"(a flat list of numbers, booleans, "nan", "inf" or "-inf")";
+        case AttributeType::TensorTypes: return R"(a list of {"dtype", "shape"} objects or nulls)";
         case AttributeType::Factor: return orWords("a number, a list of numbers");
         case AttributeType::Factors: break;
     }
@@ -141,16 +161,20 @@ bool Attributes::is(std::string_view name, std::string_view word) const {
     return value.isText() && value.text() == word;
 }
 
+std::vector<const AttributeSpec*> Attributes::wired() const {
+    std::vector<const AttributeSpec*> found;
+    for (const AttributeSpec& spec : *specs_) {
+        if (spec.wiring != Wiring::Never && isWired(spec.name)) found.push_back(&spec);
+    }
+    return found;
+}
+
 DType Attributes::dtype(std::string_view name) const {
     return *parseDType(word(name));
 }
 
 Shape Attributes::shape(std::string_view name) const {
-    Shape shape;
-    for (const Value& size : (*this)[name].list()) {
-        shape.push_back(size.isText() ? Size::named(size.text()) : size.integer());
-    }
-    return shape;
+    return shapeOf((*this)[name]);
 }
 
 Dims Attributes::integers(std::string_view name) const {
@@ -179,6 +203,15 @@ Dims integersOf(const Value& list) {
     integers.reserve(list.list().size());
     for (const Value& item : list.list()) integers.push_back(item.integer());
     return integers;
+}
+
+Shape shapeOf(const Value& list) {
+    Shape shape;
+    shape.reserve(list.list().size());
+    for (const Value& size : list.list()) {
+        shape.push_back(size.isNull() ? Size::unknown() : size.isText() ? Size::named(size.text()) : size.integer());
+    }
+    return shape;
 }
 
 Number toNumber(const Value& element) {

@@ -12,16 +12,25 @@ enum class AttributeType {
     Bool,
     Integer,
     Real,
-    Choice,        ///< One of the `words`.
+    Choice,  ///< One of the `words`.
+    Text,
     Path,          ///< A file, relative to the graph's.
     Integers,      ///< [3, 3]
     Reals,         ///< [0.5, 2]
     Pairs,         ///< [[before, after], ...]
     IntegerLists,  ///< [[1, 2], [1, 1, 2]]
-    Sizes,         ///< A shape: ["batch", 3]
+    Sizes,         ///< A shape, with null for a free size that has no name: ["batch", null, 3]
     Elements,      ///< A tensor's data: numbers, booleans, "nan", "inf" and "-inf".
+    TensorTypes,   ///< [{"dtype": "float64", "shape": [2]}, null]
     Factor,        ///< A number, a list of numbers, or one of the `words`.
     Factors,       ///< A list of those.
+};
+
+/// Whether an attribute may be the word "wired", and then comes from a further input.
+enum class Wiring {
+    Never,
+    Data,          ///< Its value is computed with, like any tensor.
+    DecidesShape,  ///< Its value decides a shape, so it is found on the host before the graph runs.
 };
 
 struct AttributeSpec {
@@ -35,7 +44,10 @@ struct AttributeSpec {
     std::vector<std::string_view> words;
     /// For integers, wherever they stand in the value.
     int64_t minimum = std::numeric_limits<int64_t>::min();
+    Wiring wiring = Wiring::Never;
 };
+
+AttributeSpec wirable(Wiring wiring, AttributeSpec spec);
 
 /// "a list of whole numbers of at least 1, or "global"".
 std::string describeType(const AttributeSpec& spec);
@@ -56,6 +68,9 @@ public:
     const Value& operator[](std::string_view name) const;
     bool has(std::string_view name) const { return !(*this)[name].isNull(); }
     bool is(std::string_view name, std::string_view word) const;
+    bool isWired(std::string_view name) const { return is(name, "wired"); }
+    /// Those with a `Wiring` that are wired, in the order of their inputs.
+    std::vector<const AttributeSpec*> wired() const;
 
     bool boolean(std::string_view name) const { return (*this)[name].boolean(); }
     int64_t integer(std::string_view name) const { return (*this)[name].integer(); }
@@ -74,6 +89,7 @@ private:
 };
 
 Dims integersOf(const Value& list);
+Shape shapeOf(const Value& list);
 /// Of an entry of an `Elements` attribute.
 Number toNumber(const Value& element);
 /// A list of such entries, as a vector.

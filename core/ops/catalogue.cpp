@@ -7,9 +7,16 @@
 namespace sw {
 
 std::span<const Operator> allOperators() {
-    using namespace ops;
-    static const std::vector<Operator> all{input(),        constant(),     output(), eltwise(),  biasAdd(),   pool(),
-                                           spaceToBatch(), batchToSpace(), cast(),   quantize(), dequantize()};
+    static const std::vector<Operator> all{
+        ops::input(),        ops::constant(), ops::output(),       ops::identity(),     ops::eltwise(),
+        ops::biasAdd(),      ops::unary(),    ops::clip(),         ops::select(),       ops::conv(),
+        ops::dense(),        ops::matmul(),   ops::activation(),   ops::softmax(),      ops::normalize(),
+        ops::lrn(),          ops::pool(),     ops::reduce(),       ops::resize(),       ops::reshape(),
+        ops::flatten(),      ops::squeeze(),  ops::unsqueeze(),    ops::transpose(),    ops::concat(),
+        ops::split(),        ops::slice(),    ops::gather(),       ops::pad(),          ops::expand(),
+        ops::tile(),         ops::triangle(), ops::spaceToBatch(), ops::batchToSpace(), ops::spaceToDepth(),
+        ops::depthToSpace(), ops::cast(),     ops::quantize(),     ops::dequantize(),   ops::shapeOf(),
+        ops::filled(),       ops::range(),    ops::opaque()};
     return all;
 }
 
@@ -25,6 +32,9 @@ std::string_view toString(Family family) {
         case Family::Arithmetic: return "Arithmetic";
         case Family::Window: return "Window";
         case Family::Layout: return "Layout";
+        case Family::Layer: return "Layer";
+        case Family::Sizes: return "Sizes";
+        case Family::Foreign: return "Foreign";
         case Family::Type: break;
     }
     return "Type";

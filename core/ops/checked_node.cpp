@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ops/known_values.h"
 #include "core/ops/rule.h"
 #include "core/ops/spelling.h"
 
@@ -31,7 +32,16 @@ void checkWiring(const Node& node, const InputList& inputs, std::vector<Problem>
     }
 }
 
+void requireOwnTypes(std::span<const Fact* const> inputs) {
+    for (int port = 0; port < std::ssize(inputs); ++port) {
+        if (!inputs[port] || inputs[port]->foreignType.empty()) continue;
+        Rule::fail(Code::DTypeMismatch, {port}, "is given {}, which Shapewire does not compute with",
+                   inputs[port]->foreignType);
+    }
+}
+
 void requireWithinLimits(const Fact& fact) {
+    if (!fact.foreignType.empty()) return;
     if (fact.rank() > maxRank) {
         Rule::fail(Code::BadRank, {}, "would have rank {}, and the most is {}", fact.rank(), maxRank);
     }
@@ -54,6 +64,9 @@ CheckedNode::CheckedNode(const Node& node) : op(findOperator(node.op)), attachme
     attrs = Attributes(op->attributes, node.attrs, problems);
     const bool attributesHold = problems.empty();
     inputs = op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
+    for (const AttributeSpec* spec : attrs.wired())
+        inputs.ports.push_back({std::string(spec->name), false, spec->wiring});
+    if (op->outputCount) outputCount = op->outputCount(attrs);
     if (attributesHold && op->validate) {
         const std::vector<const Fact*> unknown(inputs.ports.size());
         collectFailure(problems, [&] { op->validate(Rule(attrs, unknown, attachment.get(), problems)); });
@@ -70,8 +83,10 @@ std::string CheckedNode::caption() const {
 Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs) {
     Verdict verdict{{}, node.problems};
     collectFailure(verdict.problems, [&] {
+        if (node.op->family != Family::Foreign && !node.is("output")) requireOwnTypes(inputs);
         std::vector<Fact> outputs = node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), verdict.problems));
         for (const Fact& fact : outputs) requireWithinLimits(fact);
+        propagateValues(node, inputs, outputs);
         verdict.outputs = std::move(outputs);
     });
     return verdict;

@@ -4,6 +4,32 @@
 
 namespace sw::ops {
 
+AttributeSpec elementAttribute(std::string_view name, std::string_view help, Value fallback) {
+    return {.name = name,
+            .type = AttributeType::Real,
+            .help = help,
+            .fallback = std::move(fallback),
+            .words = {"inf", "-inf", "nan"}};
+}
+
+AttributeSpec sizesAttribute(std::string_view name, std::string_view help, bool required) {
+    return wirable(Wiring::DecidesShape,
+                   {.name = name, .type = AttributeType::Integers, .help = help, .required = required});
+}
+
+std::string listCaption(const Attributes& attrs, std::string_view name, std::string_view label) {
+    return attrs[name].isList() ? std::string(label) + toBriefJson(attrs[name]) : "";
+}
+
+std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs) {
+    const std::string_view dtype = toString(input && isFloat(input->dtype) ? input->dtype : DType::Float32);
+    // He's uniform initialisation, to three decimals.
+    const auto terms = static_cast<double>(std::max<int64_t>(elementCount(dims) / outputs, 1));
+    const double bound = std::ceil(std::sqrt(6 / terms) * 1000) / 1000;
+    return {{{"dtype", dtype}, {"shape", dims}, {"fill", "noise"}, {"range", std::vector{-bound, bound}}},
+            {{"dtype", dtype}, {"shape", Dims{outputs}}, {"fill", "zeros"}}};
+}
+
 AttributeSpec dtypeAttribute(std::string_view help, std::span<const DType> choices) {
     AttributeSpec spec{.name = "dtype", .type = AttributeType::Choice, .help = help, .required = true};
     for (DType dtype : choices) spec.words.push_back(toString(dtype));
@@ -23,7 +49,7 @@ AttributeSpec zeroPointAttribute() {
 
 void validateQuantization(const Rule& rule) {
     const DType dtype = rule.attrs.dtype("dtype");
-    const int64_t zeroPoint = rule.attrs.integer("zero_point");
+    const int64_t zeroPoint = rule.attrs.isWired("zero_point") ? 0 : rule.attrs.integer("zero_point");
     if (!rule.attrs.has("scale")) {
         if (zeroPoint != 0) Rule::failAttribute("zero_point", R"(has a "zero_point", but no "scale" to go with it)");
         return;
@@ -32,7 +58,7 @@ void validateQuantization(const Rule& rule) {
         Rule::failAttribute("scale", R"(has a "scale", but only int8 and uint8 can be quantized, not {})",
                             toString(dtype));
     }
-    const auto scale = static_cast<float>(rule.attrs.real("scale"));
+    const auto scale = static_cast<float>(rule.attrs.isWired("scale") ? 1 : rule.attrs.real("scale"));
     if (scale <= 0 || std::isinf(scale)) {
         Rule::failAttribute("scale", R"(has {} for "scale", which must be a positive float32)",
                             rule.attrs.real("scale"));
@@ -44,7 +70,7 @@ void validateQuantization(const Rule& rule) {
 }
 
 std::optional<Quantization> quantizationOf(const Attributes& attrs) {
-    if (!attrs.has("scale")) return std::nullopt;
+    if (!attrs["scale"].isNumber() || attrs.isWired("zero_point")) return std::nullopt;
     return Quantization{attrs.real("scale"), attrs.integer("zero_point")};
 }
 
@@ -86,6 +112,33 @@ bool isChannelsFirst(const Attributes& attrs) {
 
 int firstSpatialAxis(const Attributes& attrs) {
     return isChannelsFirst(attrs) ? 2 : 1;
+}
+
+int channelAxis(const Attributes& attrs, int rank) {
+    return isChannelsFirst(attrs) ? 1 : rank - 1;
+}
+
+Ref toChannelsFirst(Ref value, const Attributes& attrs) {
+    std::vector<int> order = allAxes(value.rank());
+    if (!isChannelsFirst(attrs)) std::rotate(order.begin() + 1, order.end() - 1, order.end());
+    return value.transpose(order);
+}
+
+Ref fromChannelsFirst(Ref value, const Attributes& attrs) {
+    std::vector<int> order = allAxes(value.rank());
+    if (!isChannelsFirst(attrs)) std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    return value.transpose(order);
+}
+
+Fields withLayoutOf(const Fact* fact, Fields attrs) {
+    if (looksChannelsFirst(fact)) attrs.set("layout", "NCHW");
+    return attrs;
+}
+
+int64_t sizeOr(const Fact* fact, int axis, int64_t otherwise) {
+    if (!fact || axis >= fact->rank() || axis < -fact->rank()) return otherwise;
+    const Size& size = fact->shape[(axis + fact->rank()) % fact->rank()];
+    return size.isNumber() ? size.number() : otherwise;
 }
 
 bool looksChannelsFirst(const Fact* fact) {

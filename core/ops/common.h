@@ -23,6 +23,29 @@ const auto& rowOf(const Table& table, std::string_view name) {
     return *std::ranges::find(table, name, [](const auto& row) { return row.name; });
 }
 
+/// The same count of operations for every node.
+inline auto workOf(int64_t operations) {
+    return [operations](const Rule&) { return Size(operations); };
+}
+
+/// For an operator whose caption is its mode.
+inline std::string modeCaption(const Attributes& attrs) {
+    return attrs.word("mode");
+}
+
+inline std::string axisCaption(const Attributes& attrs) {
+    return fmt::format("axis {}", attrs.integer("axis"));
+}
+
+/// A number that may be infinite or NaN, to be read with `Lowering::scalar`.
+AttributeSpec elementAttribute(std::string_view name, std::string_view help, Value fallback = {});
+/// A list of integers that decides the result's shape.
+AttributeSpec sizesAttribute(std::string_view name, std::string_view help, bool required);
+/// "axes [1, 2]" or the like, with `label` in front; nothing if the attribute is absent or wired.
+std::string listCaption(const Attributes& attrs, std::string_view name, std::string_view label = "");
+/// For a new layer: seeded weights that keep the signal's strength, and a bias of zeros.
+std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs);
+
 AttributeSpec dtypeAttribute(std::string_view help, std::span<const DType> choices = allDTypes);
 
 AttributeSpec scaleAttribute(bool required);
@@ -39,7 +62,15 @@ std::string activationCaption(const Attributes& attrs);
 AttributeSpec layoutAttribute();
 bool isChannelsFirst(const Attributes& attrs);
 int firstSpatialAxis(const Attributes& attrs);
+int channelAxis(const Attributes& attrs, int rank);
+/// Between the node's layout and NCHW.
+Ref toChannelsFirst(Ref value, const Attributes& attrs);
+Ref fromChannelsFirst(Ref value, const Attributes& attrs);
 /// For a new node: whether the shape looks like NCHW.
 bool looksChannelsFirst(const Fact* fact);
+/// For a new node: `attrs`, with the layout if that is not the default.
+Fields withLayoutOf(const Fact* fact, Fields attrs);
+/// For a new node: the size of an axis, or `otherwise` where it is not a known number.
+int64_t sizeOr(const Fact* fact, int axis, int64_t otherwise);
 
 }  // namespace sw::ops

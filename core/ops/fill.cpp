@@ -31,7 +31,7 @@ double testCardAt(double x, double y, int64_t channel) {
 
 class TestCard {
 public:
-    explicit TestCard(const Dims& dims) : dims_(dims) {
+    explicit TestCard(Dims dims) : dims_(std::move(dims)) {
         if (dims_.size() < 2) dims_.insert(dims_.begin(), 2 - dims_.size(), 1);
         const int rank = static_cast<int>(dims_.size());
         axes_ = pictureAxesOf(toShape(dims_)).value_or(PictureAxes{rank - 3, rank - 2, rank - 1});

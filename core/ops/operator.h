@@ -5,13 +5,9 @@
 
 #include "core/graph/node.h"
 #include "core/ops/attributes.h"
+#include "core/ops/fact.h"
 
 namespace sw {
-
-/// What is known of a tensor before the graph runs.
-struct Fact : TensorType {
-    bool operator==(const Fact&) const = default;
-};
 
 class Rule;
 class Lowering;
@@ -21,13 +17,14 @@ class Ref;
 }
 
 /// Groups operators in the palette, and gives nodes their colour.
-enum class Family { Data, Arithmetic, Window, Layout, Type };
+enum class Family { Data, Arithmetic, Layer, Window, Layout, Type, Sizes, Foreign };
 
 std::string_view toString(Family family);
 
 struct InputSpec {
     std::string name;
     bool optional = false;
+    Wiring wiring = Wiring::Never;
 };
 
 /// The inputs that a node takes, given its attributes.
@@ -44,6 +41,9 @@ struct Starter {
     std::vector<Fields> constants;
 };
 
+/// The inputs whose elements an operator only moves about. Named sizes among their values then pass through it.
+enum class Moves { Nothing, First, AllButFirst, All };
+
 /// Everything about an operator. Validation, the editor, the manual and all backends derive from this.
 struct Operator {
     std::string_view name;
@@ -55,11 +55,13 @@ struct Operator {
     InputList inputs;
     std::vector<AttributeSpec> attributes;
 
-    /// Replaces `inputs` where they depend on the attributes, or on how many are written.
+    /// Replaces `inputs` where they depend on the attributes, or on how many are written. Wired attributes follow.
     std::function<InputList(const Attributes&, int written)> inputsFor;
+    /// Optional: one if absent.
+    std::function<int(const Attributes&)> outputCount;
     /// Optional checks of attributes against each other. They run even when the inputs are not known.
     std::function<void(const Rule&)> validate;
-    /// The shape rule.
+    /// The shape rule. It gives no outputs where their ranks depend on values that are not known yet.
     std::function<std::vector<Fact>(const Rule&)> infer;
     /// Absent for `input`, whose data comes from outside the graph.
     std::function<std::vector<prim::Ref>(const Lowering&)> lower;
@@ -67,6 +69,9 @@ struct Operator {
     std::function<std::string(const Attributes&)> caption;
     /// Optional. Given the first input, or null if there is none yet.
     std::function<Starter(const Fact*)> start;
+    /// Arithmetic operations for each element of the first result; none if absent. A multiply-add counts as two.
+    std::function<Size(const Rule&)> work;
+    Moves moves = Moves::Nothing;
 };
 
 /// In the palette's order.

@@ -1,8 +1,20 @@
 #include "core/ops/rule.h"
 
+#include <algorithm>
+
 #include "core/ops/spelling.h"
 
 namespace sw {
+namespace {
+
+int checkedAxis(std::string_view name, int64_t axis, int rank) {
+    if (axis >= -rank && axis < rank) return static_cast<int>(axis < 0 ? axis + rank : axis);
+    const std::string range =
+        rank == 0 ? "a scalar has no axes" : fmt::format("the axes at rank {} are {} to {}", rank, -rank, rank - 1);
+    Rule::fail({Code::BadAxis, fmt::format("has {} for {}, but {}", axis, quote(name), range), {0}, std::string(name)});
+}
+
+}  // namespace
 
 void Rule::warnUnused(std::string_view name, std::string_view because) const {
     warnings_.push_back({.code = Code::BadAttribute,
@@ -11,12 +23,66 @@ void Rule::warnUnused(std::string_view name, std::string_view because) const {
                          .severity = Severity::Warning});
 }
 
+void Rule::warn(Code code, std::string complaint) const {
+    warnings_.push_back({.code = code, .complaint = std::move(complaint), .severity = Severity::Warning});
+}
+
+std::optional<Shape> Rule::sizes(std::string_view name) const {
+    if (!attrs.isWired(name)) return toShape(attrs.integers(name));
+    const Fact& wired = fact(portOf(name));
+    if (!isInteger(wired.dtype) || wired.rank() > 1) {
+        fail(Code::DTypeMismatch, {portOf(name)}, "needs a vector of integers for {}, not {}", quote(name),
+             toString(wired));
+    }
+    if (auto known = elementsOf(wired)) return known;
+    const Size length = elementCount(wired.shape);
+    if (!length.isNumber() || length.number() > mostKnownElements) return std::nullopt;
+    return unknownShape(length.number());
+}
+
+std::optional<Shape> Rule::counts(std::string_view name) const {
+    auto known = sizes(name);
+    for (const Size& size : known.value_or(Shape())) {
+        if (size.isNumber() && size.number() < 0)
+            failAttribute(name, "has {} in {}, where nothing may be negative", size.number(), quote(name));
+    }
+    return known;
+}
+
+std::optional<Dims> Rule::integers(std::string_view name) const {
+    const auto known = sizes(name);
+    return known ? toDims(*known) : std::nullopt;
+}
+
 int Rule::axis(std::string_view name, int rank) const {
-    const int64_t axis = attrs.integer(name);
-    if (axis >= -rank && axis < rank) return static_cast<int>(axis < 0 ? axis + rank : axis);
-    const std::string range =
-        rank == 0 ? "a scalar has no axes" : fmt::format("the axes at rank {} are {} to {}", rank, -rank, rank - 1);
-    fail({Code::BadAxis, fmt::format("has {} for {}, but {}", axis, quote(name), range), {0}, std::string(name)});
+    return checkedAxis(name, attrs.integer(name), rank);
+}
+
+std::optional<std::vector<int>> Rule::axes(std::string_view name, int rank) const {
+    const auto written = integers(name);
+    if (!written) return std::nullopt;
+    std::vector<int> result;
+    for (int64_t axis : *written) {
+        result.push_back(checkedAxis(name, axis, rank));
+        if (std::ranges::count(result, result.back()) == 1) continue;
+        fail({Code::BadAxis,
+              fmt::format("has axis {} twice in {}", result.back(), quote(name)),
+              {0},
+              std::string(name)});
+    }
+    return attrs.has(name) ? result : allAxes(rank);
+}
+
+void Rule::requireEqualSizes(std::pair<int, int> portAndAxis, std::pair<int, int> other, std::string_view complaint,
+                             std::string_view rule) const {
+    const auto [port, axis] = portAndAxis;
+    const auto [otherPort, otherAxis] = other;
+    if (!knownDifferent(input(port).shape[axis], input(otherPort).shape[otherAxis])) return;
+    fail({.code = Code::ShapeMismatch,
+          .complaint = std::string(complaint),
+          .ports = {port, otherPort},
+          .clash = Clash{side(port, input(port).shape, axis), side(otherPort, input(otherPort).shape, otherAxis),
+                         std::string(rule)}});
 }
 
 void Rule::requireLength(std::string_view name, int64_t count, std::string_view thing) const {
@@ -30,6 +96,20 @@ void Rule::requireRank(int port, int rank, std::string_view because) const {
     if (input(port).rank() == rank) return;
     fail(Code::BadRank, {port}, "needs rank {} for {}, but is given {}, of rank {}", rank, because,
          toString(input(port).shape), input(port).rank());
+}
+
+void Rule::requireRankFrom(int port, int least, std::string_view because) const {
+    if (input(port).rank() >= least) return;
+    fail(Code::BadRank, {port}, "needs rank {} or more for {}, but is given {}, of rank {}", least, because,
+         toString(input(port).shape), input(port).rank());
+}
+
+void Rule::requireWiredScalar(std::string_view name, DType dtype) const {
+    if (!attrs.isWired(name)) return;
+    const Fact& wired = fact(portOf(name));
+    if (wired.dtype == dtype && !knownDifferent(elementCount(wired.shape), 1)) return;
+    fail(wired.dtype == dtype ? Code::ShapeMismatch : Code::DTypeMismatch, {portOf(name)},
+         "needs a single {} for {}, not {}", toString(dtype), quote(name), toString(wired));
 }
 
 void Rule::requireUnquantized(int port) const {

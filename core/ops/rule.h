@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "core/ops/operator.h"
+#include "core/ops/node_view.h"
 #include "core/tensor/error.h"
 
 namespace sw {
 
 /// What a shape rule or a `validate` sees, and how it objects. The `fail` functions end the rule, and the
 /// complaints that they take continue a sentence that begins with the node.
-class Rule {
+class Rule : public NodeView {
 public:
     /// Thrown by `fail`, and caught by whoever runs the rule.
     struct Failure {
@@ -17,16 +17,21 @@ public:
     };
 
     /// For `validate`, every one of `inputs` is null.
-    Rule(const Attributes& attributes, std::span<const Fact* const> inputs, const Attachment* attachment,
+    Rule(const Attributes& attributes, std::span<const Fact* const> inputs, const Attachment* data,
          std::vector<Problem>& warnings)
-        : attrs(attributes), inputs_(inputs), attachment_(attachment), warnings_(warnings) {}
+        : NodeView(attributes, inputs, data), warnings_(warnings) {}
 
-    const Attributes& attrs;
+    const Fact& input(int port) const { return fact(port); }
 
-    int inputCount() const { return static_cast<int>(inputs_.size()); }
-    bool isWired(int port) const { return port < inputCount() && inputs_[port]; }
-    const Fact& input(int port) const { return *inputs_[port]; }
-    const Attachment* attachment() const { return attachment_; }
+    /// An attribute's list of integers, written or wired. One that is wired may have unknown entries, or be empty
+    /// for want of a length.
+    std::optional<Shape> sizes(std::string_view name) const;
+    /// Likewise, with none negative.
+    std::optional<Shape> counts(std::string_view name) const;
+    /// Empty unless all of them are known.
+    std::optional<Dims> integers(std::string_view name) const;
+    /// Those axes, each once and counted from the front; all of them if the attribute is absent.
+    std::optional<std::vector<int>> axes(std::string_view name, int rank) const;
 
     [[noreturn]] static void fail(Problem problem) { throw Failure{std::move(problem)}; }
     template <typename... Args>
@@ -39,6 +44,10 @@ public:
                                            Args&&... args) {
         fail({Code::BadAttribute, fmt::format(complaint, std::forward<Args>(args)...), {}, std::string(name)});
     }
+    /// Two axes whose sizes must be equal. It objects only if they are known to differ.
+    void requireEqualSizes(std::pair<int, int> portAndAxis, std::pair<int, int> other, std::string_view complaint,
+                           std::string_view rule) const;
+    void warn(Code code, std::string complaint) const;
     /// For an attribute that is written but has no effect.
     void warnUnused(std::string_view name, std::string_view because) const;
 
@@ -47,6 +56,9 @@ public:
     /// If the attribute is a list, it must have one entry for each `thing`.
     void requireLength(std::string_view name, int64_t count, std::string_view thing) const;
     void requireRank(int port, int rank, std::string_view because) const;
+    void requireRankFrom(int port, int least, std::string_view because) const;
+    /// The attribute, if it is wired, must be one value of this type.
+    void requireWiredScalar(std::string_view name, DType dtype) const;
     void requireUnquantized(int port) const;
     /// Not bool, and not quantized.
     void requireNumbers(int port) const;
@@ -58,8 +70,6 @@ public:
     static Clash::Side side(int port, const Shape& shape, int axis);
 
 private:
-    std::span<const Fact* const> inputs_;
-    const Attachment* attachment_;
     std::vector<Problem>& warnings_;
 };
 
@@ -84,6 +94,15 @@ inline Fact makeFact(DType dtype, Shape shape, std::optional<Quantization> quant
 /// The same elements' type, in another shape.
 inline Fact withShape(const Fact& fact, Shape shape) {
     return makeFact(fact.dtype, std::move(shape), fact.quantization);
+}
+
+/// The type and shape, without any known value.
+inline Fact alike(const Fact& fact) {
+    return withShape(fact, fact.shape);
+}
+
+inline Shape unknownShape(size_t rank) {
+    return Shape(rank, Size::unknown());
 }
 
 }  // namespace sw

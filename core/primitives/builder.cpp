@@ -52,6 +52,12 @@ Ref Builder::define(Primitive primitive, const std::vector<Ref>& operands, DType
     return {*this, static_cast<ValueId>(values_.size() - 1)};
 }
 
+void Builder::forbid(Ref faults, std::string complaint) {
+    if (faults.count() == 0) return;
+    const Ref flag = faults.cast(DType::Int32).reshape({faults.count()}).reduce(Reducer::Max, {0});
+    checks_.push_back({flag.id(), origin_, std::move(complaint)});
+}
+
 Tensor Builder::valueOf(Ref value) {
     std::set<ValueId> missing;
     for (std::vector<ValueId> pending{value.id()}; !pending.empty();) {
@@ -259,6 +265,10 @@ Ref minimum(Ref a, const Operand& b) {
 
 Ref maximum(Ref a, const Operand& b) {
     return map(ScalarOp::Max, {a, b.beside(a)});
+}
+
+Ref power(Ref a, const Operand& b) {
+    return map(ScalarOp::Pow, {a, b.beside(a)});
 }
 
 Ref equal(Ref a, const Operand& b) {

@@ -49,6 +49,14 @@ private:
     ValueId id_;
 };
 
+/// A fault that only the data can reveal.
+struct RunTimeCheck {
+    /// A single int32, which is not 0 if the fault is there.
+    ValueId flag;
+    Slot origin;
+    std::string complaint;
+};
+
 class Builder {
 public:
     /// Values defined from now on belong to this node.
@@ -63,10 +71,14 @@ public:
     /// Unchecked: the operations of `Ref` and those below are the way in.
     Ref define(Primitive primitive, const std::vector<Ref>& operands, DType dtype, Dims dims);
 
+    /// Makes the run fail, on the current node, if any element of the bool `faults` is true.
+    void forbid(Ref faults, std::string complaint);
+
     /// Computes a value now, on the host: for the small ones that decide shapes.
     Tensor valueOf(Ref value);
 
     const Definition& definitionOf(ValueId id) const { return values_[id]; }
+    const std::vector<RunTimeCheck>& checks() const { return checks_; }
     const std::vector<Tensor>& inputs() const { return inputs_; }
     Program finish(const std::vector<Ref>& outputs);
 
@@ -74,6 +86,7 @@ private:
     // A deque, so that references to dims outlive further definitions.
     std::deque<Definition> values_;
     std::vector<Tensor> inputs_;
+    std::vector<RunTimeCheck> checks_;
     std::unordered_map<ValueId, Tensor> known_;
     Slot origin_ = noSlot;
 };
@@ -107,6 +120,7 @@ Ref operator*(Ref a, const Operand& b);
 Ref operator/(Ref a, const Operand& b);
 Ref minimum(Ref a, const Operand& b);
 Ref maximum(Ref a, const Operand& b);
+Ref power(Ref a, const Operand& b);
 Ref equal(Ref a, const Operand& b);
 Ref less(Ref a, const Operand& b);
 Ref greater(Ref a, const Operand& b);

@@ -30,7 +30,7 @@ Number Number::castTo(DType dtype) const {
 
 bool Number::fits(DType dtype) const {
     if (isFloat(dtype)) return true;
-    if (isReal_ && !(real_ == std::trunc(real_) && real_ >= -0x1p63 && real_ < 0x1p63)) return false;
+    if (isReal_ && (real_ != std::trunc(real_) || real_ < -0x1p63 || real_ >= 0x1p63)) return false;
     return integer() >= lowestInteger(dtype) && integer() <= highestInteger(dtype);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace sw {
 
@@ -41,6 +42,12 @@ Size elementCount(const Shape& shape) {
     return count;
 }
 
+std::vector<int> allAxes(size_t rank) {
+    std::vector<int> axes(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
+}
+
 Dims rowMajorStrides(const Dims& dims) {
     Dims strides(dims.size());
     uint64_t stride = 1;  // Unsigned: an empty tensor's other sizes may multiply to anything.
@@ -76,7 +83,7 @@ std::string toString(const Dims& dims, std::string_view separator) {
 }
 
 std::string toString(const TensorType& type) {
-    std::string text = fmt::format("{} {}", toString(type.dtype), toString(type.shape));
+    std::string text = fmt::format("{} {}", type.typeName(), toString(type.shape));
     if (const auto& quantization = type.quantization) {
         text += fmt::format(" (scale {:g}, zero point {})", quantization->scale, quantization->zeroPoint);
     }

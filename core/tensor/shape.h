@@ -20,8 +20,11 @@ struct TensorType {
     DType dtype = DType::Float32;
     Shape shape;
     std::optional<Quantization> quantization;
+    /// The name of a type that we do not compute with, from an imported file. `dtype` then means nothing.
+    std::string foreignType;
 
     int rank() const { return static_cast<int>(shape.size()); }
+    std::string_view typeName() const { return foreignType.empty() ? toString(dtype) : foreignType; }
     bool operator==(const TensorType&) const = default;
 };
 
@@ -36,6 +39,8 @@ bool admits(const Shape& shape, const Dims& dims);
 int64_t elementCount(const Dims& dims);
 Size elementCount(const Shape& shape);
 
+/// 0, 1, ... up to the rank.
+std::vector<int> allAxes(size_t rank);
 Dims rowMajorStrides(const Dims& dims);
 /// Steps `index` to the next in row-major order. After the last it returns false, with `index` back at zeros.
 bool nextIndex(Dims& index, const Dims& dims);

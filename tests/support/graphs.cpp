@@ -39,7 +39,7 @@ private:
 };
 
 Fields randomSource(Dice& dice) {
-    const int64_t channels = dice.pick<int64_t>({1, 3, 3, 17});
+    const auto channels = dice.pick<int64_t>({1, 3, 3, 17});
     const Dims shape =
         dice.oneIn(3) ? Dims{channels} : Dims{dice.pick<int64_t>({1, 4}), dice.pick<int64_t>({1, 6, 6}), 9, channels};
     return {{"dtype", toString(dice.oneIn(2) ? DType::Float32 : allDTypes[dice.between(0, 6)])},

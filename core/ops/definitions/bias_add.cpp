@@ -19,7 +19,7 @@ std::vector<Fact> inferBiasAdd(const Rule& rule) {
                     .clash = Clash{Rule::side(0, data.shape, axis), Rule::side(1, bias.shape, 0),
                                    "The bias's length must be that axis's size, or 1."}});
     }
-    return {withShape(data, data.shape)};
+    return {alike(data)};
 }
 
 std::vector<Ref> lowerBiasAdd(const Lowering& node) {
@@ -30,11 +30,7 @@ std::vector<Ref> lowerBiasAdd(const Lowering& node) {
 Starter startBiasAdd(const Fact* input) {
     constexpr int64_t mostToType = 16;
     const bool channelsFirst = looksChannelsFirst(input);
-    int64_t length = 1;
-    if (input && input->rank() > 0) {
-        const Size& channels = channelsFirst ? input->shape[1] : input->shape.back();
-        if (channels.isNumber()) length = channels.number();
-    }
+    const int64_t length = sizeOr(input, channelsFirst ? 1 : -1, 1);
     Fields bias{{"dtype", toString(input ? input->dtype : DType::Float32)}, {"shape", Dims{length}}};
     if (length <= mostToType) {
         bias.set("values", Dims(length));
@@ -55,8 +51,9 @@ Operator biasAdd() {
             .attributes = {{"axis", AttributeType::Integer, "The axis of the data along which the bias runs.", -1}},
             .infer = inferBiasAdd,
             .lower = lowerBiasAdd,
-            .caption = [](const Attributes& attrs) { return fmt::format("axis {}", attrs.integer("axis")); },
-            .start = startBiasAdd};
+            .caption = axisCaption,
+            .start = startBiasAdd,
+            .work = workOf(1)};
 }
 
 }  // namespace sw::ops

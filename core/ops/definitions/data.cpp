@@ -62,17 +62,21 @@ bool validateSource(const Rule& rule) {
 }
 
 void validateConstant(const Rule& rule) {
-    if (!validateSource(rule)) Rule::failAttribute("values", R"(has no data: give it "values", "file" or "fill")");
+    const bool hasWrittenData = validateSource(rule) && !rule.attrs.has("file");
+    if (!hasWrittenData && !rule.attrs.has("file") && !rule.attachment) {
+        Rule::failAttribute("values", R"(has no data: give it "values", "file" or "fill")");
+    }
     const TensorType type = declaredType(rule.attrs);
     if (!toDims(type.shape)) Rule::failAttribute("shape", "needs numbers for its sizes: only an input's may be names");
-    if (!rule.attrs.has("file")) return;
-    const Attachment* file = rule.attachment();
+    if (hasWrittenData) return;
+    const Attachment* file = rule.attachment;
     if (!file || !file->tensor) {
         Rule::failAttribute("file", "cannot read its file: {}", file ? file->problem : "it was not opened");
     }
     if (file->tensor->dtype() != type.dtype || toShape(file->tensor->dims()) != type.shape) {
         Rule::failAttribute("file", "is {} {}, but {} holds {}", toString(type.dtype), toString(type.shape),
-                            quote(rule.attrs.word("file")), toString(file->tensor->type()));
+                            rule.attrs.has("file") ? quote(rule.attrs.word("file")) : "its data",
+                            toString(file->tensor->type()));
     }
 }
 
@@ -81,8 +85,8 @@ std::vector<Fact> inferSource(const Rule& rule) {
 }
 
 std::vector<Ref> lowerConstant(const Lowering& node) {
-    const Tensor data = node.attrs.has("file") ? *node.attachment->tensor : *writtenData(node.attrs, node.resultDims());
-    return {node.builder.constant(data)};
+    const std::optional<Tensor> written = writtenData(node.attrs, node.resultDims());
+    return {node.builder.constant(written ? *written : *node.attachment->tensor)};
 }
 
 std::string sourceCaption(const Attributes& attrs) {
@@ -95,18 +99,19 @@ std::string sourceCaption(const Attributes& attrs) {
 }  // namespace
 
 Operator input() {
-    return {.name = "input",
-            .family = Family::Data,
-            .help = "A tensor given when the graph runs. Its own data serves when none is given.",
-            .aliases = "placeholder image picture photo array",
-            .attributes = sourceAttributes("Each size is a number, or a name that the given data binds.",
-                                           "A .npy file or a picture."),
-            .validate = validateSource,
-            .infer = inferSource,
-            .caption = sourceCaption,
-            .start = [](const Fact*) {
-                return Starter{{{"dtype", "float32"}, {"shape", Dims{1, 128, 128, 3}}, {"fill", "test_card"}}};
-            }};
+    return {
+        .name = "input",
+        .family = Family::Data,
+        .help = "A tensor given when the graph runs. Its own data serves when none is given.",
+        .aliases = "placeholder image picture photo array",
+        .attributes = sourceAttributes("Each size is a number, a name that the given data binds, or null for any size.",
+                                       "A .npy file or a picture."),
+        .validate = validateSource,
+        .infer = inferSource,
+        .caption = sourceCaption,
+        .start = [](const Fact*) {
+            return Starter{{{"dtype", "float32"}, {"shape", Dims{1, 128, 128, 3}}, {"fill", "test_card"}}};
+        }};
 }
 
 Operator constant() {
@@ -121,6 +126,16 @@ Operator constant() {
         .lower = lowerConstant,
         .caption = sourceCaption,
         .start = [](const Fact*) { return Starter{{{"dtype", "float32"}, {"shape", Dims{1}}, {"values", Dims{1}}}}; }};
+}
+
+Operator identity() {
+    return {.name = "identity",
+            .family = Family::Data,
+            .help = "Passes its input on unchanged.",
+            .aliases = "dropout reroute",
+            .inputs = {{{"data"}}},
+            .infer = [](const Rule& rule) { return std::vector{rule.input(0)}; },
+            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; }};
 }
 
 Operator output() {

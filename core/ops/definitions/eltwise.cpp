@@ -1,5 +1,6 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/known_values.h"
 
 namespace sw::ops {
 namespace {
@@ -23,8 +24,9 @@ Ref squaredDifference(Ref a, Ref b) {
     return difference * difference;
 }
 
-constexpr std::array<EltwiseMode, 19> eltwiseModes{{
+constexpr std::array<EltwiseMode, 20> eltwiseModes{{
     {"sum", EltwiseMode::Arithmetic, true, applied<ScalarOp::Add>},
+    {"mean", EltwiseMode::Arithmetic, true, applied<ScalarOp::Add>},
     {"sub", EltwiseMode::Arithmetic, true, applied<ScalarOp::Sub>},
     {"prod", EltwiseMode::Arithmetic, true, applied<ScalarOp::Mul>},
     {"div", EltwiseMode::Arithmetic, true, applied<ScalarOp::Div>},
@@ -86,6 +88,9 @@ void validateEltwise(const Rule& rule) {
     if (attrs.has("coefficients") && mode.name != "sum") {
         Rule::failAttribute("coefficients", R"(has "coefficients", which only the mode "sum" takes)");
     }
+    if (attrs.has("exponent_dtype") && mode.name != "pow") {
+        Rule::failAttribute("exponent_dtype", R"(has "exponent_dtype", which only the mode "pow" takes)");
+    }
     for (std::string_view name : {"strides", "input_factors", "coefficients"}) {
         rule.requireLength(name, operandCount(attrs, rule.inputCount()), "input");
     }
@@ -139,6 +144,13 @@ void checkFactors(const Rule& rule, const Shape& shape, int firstWired) {
     });
 }
 
+/// Whether it is the fold and nothing more.
+bool isPlain(const Attributes& attrs) {
+    constexpr std::array steps{"strides", "input_factors", "coefficients", "output_factor", "output_padding"};
+    return attrs.is("activation", "none") &&
+           std::ranges::none_of(steps, [&](const char* name) { return attrs.has(name); });
+}
+
 std::vector<Fact> inferEltwise(const Rule& rule) {
     const bool isArithmetic = eltwiseMode(rule.attrs).kind == EltwiseMode::Arithmetic;
     const int operands = operandCount(rule.attrs, rule.inputCount());
@@ -146,7 +158,8 @@ std::vector<Fact> inferEltwise(const Rule& rule) {
     shapes.reserve(operands);
     for (int port = 0; port < operands; ++port) {
         rule.requireUnquantized(port);
-        rule.requireSameType(0, port);
+        if (port == 0 || !rule.attrs.is("exponent_dtype", toString(rule.input(port).dtype)))
+            rule.requireSameType(0, port);
         shapes.push_back(keptByStrides(rule, port));
     }
     if (isArithmetic) rule.requireNumbers(0);
@@ -157,7 +170,10 @@ std::vector<Fact> inferEltwise(const Rule& rule) {
         shape[axis] = shape[axis] + padding.before + padding.after;
         ++axis;
     }
-    return {makeFact(isArithmetic ? rule.input(0).dtype : DType::Bool, std::move(shape))};
+    Fact result = makeFact(isArithmetic ? rule.input(0).dtype : DType::Bool, std::move(shape));
+    if (operands == 2 && isPlain(rule.attrs))
+        result.elements = combineElements(rule.attrs.word("mode"), rule.input(0), rule.input(1), result);
+    return {result};
 }
 
 Ref stridedOperand(const Lowering& node, int port) {
@@ -186,6 +202,16 @@ std::vector<Ref> lowerFactors(const Lowering& node) {
     return factors;
 }
 
+/// In the base's type. Whole powers stay exact, and others are truncated.
+Ref powerOfInteger(Ref base, Ref exponent) {
+    const DType wide = byteSize(base.dtype()) > 4 || byteSize(exponent.dtype()) > 4 ? DType::Int64 : DType::Int32;
+    const Ref exact = prim::map(ScalarOp::Pow, {base.cast(wide), exponent.cast(wide)}).cast(base.dtype());
+    if (!isFloat(exponent.dtype())) return exact;
+    const Ref real = exponent.widen();
+    const Ref inexact = prim::map(ScalarOp::Pow, {base.cast(DType::Float32), real}).cast(base.dtype());
+    return prim::select(equal(real, prim::map(ScalarOp::Floor, {real})), exact, inexact);
+}
+
 Ref padResult(const Lowering& node, Ref result) {
     Dims before(result.rank());
     Dims after(result.rank());
@@ -201,8 +227,8 @@ std::vector<Ref> lowerEltwise(const Lowering& node) {
     const EltwiseMode& mode = eltwiseMode(attrs);
     const std::vector<Ref> factors = lowerFactors(node);
     const std::vector<double> coefficients = attrs.reals("coefficients");
-    const bool inFloat =
-        isFloat(node.fact(0).dtype) || !factors.empty() || !coefficients.empty() || attrs.has("negative_slope");
+    const bool inFloat = isFloat(node.fact(0).dtype) || mode.name == "mean" || !factors.empty() ||
+                         !coefficients.empty() || attrs.has("negative_slope");
 
     std::optional<Ref> folded;
     const int operands = operandCount(attrs, node.inputCount());
@@ -212,18 +238,33 @@ std::vector<Ref> lowerEltwise(const Lowering& node) {
         if (attrs.has("input_factors")) operand = operand * factors[port];
         if (!coefficients.empty()) operand = operand * coefficients[port];
         if (mode.kind == EltwiseMode::Logic) operand = operand.cast(DType::Bool);
-        folded = folded ? mode.combine(*folded, operand) : operand;
+        const bool isMixedPower = folded && folded->dtype() != operand.dtype();
+        folded = !folded ? operand : isMixedPower ? powerOfInteger(*folded, operand) : mode.combine(*folded, operand);
     }
 
     Ref result = *folded;
+    if (mode.name == "mean") result = result / operands;
     if (attrs.has("output_factor")) result = result * factors.back();
     if (attrs.is("activation", "relu") && attrs.has("negative_slope") && attrs.real("negative_slope") != 0) {
-        result = select(less(result, 0), result * attrs.real("negative_slope"), result);
+        result = prim::select(less(result, 0), result * attrs.real("negative_slope"), result);
     } else if (!attrs.is("activation", "none")) {
         result = activate(result.widen(), attrs);
     }
     if (inFloat && isInteger(node.resultType())) result = prim::map(ScalarOp::RoundAway, {result});
     return {padResult(node, result.cast(node.resultType()))};
+}
+
+Size eltwiseWork(const Rule& rule) {
+    const int64_t operands = operandCount(rule.attrs, rule.inputCount());
+    const auto each = [&](std::string_view name, int64_t count) { return rule.attrs.has(name) ? count : 0; };
+    return operands - 1 + each("input_factors", operands) + each("coefficients", operands) + each("output_factor", 1);
+}
+
+AttributeSpec exponentTypeAttribute() {
+    AttributeSpec spec = dtypeAttribute("For pow, the second input's type where it is not the first's.");
+    spec.name = "exponent_dtype";
+    spec.required = false;
+    return spec;
 }
 
 std::string eltwiseCaption(const Attributes& attrs) {
@@ -268,6 +309,7 @@ Operator eltwise() {
                  .type = Pairs,
                  .help = "A border of zeros on each axis of the result.",
                  .minimum = 0},
+                exponentTypeAttribute(),
             },
         .inputsFor = eltwiseInputs,
         .validate = validateEltwise,
@@ -278,6 +320,7 @@ Operator eltwise() {
             [](const Fact* input) {
                 return Starter{{{"mode", input && input->dtype == DType::Bool ? "logic_and" : "sum"}}};
             },
+        .work = eltwiseWork,
     };
 }
 

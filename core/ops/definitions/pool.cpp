@@ -12,6 +12,7 @@ bool isGlobal(const Attributes& attrs) {
 
 void validatePool(const Rule& rule) {
     const Attributes& attrs = rule.attrs;
+    if (attrs.real("p") <= 0) Rule::failAttribute("p", R"(needs a positive "p")");
     if (isGlobal(attrs)) {
         for (std::string_view name : {"dilations", "padding"}) {
             if (attrs[name].isList()) rule.warnUnused(name, "its kernel is global");
@@ -36,7 +37,7 @@ void validatePool(const Rule& rule) {
 std::vector<Fact> inferPool(const Rule& rule) {
     const Attributes& attrs = rule.attrs;
     const Fact& data = rule.input(0);
-    if (attrs.is("mode", "l2")) rule.requireFloat(0);
+    if (attrs.is("mode", "l2") || attrs.is("mode", "lp")) rule.requireFloat(0);
     if (data.dtype == DType::Bool) rule.requireNumbers(0);
     Shape shape = data.shape;
     const int first = firstSpatialAxis(attrs);
@@ -142,7 +143,7 @@ Ref integerAverage(const Lowering& node, const PoolWindows& windows) {
         sum = sum + (divisor - windows.cellCounts(cells.dtype(), false)) * zeroPoint;
     }
     const Ref half = divisor / 2;
-    return select(less(sum, 0), sum - half, sum + half) / divisor;
+    return prim::select(less(sum, 0), sum - half, sum + half) / divisor;
 }
 
 Ref pooled(const Lowering& node, const PoolWindows& windows) {
@@ -154,15 +155,25 @@ Ref pooled(const Lowering& node, const PoolWindows& windows) {
     }
     if (!isFloat(stored)) return integerAverage(node, windows);
     const Ref cells = node.input(0).widen();
+    if (node.attrs.is("mode", "lp")) {
+        const double p = node.attrs.real("p");
+        if (p == 2) return prim::map(ScalarOp::Sqrt, {windows.combine(cells * cells, Reducer::Sum)});
+        return power(windows.combine(power(prim::map(ScalarOp::Abs, {cells}), p), Reducer::Sum), 1 / p);
+    }
     const Ref divisor = maximum(windows.cellCounts(DType::Float32, node.attrs.boolean("count_include_pad")), 1);
     if (node.attrs.is("mode", "avg")) return windows.combine(cells, Reducer::Sum) / divisor;
     return prim::map(ScalarOp::Sqrt, {windows.combine(cells * cells, Reducer::Sum) / divisor});
 }
 
 std::vector<Ref> lowerPool(const Lowering& node) {
-    if (elementCount(node.resultDims()) == 0) return {node.builder.filled(node.resultType(), node.resultDims(), 0)};
     const Ref result = pooled(node, PoolWindows(node));
     return {activate(result, node.attrs, node.fact(0).quantization).cast(node.resultType())};
+}
+
+Size poolWork(const Rule& rule) {
+    if (!isGlobal(rule.attrs)) return elementCount(rule.attrs.integers("kernel"));
+    const auto first = rule.input(0).shape.begin() + firstSpatialAxis(rule.attrs);
+    return elementCount(Shape(first, first + rule.input(0).rank() - 2));
 }
 
 std::string poolCaption(const Attributes& attrs) {
@@ -172,9 +183,7 @@ std::string poolCaption(const Attributes& attrs) {
 
 Starter startPool(const Fact* input) {
     const Dims twos(input ? std::clamp(input->rank() - 2, 1, mostPooledAxes) : 2, 2);
-    Starter starter{{{"mode", "avg"}, {"kernel", twos}, {"strides", twos}, {"padding", "same"}}};
-    if (looksChannelsFirst(input)) starter.attrs.set("layout", "NCHW");
-    return starter;
+    return {withLayoutOf(input, {{"mode", "avg"}, {"kernel", twos}, {"strides", twos}, {"padding", "same"}})};
 }
 
 }  // namespace
@@ -191,9 +200,9 @@ Operator pool() {
             {
                 {.name = "mode",
                  .type = Choice,
-                 .help = "l2 is the root of the mean square.",
+                 .help = "l2 is the root of the mean square, and lp the p-norm.",
                  .required = true,
-                 .words = {"avg", "max", "l2"}},
+                 .words = {"avg", "max", "l2", "lp"}},
                 {.name = "kernel",
                  .type = Integers,
                  .help = "The window's size along each of 1 to 3 spatial axes.",
@@ -206,6 +215,7 @@ Operator pool() {
                 layoutAttribute(),
                 {"ceil_mode", Bool, "Keeps a last window that overhangs the padded input.", false},
                 {"count_include_pad", Bool, "Counts padding in an average, as zeros.", false},
+                {"p", Real, "The power, for lp.", 2},
                 activationAttribute(),
             },
         .validate = validatePool,
@@ -213,6 +223,7 @@ Operator pool() {
         .lower = lowerPool,
         .caption = poolCaption,
         .start = startPool,
+        .work = poolWork,
     };
 }
 

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
 
@@ -26,8 +24,7 @@ struct Blocks {
 
     /// The order of split axes that brings the offsets to the front.
     std::vector<int> offsetsFirst(int rank) const {
-        std::vector<int> axes(rank + count());
-        std::iota(axes.begin(), axes.end(), 0);
+        std::vector<int> axes = allAxes(rank + count());
         std::ranges::stable_partition(
             axes, [&](int axis) { return axis > first && axis < first + 2 * count() && (axis - first) % 2 == 1; });
         return axes;
@@ -45,12 +42,8 @@ void validateBlocks(const Rule& rule, std::string_view border) {
 }
 
 void requireBlockRank(const Rule& rule, const Blocks& blocks) {
-    const Fact& data = rule.input(0);
     if (isChannelsFirst(rule.attrs)) rule.requireRank(0, blocks.count() + 2, "batch, channels and its block's axes");
-    if (data.rank() > blocks.count()) return;
-    Rule::fail(Code::BadRank, {0},
-               "needs rank {} or more for the batch and its block's axes, but is given {}, of rank {}",
-               blocks.count() + 1, toString(data.shape), data.rank());
+    rule.requireRankFrom(0, blocks.count() + 1, "the batch and its block's axes");
 }
 
 std::vector<Fact> inferSpaceToBatch(const Rule& rule) {
@@ -133,9 +126,7 @@ std::vector<Ref> lowerBatchToSpace(const Lowering& node) {
 }
 
 Starter startBlocks(const Fact* input) {
-    Starter starter{{{"block", Dims(input ? std::max(input->rank() - 2, 1) : 2, 2)}}};
-    if (looksChannelsFirst(input)) starter.attrs.set("layout", "NCHW");
-    return starter;
+    return {withLayoutOf(input, {{"block", Dims(input ? std::max(input->rank() - 2, 1) : 2, 2)}})};
 }
 
 Starter startSpaceToBatch(const Fact* input) {

@@ -81,6 +81,26 @@ TEST_F(CommandLine, OpsListsEachOperatorWithItsAttributes) {
     EXPECT_THAT(call({"ops"}).out, HasSubstr("bias_add(data, bias)"));
 }
 
+TEST_F(CommandLine, ThePublishedSchemaAndReferenceAreCurrent) {
+    EXPECT_TRUE(call({"ops", "--schema"}).out == readFile(sourcePath("resources/graph.schema.json")))
+        << "Run ./dev docs";
+    EXPECT_TRUE(call({"ops", "--markdown"}).out == readFile(sourcePath("docs/operator-reference.md")))
+        << "Run ./dev docs";
+}
+
+TEST_F(CommandLine, CheckCountsParametersArithmeticAndMemory) {
+    writeGraph(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": ["n", 5, 5, 3]}},
+        {"id": "w", "op": "constant", "attrs": {"dtype": "float32", "shape": [3, 3, 2, 2], "fill": "ones"}},
+        {"id": "first", "op": "conv", "inputs": ["x", "w"]},
+        {"id": "second", "op": "conv", "inputs": ["first", "w"]})");
+    const Fields report = call({"check", "graph.json", "--json"}).json();
+    // 4×4×3 and then 3×3×3 results, of 12 multiply-adds each.
+    EXPECT_THAT(toJson(report["nodes"].list()[2]),
+                HasSubstr(R"("parameters": 36, "arithmetic": "1152*n", "bytes": "192*n")"));
+    EXPECT_EQ(toJson(report["total"]), R"({"parameters": 36, "arithmetic": "1800*n", "bytes": "600*n + 144"})");
+}
+
 TEST_F(CommandLine, EveryExampleRunsUnlessItIsBrokenOnPurpose) {
     for (const auto& file : std::filesystem::directory_iterator(example(""))) {
         const bool broken = file.path().filename().string().starts_with("broken");

@@ -82,6 +82,32 @@ TEST(Session, OnlyPreviewsMakeUpMissingData) {
     EXPECT_THAT(session.run(withNamedSizes(), {{{"a"}}}).failures,
                 ElementsAre(Field(&NodeNote::reason, HasSubstr("no data"))));
     EXPECT_EQ(session.run(withNamedSizes(), {{{"biased"}}, {}, true}).tensors[0]->dims(), (Dims{1, 64}));
+    EXPECT_EQ(session.run(withNamedSizes(), {{{"biased"}}, {}, true, {{"n", 5}}}).tensors[0]->dims(), (Dims{5, 64}));
+}
+
+TEST(Session, AnIndexOutOfRangeFailsItsNodeAndWhatFollows) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "table", "op": "constant", "attrs": {"dtype": "int32", "shape": [3], "values": [7, 8, 9]}},
+        {"id": "at", "op": "input", "attrs": {"dtype": "int64", "shape": [2]}},
+        {"id": "picked", "op": "gather", "inputs": ["table", "at"]},
+        {"id": "y", "op": "output", "inputs": ["picked"]})");
+    const auto run = [&](int64_t index) {
+        return Session(BackendKind::Cpu)
+            .run(graph, {{{"y"}, {"table"}}, {{"at", Tensor::of(DType::Int64, {2}, {0, index})}}});
+    };
+    EXPECT_EQ(run(-2).tensors[0], Tensor::of(DType::Int32, {2}, {7, 8}));
+    EXPECT_THAT(run(3).failures, ElementsAre(Field(&NodeNote::node, "picked")));
+    EXPECT_THAT(run(-4).tensors, ElementsAre(std::nullopt, testing::Ne(std::nullopt)));
+}
+
+TEST(Session, AnOpaqueNodeStopsOnlyWhatNeedsIt) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [2], "fill": "ones"}},
+        {"id": "strange", "op": "opaque", "inputs": ["x"], "attrs": {"op_type": "Loop", "outputs": [{"dtype": "float32", "shape": [2]}]}},
+        {"id": "y", "op": "output", "inputs": ["strange"]})");
+    const Results results = Session(BackendKind::Cpu).run(graph, {{{"x"}, {"y"}}});
+    EXPECT_THAT(results.tensors, ElementsAre(Tensor::filled(DType::Float32, {2}, 1), std::nullopt));
+    EXPECT_THAT(results.failures, ElementsAre(Field(&NodeNote::reason, HasSubstr(R"("strange" is a form of "Loop")"))));
 }
 
 TEST(Session, AStopIsHonoured) {

@@ -70,7 +70,21 @@ TEST(Inference, ANodeAfterAFaultyOneReportsOnlyItsOwnFaults) {
         {"id": "c", "op": "pool", "inputs": ["b"], "attrs": {"mode": "mean", "kernel": [2], "pad": "same"}},
         {"id": "d", "op": "output", "inputs": [["c", 1]]})")),
                 ElementsAre(HasSubstr(R"(Did you mean "pool"?)"), HasSubstr(R"(Did you mean "padding"?)"),
-                            HasSubstr(R"("avg", "max" or "l2")"), HasSubstr(R"(reads port 1 of "c")")));
+                            HasSubstr(R"("avg", "max", "l2" or "lp")"), HasSubstr(R"(reads port 1 of "c")")));
+}
+
+TEST(Inference, NamedSizesPassThroughAShapeThatTheGraphComputes) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": ["batch", "length", 64]}},
+        {"id": "sizes", "op": "shape_of", "inputs": ["x"]},
+        {"id": "one", "op": "constant", "attrs": {"dtype": "int64", "shape": [], "values": [1]}},
+        {"id": "length", "op": "gather", "inputs": ["sizes", "one"]},
+        {"id": "twice", "op": "eltwise", "inputs": ["length", "length"], "attrs": {"mode": "sum"}},
+        {"id": "vector", "op": "unsqueeze", "inputs": ["twice"], "attrs": {"axes": [0]}},
+        {"id": "rest", "op": "constant", "attrs": {"dtype": "int64", "shape": [2], "values": [-1, 8]}},
+        {"id": "shape", "op": "concat", "inputs": ["vector", "rest"], "attrs": {"axis": 0}},
+        {"id": "y", "op": "reshape", "inputs": ["x", "shape"], "attrs": {"shape": "wired"}})");
+    EXPECT_EQ(toString(Inference(graph).outputs(graph.slotOf("y")).at(0).shape), "2*length×4*batch×8");
 }
 
 TEST(Inference, AnEditIsFollowedOnlyAsFarAsFactsChange) {

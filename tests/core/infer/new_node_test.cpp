@@ -1,5 +1,6 @@
 #include "core/infer/new_node.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/graphs.h"
@@ -27,6 +28,18 @@ TEST(NewNode, SuitsItsInput) {
     EXPECT_EQ(resultOfNew("pool", "[2, 10, 5]"), "2×5×5");
     EXPECT_EQ(resultOfNew("space_to_batch", "[1, 427, 640, 3]"), "4×214×320×3");
     EXPECT_EQ(resultOfNew("space_to_batch", "[1, 16, 7, 7]"), "4×16×4×4");
+    EXPECT_EQ(resultOfNew("conv", "[1, 5, 7, 3]"), "1×5×7×8");
+    EXPECT_EQ(resultOfNew("conv", R"(["n", 64, 7, 7])"), "n×8×7×7");
+    EXPECT_EQ(resultOfNew("dense", "[2, 9, 20]"), "2×9×16");
+}
+
+TEST(NewNode, OfAnyOperatorOnAPictureLacksAtMostAnotherInput) {
+    for (const Operator& op : allOperators()) {
+        if (op.family == Family::Foreign || op.name == "dequantize") continue;
+        EXPECT_THAT(resultOfNew(op.name, "[4, 8, 8, 4]"),
+                    testing::AnyOf(testing::Not(testing::StartsWith(std::string(op.name))),
+                                   testing::HasSubstr("nothing wired")));
+    }
 }
 
 }  // namespace

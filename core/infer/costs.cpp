@@ -1,0 +1,82 @@
+#include "core/infer/costs.h"
+
+#include <set>
+
+#include "core/ops/rule.h"
+
+namespace sw {
+namespace {
+
+template <typename Sum>
+Size unlessVast(Sum sum) {
+    try {
+        return sum();
+    } catch (const SizeOverflow&) {
+        return Size::unknown();
+    }
+}
+
+void collectParameters(const Graph& graph, const Inference& inference, Slot slot, std::set<Slot>& constants) {
+    const std::vector<InputSpec>& ports = inference.checked(slot).inputs.ports;
+    for (size_t port = 0; port < std::min(ports.size(), graph.sources(slot).size()); ++port) {
+        const Source source = graph.sources(slot)[port];
+        if (ports[port].wiring == Wiring::DecidesShape || !inference.fact(source)) continue;
+        if (inference.checked(source.slot).is("constant")) constants.insert(source.slot);
+    }
+}
+
+Size elementsIn(const Inference& inference, const std::set<Slot>& constants) {
+    return unlessVast([&] {
+        Size total;
+        for (Slot constant : constants) total = total + elementCount(inference.outputs(constant)[0].shape);
+        return total;
+    });
+}
+
+Size arithmeticOf(const Graph& graph, const Inference& inference, Slot slot) {
+    const CheckedNode& node = inference.checked(slot);
+    if (node.op && !node.op->work && node.op->family != Family::Foreign) return 0;
+    if (inference.outputs(slot).empty() || !node.op || !node.op->work) return Size::unknown();
+    std::vector<const Fact*> inputs;
+    for (const Source& source : graph.sources(slot)) inputs.push_back(inference.fact(source));
+    std::vector<Problem> ignored;
+    return unlessVast([&] {
+        return node.op->work(Rule(node.attrs, inputs, node.attachment.get(), ignored)) *
+               elementCount(inference.outputs(slot)[0].shape);
+    });
+}
+
+Size bytesOf(const Inference& inference, Slot slot) {
+    if (inference.checked(slot).is("output")) return 0;
+    if (std::ssize(inference.outputs(slot)) < inference.checked(slot).outputCount) return Size::unknown();
+    return unlessVast([&] {
+        Size total;
+        for (const Fact& fact : inference.outputs(slot)) {
+            total =
+                total + elementCount(fact.shape) * (fact.foreignType.empty() ? byteSize(fact.dtype) : Size::unknown());
+        }
+        return total;
+    });
+}
+
+}  // namespace
+
+Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
+    std::set<Slot> constants;
+    collectParameters(graph, inference, slot, constants);
+    return {elementsIn(inference, constants), arithmeticOf(graph, inference, slot), bytesOf(inference, slot)};
+}
+
+Cost totalCost(const Graph& graph, const Inference& inference) {
+    Cost total;
+    std::set<Slot> constants;
+    for (Slot slot : inference.topology().order) {
+        collectParameters(graph, inference, slot, constants);
+        total.arithmetic = unlessVast([&] { return total.arithmetic + arithmeticOf(graph, inference, slot); });
+        total.bytes = unlessVast([&] { return total.bytes + bytesOf(inference, slot); });
+    }
+    total.parameters = elementsIn(inference, constants);
+    return total;
+}
+
+}  // namespace sw

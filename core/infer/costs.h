@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/infer/inference.h"
+
+namespace sw {
+
+/// Each may be an expression in named sizes, or unknown.
+struct Cost {
+    /// Elements of the constants that it reads, but for those that only decide shapes.
+    Size parameters;
+    /// Operations, where a multiply-add counts as two and a function such as exp as one.
+    Size arithmetic;
+    /// Of its results, as if nothing were fused or shared. An `output` holds none of its own.
+    Size bytes;
+};
+
+Cost costOf(const Graph& graph, const Inference& inference, Slot slot);
+/// A constant with several readers counts once.
+Cost totalCost(const Graph& graph, const Inference& inference);
+
+}  // namespace sw

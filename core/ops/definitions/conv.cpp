@@ -1,0 +1,180 @@
+#include "core/ops/catalogue.h"
+#include "core/ops/windows.h"
+
+namespace sw::ops {
+namespace {
+
+constexpr int mostConvolvedAxes = 3;
+
+/// One spatial axis of a transposed convolution.
+struct SpreadAxis {
+    Size size;
+    /// Known only where the input's size is a number.
+    int64_t before = 0;
+};
+
+SpreadAxis spreadAxis(const Attributes& attrs, size_t index, const WindowAxis& window, const Size& input) {
+    const Dims extra = attrs.integers("output_padding");
+    const Size full = (input - 1) * window.stride + window.span() + (extra.empty() ? 0 : extra[index]);
+    if (window.fit == WindowAxis::Fit::Given && !attrs.has("output_shape")) {
+        return {full - window.given.before - window.given.after, window.given.before};
+    }
+    const Size size = attrs.has("output_shape") ? attrs.integers("output_shape")[index] : input * window.stride;
+    const Size surplus = full - size;
+    const int64_t total = surplus.isNumber() ? std::max<int64_t>(surplus.number(), 0) : 0;
+    return {size, window.fit == WindowAxis::Fit::Same ? total / 2 : total - total / 2};
+}
+
+void validateConv(const Rule& rule) {
+    for (std::string_view name : {"output_padding", "output_shape"}) {
+        if (rule.attrs.has(name) && !rule.attrs.boolean("transposed")) rule.warnUnused(name, "it is not transposed");
+    }
+}
+
+/// Returns the count of output channels.
+Size checkConvChannels(const Rule& rule) {
+    const Shape& data = rule.input(0).shape;
+    const Shape& weights = rule.input(1).shape;
+    const int axis = channelAxis(rule.attrs, rule.input(0).rank());
+    const int64_t groups = rule.attrs.integer("groups");
+    const bool transposed = rule.attrs.boolean("transposed");
+    if (knownDifferent(data[axis], transposed ? weights[0] : weights[1] * groups)) {
+        const std::string how =
+            transposed    ? "Transposed weights have the data's channels first."
+            : groups == 1 ? "The weights' second size must be the data's channels."
+                          : fmt::format("The weights' second size must be the channels in each of {} groups.", groups);
+        Rule::fail({.code = Code::ShapeMismatch,
+                    .complaint = fmt::format("has weights that do not fit the channels of its {} data",
+                                             rule.attrs.word("layout")),
+                    .ports = {0, 1},
+                    .clash = Clash{Rule::side(0, data, axis), Rule::side(1, weights, transposed ? 0 : 1), how}});
+    }
+    if (weights[0].isNumber() && weights[0].number() % groups != 0) {
+        Rule::fail(Code::NotDivisible, {1}, "cannot share the {} filters of its weights among {} groups",
+                   weights[0].number(), groups);
+    }
+    Size filters = transposed ? weights[1] * groups : weights[0];
+    if (!rule.isWired(2)) return filters;
+    rule.requireSameType(0, 2);
+    rule.requireRank(2, 1, "the bias");
+    if (knownDifferent(rule.input(2).shape[0], filters)) {
+        Rule::fail(Code::BiasMismatch, {1, 2}, "has a bias of {} for {} output channels", toString(rule.input(2).shape),
+                   toString(filters));
+    }
+    return filters;
+}
+
+Size convolvedSize(const Rule& rule, int index) {
+    const int axis = firstSpatialAxis(rule.attrs) + index;
+    const Size& input = rule.input(0).shape[axis];
+    const Size& taps = rule.input(1).shape[2 + index];
+    if (!taps.isNumber()) return Size::unknown();
+    if (taps == 0)
+        Rule::fail(Code::ShapeMismatch, {1}, "has weights, {}, with an empty window", toString(rule.input(1).shape));
+    const WindowAxis window(rule.attrs, index, taps.number());
+    if (!rule.attrs.boolean("transposed")) return window.outputSize(input, axis);
+    Size size = spreadAxis(rule.attrs, index, window, input).size;
+    if (size.isNumber() && size.number() < 0)
+        Rule::failAttribute("padding", "has more padding along axis {} than it has output", axis);
+    return size;
+}
+
+std::vector<Fact> inferConv(const Rule& rule) {
+    const Fact& data = rule.input(0);
+    rule.requireFloat(0);
+    rule.requireSameType(0, 1);
+    const int spatial = data.rank() - 2;
+    if (spatial < 1 || spatial > mostConvolvedAxes) {
+        Rule::fail(Code::BadRank, {0}, "needs rank 3 to 5 for batch, channels and spatial axes, but is given {}",
+                   toString(data.shape));
+    }
+    rule.requireRank(1, data.rank(), "its weights, like its data");
+    validateWindowLists(rule, spatial);
+    for (std::string_view name : {"output_padding", "output_shape"}) rule.requireLength(name, spatial, "spatial axis");
+    Shape shape = data.shape;
+    shape[channelAxis(rule.attrs, data.rank())] = checkConvChannels(rule);
+    for (int k = 0; k < spatial; ++k) shape[firstSpatialAxis(rule.attrs) + k] = convolvedSize(rule, k);
+    return {withShape(data, std::move(shape))};
+}
+
+std::vector<Ref> lowerConv(const Lowering& node) {
+    const Ref data = toChannelsFirst(node.input(0).widen(), node.attrs);
+    const Ref weights = node.input(1).widen();
+    const Dims result = node.resultDims();
+    prim::Conv geometry{{}, node.attrs.integer("groups"), node.attrs.boolean("transposed")};
+    Dims dims{result[0], result[channelAxis(node.attrs, data.rank())]};
+    for (int k = 0; k + 2 < data.rank(); ++k) {
+        const WindowAxis window(node.attrs, k, weights.dims()[2 + k]);
+        geometry.axes.push_back(window.tapsFor(data.dims()[2 + k]));
+        if (geometry.transposed)
+            geometry.axes.back().before = spreadAxis(node.attrs, k, window, data.dims()[2 + k]).before;
+        dims.push_back(result[firstSpatialAxis(node.attrs) + k]);
+    }
+    const auto bias = node.isWired(2) ? std::optional(node.input(2).widen()) : std::nullopt;
+    const Ref convolved = prim::conv(data, weights, bias, std::move(geometry), std::move(dims));
+    return {fromChannelsFirst(activate(convolved, node.attrs), node.attrs).cast(node.resultType())};
+}
+
+Size convWork(const Rule& rule) {
+    const Shape& weights = rule.input(1).shape;
+    if (!rule.attrs.boolean("transposed")) return elementCount(Shape(weights.begin() + 1, weights.end())) * 2;
+    // Each result meets only the taps that its position within a stride allows.
+    const Size taps =
+        elementCount(Shape(weights.begin() + 2, weights.end())) * floorDiv(weights[0], rule.attrs.integer("groups"));
+    return ceilDiv(taps * 2, elementCount(rule.attrs.integers("strides")));
+}
+
+std::string convCaption(const Attributes& attrs) {
+    const std::string groups = attrs.integer("groups") > 1 ? fmt::format(" {} groups", attrs.integer("groups")) : "";
+    const std::string words =
+        (attrs.boolean("transposed") ? " transposed" : "") + windowCaption(attrs) + groups + activationCaption(attrs);
+    return words.empty() ? words : words.substr(1);
+}
+
+Starter startConv(const Fact* input) {
+    constexpr int64_t filters = 8;
+    Dims weights{filters, sizeOr(input, looksChannelsFirst(input) ? 1 : -1, 3)};
+    weights.resize(2 + (input ? std::clamp(input->rank() - 2, 1, mostConvolvedAxes) : 2), 3);
+    return {withLayoutOf(input, {{"padding", "same"}}), layerWeights(input, weights, filters)};
+}
+
+}  // namespace
+
+Operator conv() {
+    using enum AttributeType;
+    return {
+        .name = "conv",
+        .family = Family::Layer,
+        .help = "Convolves 1 to 3 spatial axes. Weights are filters × channels in a group × window, in either layout.",
+        .aliases = "convolution conv2d depthwise deconvolution filter",
+        .inputs = {{{"data"}, {"weights"}, {"bias", true}}},
+        .attributes =
+            {stridesAttribute(),
+             windowPaddingAttribute(),
+             dilationsAttribute(),
+             {.name = "groups",
+              .type = Integer,
+              .help = "Splits channels and filters into groups that do not mix.",
+              .fallback = 1,
+              .minimum = 1},
+             layoutAttribute(),
+             activationAttribute(),
+             {"transposed", Bool,
+              "Spreads each input cell over a window. Weights are then channels × filters in a group × window.", false},
+             {.name = "output_padding",
+              .type = Integers,
+              .help = "If transposed, more cells at the end of each spatial axis.",
+              .minimum = 0},
+             {.name = "output_shape",
+              .type = Integers,
+              .help = "If transposed, the result's spatial sizes, from which the padding follows.",
+              .minimum = 0}},
+        .validate = validateConv,
+        .infer = inferConv,
+        .lower = lowerConv,
+        .caption = convCaption,
+        .start = startConv,
+        .work = convWork};
+}
+
+}  // namespace sw::ops

@@ -1,0 +1,154 @@
+#include <cmath>
+
+#include "core/ops/catalogue.h"
+#include "core/ops/common.h"
+
+namespace sw::ops {
+namespace {
+
+struct UnaryMode {
+    enum Takes { Numbers, Floats, Bools };
+
+    std::string_view name;
+    Takes takes;
+    Ref (*apply)(Ref);
+    bool givesBool = false;
+};
+
+template <ScalarOp Op>
+Ref mapped(Ref x) {
+    return prim::map(Op, {x});
+}
+
+Ref magnitude(Ref x) {
+    return isFloat(x.dtype()) ? mapped<ScalarOp::Abs>(x) : maximum(x, x * -1);
+}
+
+constexpr std::array<UnaryMode, 18> unaryModes{{
+    {"abs", UnaryMode::Numbers, magnitude},
+    {"neg", UnaryMode::Numbers, [](Ref x) { return x * -1; }},
+    {"sign", UnaryMode::Numbers,
+     [](Ref x) { return prim::select(greater(x, 0), x.like(1), prim::select(less(x, 0), x.like(-1), x)); }},
+    {"floor", UnaryMode::Floats, mapped<ScalarOp::Floor>},
+    {"ceil", UnaryMode::Floats, mapped<ScalarOp::Ceil>},
+    {"round", UnaryMode::Floats, mapped<ScalarOp::RoundEven>},
+    {"reciprocal", UnaryMode::Floats, [](Ref x) { return x.like(1) / x; }},
+    {"sqrt", UnaryMode::Floats, mapped<ScalarOp::Sqrt>},
+    {"exp", UnaryMode::Floats, mapped<ScalarOp::Exp>},
+    {"log", UnaryMode::Floats, mapped<ScalarOp::Log>},
+    {"sin", UnaryMode::Floats, mapped<ScalarOp::Sin>},
+    {"cos", UnaryMode::Floats, mapped<ScalarOp::Cos>},
+    {"erf", UnaryMode::Floats, mapped<ScalarOp::Erf>},
+    {"not", UnaryMode::Bools, prim::logicalNot, true},
+    {"is_nan", UnaryMode::Floats, [](Ref x) { return logicalNot(equal(x, x)); }, true},
+    {"is_inf", UnaryMode::Floats, [](Ref x) { return equal(magnitude(x), INFINITY); }, true},
+    {"is_pos_inf", UnaryMode::Floats, [](Ref x) { return equal(x, INFINITY); }, true},
+    {"is_neg_inf", UnaryMode::Floats, [](Ref x) { return equal(x, -INFINITY); }, true},
+}};
+
+void requireBool(const Rule& rule, int port) {
+    if (rule.input(port).dtype == DType::Bool) return;
+    Rule::fail(Code::DTypeMismatch, {port}, "needs bool, not {}. Compare it with something, or cast it.",
+               toString(rule.input(port).dtype));
+}
+
+std::vector<Fact> inferUnary(const Rule& rule) {
+    const UnaryMode& mode = rowOf(unaryModes, rule.attrs.word("mode"));
+    if (mode.takes == UnaryMode::Numbers) rule.requireNumbers(0);
+    if (mode.takes == UnaryMode::Floats) rule.requireFloat(0);
+    if (mode.takes == UnaryMode::Bools) requireBool(rule, 0);
+    return {makeFact(mode.givesBool ? DType::Bool : rule.input(0).dtype, rule.input(0).shape)};
+}
+
+std::vector<Ref> lowerUnary(const Lowering& node) {
+    return {rowOf(unaryModes, node.attrs.word("mode")).apply(node.input(0).widen()).cast(node.resultType())};
+}
+
+std::vector<Fact> inferClip(const Rule& rule) {
+    rule.requireNumbers(0);
+    for (std::string_view bound : {"min", "max"}) rule.requireWiredScalar(bound, rule.input(0).dtype);
+    return {alike(rule.input(0))};
+}
+
+std::vector<Ref> lowerClip(const Lowering& node) {
+    const auto bound = [&](std::string_view name) {
+        // As a real, a bound outside an integer type saturates rather than wraps.
+        const Value& written = node.attrs[name];
+        if (written.isNumber() && !toNumber(written).fits(node.resultType())) {
+            return node.builder.scalar(node.resultType(), written.real()).widen();
+        }
+        return node.scalar(name, node.resultType()).widen();
+    };
+    Ref result = node.input(0).widen();
+    if (node.attrs.has("min")) result = maximum(result, bound("min"));
+    if (node.attrs.has("max")) result = minimum(result, bound("max"));
+    return {result.cast(node.resultType())};
+}
+
+std::string clipCaption(const Attributes& attrs) {
+    const auto bound = [&](std::string_view name) {
+        return attrs[name].isNumber() ? fmt::format("{:g}", attrs.real(name)) : "";
+    };
+    return attrs["min"].isNumber() || attrs["max"].isNumber() ? bound("min") + ".." + bound("max") : "";
+}
+
+std::vector<Fact> inferSelect(const Rule& rule) {
+    requireBool(rule, 0);
+    for (int port : {1, 2}) rule.requireUnquantized(port);
+    rule.requireSameType(1, 2);
+    return {withShape(rule.input(1),
+                      Rule::broadcast(std::array{rule.input(0).shape, rule.input(1).shape, rule.input(2).shape}))};
+}
+
+}  // namespace
+
+Operator unary() {
+    return {
+        .name = "unary",
+        .family = Family::Arithmetic,
+        .help = "A function of each element.",
+        .aliases = "math negate absolute square root",
+        .inputs = {{{"data"}}},
+        .attributes = {{.name = "mode",
+                        .type = AttributeType::Choice,
+                        .help = "The function. round takes halves to even.",
+                        .required = true,
+                        .words = namesOf(unaryModes)}},
+        .infer = inferUnary,
+        .lower = lowerUnary,
+        .caption = modeCaption,
+        .start =
+            [](const Fact* input) { return Starter{{{"mode", input && input->dtype == DType::Bool ? "not" : "abs"}}}; },
+        .work = workOf(1)};
+}
+
+Operator clip() {
+    return {.name = "clip",
+            .family = Family::Arithmetic,
+            .help = "Keeps each element within bounds. Where they cross, the upper one wins.",
+            .aliases = "clamp limit relu6",
+            .inputs = {{{"data"}}},
+            .attributes = {wirable(Wiring::Data, elementAttribute("min", "The lower bound.")),
+                           wirable(Wiring::Data, elementAttribute("max", "The upper bound."))},
+            .infer = inferClip,
+            .lower = lowerClip,
+            .caption = clipCaption,
+            .start = [](const Fact*) { return Starter{{{"min", 0}, {"max", 1}}}; },
+            .work = workOf(2)};
+}
+
+Operator select() {
+    return {
+        .name = "select",
+        .family = Family::Arithmetic,
+        .help = "Takes each element from one input or the other, by a condition. All three broadcast.",
+        .aliases = "where if mask",
+        .inputs = {{{"condition"}, {"if true"}, {"if false"}}},
+        .infer = inferSelect,
+        .lower =
+            [](const Lowering& node) { return std::vector{prim::select(node.input(0), node.input(1), node.input(2))}; },
+        .work = workOf(1),
+        .moves = Moves::AllButFirst};
+}
+
+}  // namespace sw::ops

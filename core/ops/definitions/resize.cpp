@@ -1,0 +1,211 @@
+#include <cmath>
+
+#include "core/ops/catalogue.h"
+#include "core/ops/common.h"
+
+// Sizes and positions are found in float32, as ONNX Runtime finds them, so that ties fall the same way.
+namespace sw::ops {
+namespace {
+
+struct Stretch {
+    Size size;
+    float scale = 1;
+};
+
+Size scaledSize(const Size& size, float scale) {
+    if (size.isNumber()) return Number(static_cast<float>(size.number()) * scale).integer();
+    if (Number(scale).fits(DType::Int32)) return size * Number(scale).integer();
+    return Number(1 / scale).fits(DType::Int32) ? floorDiv(size, Number(1 / scale).integer()) : Size::unknown();
+}
+
+/// For each of `axes`, from the scales or else from the sizes.
+std::vector<Stretch> stretches(const Shape& input, const std::vector<int>& axes, const std::optional<Tensor>& scales,
+                               const Shape& sizes, const Attributes& attrs) {
+    std::vector<Stretch> result;
+    bool allNumbers = true;
+    for (size_t k = 0; k < axes.size(); ++k) {
+        const Size& size = input[axes[k]];
+        if (scales) {
+            const float scale = scales->elements<float>()[k];
+            result.push_back({scaledSize(size, scale), scale});
+        } else if (size.isNumber() && sizes[k].isNumber()) {
+            result.push_back({sizes[k], static_cast<float>(sizes[k].number()) / static_cast<float>(size.number())});
+        } else {
+            result.push_back({sizes[k]});
+            allNumbers = false;
+        }
+    }
+    if (scales || attrs.is("aspect", "stretch") || axes.empty()) return result;
+    const auto [least, most] = std::ranges::minmax(result, {}, &Stretch::scale);
+    const float scale = attrs.is("aspect", "not_larger") ? least.scale : most.scale;
+    for (size_t k = 0; k < axes.size(); ++k) {
+        const auto length = static_cast<float>(input[axes[k]].number());
+        result[k] = {allNumbers ? Number(std::round(scale * length)).integer() : Size::unknown(), scale};
+    }
+    return result;
+}
+
+void validateResize(const Rule& rule) {
+    if (rule.attrs.has("scales") == rule.attrs.has("sizes"))
+        Rule::failAttribute("scales", R"(needs either "scales" or "sizes")");
+}
+
+std::vector<Fact> inferResize(const Rule& rule) {
+    const Fact& data = rule.input(0);
+    if (!rule.attrs.is("mode", "nearest")) rule.requireFloat(0);
+    const std::vector<int> axes = *rule.axes("axes", data.rank());
+    const std::string_view given = rule.attrs.has("scales") ? "scales" : "sizes";
+    const auto scales = rule.attrs.has("scales") ? rule.numbers("scales", DType::Float32) : std::nullopt;
+    const Shape sizes =
+        rule.attrs.has("sizes") ? rule.sizes("sizes").value_or(unknownShape(axes.size())) : unknownShape(axes.size());
+    const int64_t count = scales ? scales->count() : std::ssize(sizes);
+    if (count != std::ssize(axes)) Rule::failAttribute(given, "has {} {} for {} axes", count, given, axes.size());
+    for (int64_t k = 0; k < count; ++k) {
+        const bool valid = scales ? scales->at(k).real() > 0 : !sizes[k].isNumber() || sizes[k].number() >= 0;
+        if (!valid) Rule::failAttribute(given, "needs positive {}", quote(given));
+    }
+    Shape shape = data.shape;
+    for (size_t k = 0; const Stretch& stretch : stretches(data.shape, axes, scales, sizes, rule.attrs)) {
+        Size& size = shape[axes[k++]];
+        if (size == 0 && knownDifferent(stretch.size, 0))
+            Rule::fail(Code::ShapeMismatch, {0}, "cannot stretch an empty axis");
+        size = stretch.size;
+    }
+    return {withShape(data, std::move(shape))};
+}
+
+/// Where in the input a cell of the result lies.
+float sourcePosition(float cell, float from, float to, float scale, const Attributes& attrs) {
+    const std::string& rule = attrs.word("coordinates");
+    if (rule == "asymmetric") return cell / scale;
+    if (rule == "align_corners") return to == 1 ? 0 : cell * (from - 1) / (to - 1);
+    if (rule == "tf_half_pixel_for_nn") return (cell + 0.5F) / scale;
+    if (rule == "pytorch_half_pixel" && to == 1) return 0;
+    const float offset = rule == "half_pixel_symmetric" ? from / 2 * (1 - to / (scale * from)) : 0;
+    return offset + (cell + 0.5F) / scale - 0.5F;
+}
+
+float nearestCell(float position, const std::string& rounding) {
+    if (rounding == "floor") return std::floor(position);
+    if (rounding == "ceil") return std::ceil(position);
+    return rounding == "round_prefer_ceil" ? std::floor(position + 0.5F) : std::ceil(position - 0.5F);
+}
+
+/// Keys' cubic kernel, or the triangle.
+double tapWeight(double distance, const Attributes& attrs) {
+    if (attrs.is("mode", "linear")) return 1 - distance;
+    const double a = attrs.real("cubic_a");
+    if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+    return ((distance - 5) * distance + 8) * distance * a - 4 * a;
+}
+
+Ref resizeAxis(Ref x, int axis, const Stretch& stretch, const Attributes& attrs) {
+    const int64_t from = x.dims()[axis];
+    const int64_t to = stretch.size.number();
+    const int64_t taps = attrs.is("mode", "nearest") ? 1 : attrs.is("mode", "linear") ? 2 : 4;
+    Tensor cells(DType::Int32, {taps, to});
+    Tensor weights(DType::Float32, {taps, to});
+    for (int64_t cell = 0; cell < to; ++cell) {
+        const float position = sourcePosition(static_cast<float>(cell), static_cast<float>(from),
+                                              static_cast<float>(to), stretch.scale, attrs);
+        const int64_t tapsBefore = std::max<int64_t>(taps / 2 - 1, 0);
+        const double first = taps == 1 ? nearestCell(position, attrs.word("rounding"))
+                                       : std::floor(position) - static_cast<double>(tapsBefore);
+        std::array<double, 4> shares{};
+        for (int64_t tap = 0; tap < taps; ++tap) {
+            const double source = first + static_cast<double>(tap);
+            const double inside = std::clamp(source, 0.0, static_cast<double>(from - 1));
+            cells.set(tap * to + cell, inside);
+            if (inside == source || !attrs.boolean("exclude_outside"))
+                shares[tap] = tapWeight(std::abs(position - source), attrs);
+        }
+        const double total = shares[0] + shares[1] + shares[2] + shares[3];
+        for (int64_t tap = 0; tap < taps; ++tap) weights.set(tap * to + cell, shares[tap] / total);
+    }
+    const Ref cellTable = x.builder().constant(cells);
+    const Ref weightTable = x.builder().constant(weights);
+    const auto picked = [&](int64_t tap) { return x.gather(axis, cellTable.narrow(0, tap, 1).reshape({to})); };
+    if (taps == 1) return picked(0);
+    const auto weighted = [&](int64_t tap) {
+        return picked(tap) * weightTable.narrow(0, tap, 1).alongAxis(axis, x.rank());
+    };
+    Ref sum = weighted(0);
+    for (int64_t tap = 1; tap < taps; ++tap) sum = sum + weighted(tap);
+    return sum;
+}
+
+std::vector<Ref> lowerResize(const Lowering& node) {
+    Ref x = node.attrs.is("mode", "nearest") ? node.input(0) : node.input(0).widen();
+    const std::vector<int> axes = node.axes("axes", x.rank());
+    const auto scales = node.attrs.has("scales") ? node.numbers("scales", DType::Float32) : std::nullopt;
+    for (size_t k = 0; const Stretch& stretch :
+                       stretches(node.fact(0).shape, axes, scales, toShape(node.integers("sizes")), node.attrs)) {
+        const int axis = axes[k++];
+        if (stretch.scale != 1 || stretch.size != x.dims()[axis]) x = resizeAxis(x, axis, stretch, node.attrs);
+    }
+    return {x.cast(node.resultType())};
+}
+
+Starter startResize(const Fact* input) {
+    const int rank = input ? input->rank() : 4;
+    Dims axes;
+    for (int k = 0; k + 2 < rank; ++k) axes.push_back((looksChannelsFirst(input) ? 2 : 1) + k);
+    if (axes.empty()) axes = {-1};
+    return {{{"mode", input && !isFloat(input->dtype) ? "nearest" : "linear"},
+             {"scales", Dims(axes.size(), 2)},
+             {"axes", axes}}};
+}
+
+}  // namespace
+
+Operator resize() {
+    using enum AttributeType;
+    return {
+        .name = "resize",
+        .family = Family::Window,
+        .help = "Stretches or shrinks axes, picking or interpolating cells.",
+        .aliases = "upsample interpolate bilinear scale zoom",
+        .inputs = {{{"data"}}},
+        .attributes = {{.name = "mode",
+                        .type = Choice,
+                        .help = "linear and cubic take floats.",
+                        .fallback = "nearest",
+                        .words = {"nearest", "linear", "cubic"}},
+                       wirable(Wiring::DecidesShape,
+                               {"scales", Reals, "A factor for each axis: n becomes floor(n * factor)."}),
+                       sizesAttribute("sizes", "In place of scales, the new size of each axis.", false),
+                       {"axes", Integers, "The axes that scales or sizes speak of. All of them if left out."},
+                       {.name = "coordinates",
+                        .type = Choice,
+                        .help = "How a cell of the result is placed in the input, as in ONNX.",
+                        .fallback = "half_pixel",
+                        .words = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                                  "asymmetric", "tf_half_pixel_for_nn"}},
+                       {.name = "rounding",
+                        .type = Choice,
+                        .help = "Which cell is the nearest.",
+                        .fallback = "round_prefer_floor",
+                        .words = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}},
+                       {.name = "aspect",
+                        .type = Choice,
+                        .help = "With sizes, whether one factor serves all axes, to fit within them or to cover them.",
+                        .fallback = "stretch",
+                        .words = {"stretch", "not_larger", "not_smaller"}},
+                       {"cubic_a", Real, "The cubic kernel's parameter.", -0.75},
+                       {"exclude_outside", Bool,
+                        "Gives cells beyond the edge no weight, instead of repeating the edge.", false}},
+        .validate = validateResize,
+        .infer = inferResize,
+        .lower = lowerResize,
+        .caption =
+            [](const Attributes& attrs) {
+                return attrs.word("mode") + listCaption(attrs, "scales", " ×") + listCaption(attrs, "sizes", " to ");
+            },
+        .start = startResize,
+        .work =
+            [](const Rule& rule) {
+                return Size(rule.attrs.is("mode", "nearest") ? 0 : rule.attrs.is("mode", "linear") ? 6 : 14);
+            }};
+}
+
+}  // namespace sw::ops

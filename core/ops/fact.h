@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+namespace sw {
+
+/// Inference follows the values of tensors up to this size, because they may come to decide shapes.
+inline constexpr int64_t mostKnownElements = 64;
+
+/// What is known of a tensor before the graph runs.
+struct Fact : TensorType {
+    std::optional<Tensor> constant;
+    /// For integers that are not all numbers yet, such as the sizes of a shape with names: each one, row-major.
+    std::optional<Shape> elements;
+
+    bool operator==(const Fact&) const = default;
+};
+
+/// The values of an integer or bool tensor, from either of the above.
+inline std::optional<Shape> elementsOf(const Fact& fact) {
+    if (!fact.constant || isFloat(fact.dtype)) return fact.elements;
+    Shape elements;
+    for (int64_t i = 0; i < fact.constant->count(); ++i) elements.emplace_back(fact.constant->at(i).integer());
+    return elements;
+}
+
+}  // namespace sw
