@@ -5,7 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
 #include "core/infer/costs.h"
-#include "core/io/graph_file.h"
+#include "core/io/formats.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
@@ -83,7 +83,7 @@ void printCheck(const Graph& graph, const Inference& inference) {
 }  // namespace
 
 int check(const Arguments& arguments) {
-    const Graph graph = readGraphFile(arguments.graph);
+    const Graph graph = openGraph(arguments.graph);
     const Inference inference(graph);
     if (arguments.json) {
         printJson(checkReport(graph, inference));

@@ -33,6 +33,7 @@ struct Arguments {
 
 int check(const Arguments& arguments);
 int run(const Arguments& arguments);
+int convert(const Arguments& arguments);
 int listOperators(const Arguments& arguments);
 int listDevices(const Arguments& arguments);
 

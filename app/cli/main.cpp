@@ -10,7 +10,7 @@ namespace {
 using Command = int (*)(const Arguments&);
 
 void addGraphArgument(CLI::App& command, Arguments& arguments) {
-    command.add_option("GRAPH", arguments.graph, "The graph file")->required()->type_name("");
+    command.add_option("GRAPH", arguments.graph, "A graph file or an ONNX model")->required()->type_name("");
 }
 
 void addRunOptions(CLI::App& command, Arguments& arguments) {
@@ -48,6 +48,10 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     runner.add_option("-o,--output", arguments.output, "The folder for the results")->required()->type_name("DIR");
     runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
     runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
+
+    CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
+    addGraphArgument(converter, arguments);
+    converter.add_option("OUT", arguments.output, "The file to write: .json or .onnx")->required()->type_name("");
 
     CLI::App& lister = add("ops", "List the operators and their attributes", listOperators);
     lister.add_flag("--markdown", arguments.markdown, "Print the manual's operator reference")->excludes("--json");

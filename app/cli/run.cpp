@@ -1,7 +1,7 @@
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
 #include "app/pictures/tensor_picture.h"
-#include "core/io/graph_file.h"
+#include "core/io/formats.h"
 #include "core/io/npy.h"
 
 namespace sw::cli {
@@ -41,7 +41,7 @@ Fields writeOutputs(const Arguments& arguments, const Request& request, const Re
 }  // namespace
 
 int run(const Arguments& arguments) {
-    const Graph graph = readGraphFile(arguments.graph);
+    const Graph graph = openGraph(arguments.graph);
     const Request request = makeRunRequest(graph, arguments);
     Session session(arguments.backend);
     const Results results = session.run(graph, request);

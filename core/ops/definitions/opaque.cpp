@@ -15,8 +15,9 @@ InputList opaqueInputs(const Attributes&, int written) {
 }
 
 void validateOpaque(const Rule& rule) {
-    rule.warn(Code::Opaque,
-              fmt::format("is a form of {} that Shapewire keeps but cannot run", quote(foreignName(rule.attrs))));
+    const std::string reason = rule.attrs.has("reason") ? ": " + rule.attrs.word("reason") : "";
+    rule.warn(Code::Opaque, fmt::format("is a form of {} that Shapewire keeps but cannot run{}",
+                                        quote(foreignName(rule.attrs)), reason));
 }
 
 std::vector<Fact> inferOpaque(const Rule& rule) {
@@ -43,6 +44,7 @@ Operator opaque() {
                             .help = "Its operator, in the file that it came from.",
                             .required = true},
                            {"domain", Text, "That operator's domain.", ""},
+                           {"reason", Text, "Why it cannot run."},
                            {"outputs", TensorTypes, "What the file says of each output.", Value::List{Value()}}},
             .inputsFor = opaqueInputs,
             .outputCount = [](const Attributes& attrs) { return static_cast<int>(attrs["outputs"].list().size()); },

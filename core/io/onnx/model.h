@@ -1,0 +1,79 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/graph/value.h"
+#include "core/tensor/tensor.h"
+
+// An ONNX file as plain data, so that only `proto/` compiles against protobuf and a graph file can hold the rest.
+//
+// "Notes" are what a message says beyond its meaning: "doc", "metadata", and in "proto" the base64 of all its other
+// fields, those newer than our protobuf classes included. Writing ignores any other key.
+namespace sw::onnx {
+
+/// A tensor's "name", "dtype", "shape" and notes. Data of a type that we lack is bytes, or else within the notes.
+struct StoredTensor {
+    Fields header;
+    std::optional<Tensor> data;
+};
+
+struct Operation {
+    std::string type;
+    /// An empty name is an optional input or output that is left out.
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    /// Each an integer, text, a list of integers, or an object with one of these keys: "float", "floats", "tensor"
+    /// (the header of `data`), "proto" (the attribute in base64) or "bytes" (its offset and length in `data`).
+    Fields attributes;
+    std::optional<Tensor> data;
+    std::string domain;
+    std::string name;
+    Fields notes;
+    /// Present if it has subgraphs: their names for outer tensors, each with the tensor that it stands for.
+    std::optional<std::vector<std::pair<std::string, std::string>>> captures;
+};
+
+struct Model {
+    int64_t irVersion = 0;
+    /// The version of each domain.
+    Fields opsets;
+    Fields notes;
+    Fields graphNotes;
+    bool hasFunctions = false;
+    /// Declarations: "name", "dtype", "shape" and notes, and "type" in base64 where the first three do not say it all.
+    std::vector<Fields> inputs;
+    std::vector<Fields> outputs;
+    std::vector<Fields> values;
+    std::vector<StoredTensor> initializers;
+    /// Of the sparse initializers, which stay within the graph's notes.
+    std::vector<std::string> sparseNames;
+    std::vector<Operation> operations;
+};
+
+/// Before this version of the format, every initializer is listed among the inputs.
+inline constexpr int64_t firstIrWithPrivateInitializers = 4;
+
+/// With the data of its side files. An Error's text does not name the model's own file.
+Model readModel(const std::filesystem::path& path);
+
+inline constexpr int64_t mostEmbeddedBytes = (int64_t{1} << 31) - (int64_t{1} << 26);
+
+/// With more data than `embeddedLimit`, large tensors go to the side file NAME.onnx.data.
+void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit = mostEmbeddedBytes);
+
+/// ONNX's number for the type of this name; 0 if it has none.
+int typeNumber(std::string_view name);
+/// Ours for a type that we have, and NumPy's or ONNX's for others.
+std::string typeName(int64_t number);
+
+/// As an entry of `values` writes it: the shortest number that reads back the same, or a word such as "inf".
+Value elementValue(Number number, DType dtype);
+Value floatAttribute(double number);
+Value floatsAttribute(const std::vector<double>& numbers);
+
+inline bool isStandardDomain(std::string_view domain) {
+    return domain.empty() || domain == "ai.onnx";
+}
+
+}  // namespace sw::onnx

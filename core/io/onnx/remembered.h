@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/graph/node.h"
+#include "core/ops/fact.h"
+
+// What a graph keeps of its ONNX model, under the key "onnx". docs/onnx.md lists the entries.
+namespace sw::onnx {
+
+/// Empty where the value is no object.
+const Fields& fieldsOf(const Value& value);
+const Value::List& listOf(const Value& value);
+/// Those of the keys that are there.
+Fields pick(const Fields& fields, std::initializer_list<std::string_view> keys);
+/// With `more` added, or put in place of what was there.
+Fields merged(Fields fields, const Fields& more);
+
+inline const Fields& rememberedOf(const Fields& extras) {
+    return fieldsOf(extras["onnx"]);
+}
+
+/// The name of an output's tensor, unless another is remembered.
+std::string usualTensorName(const std::string& id, int port);
+
+/// What a declaration says that inference does not. `fact` is null where it is not known.
+Fields rememberDeclaration(Fields declaration, const Fact* fact);
+/// The inverse. A remembered type is used only while inference still says what it said then.
+Fields declare(const std::string& name, Fields remembered, const Fact* fact);
+
+}  // namespace sw::onnx
