@@ -5,7 +5,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
 #include "core/infer/costs.h"
+#include "core/infer/fixes.h"
+#include "core/infer/origins.h"
 #include "core/io/formats.h"
+#include "core/io/graph_file.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
@@ -30,9 +33,45 @@ std::string briefBytes(const Size& bytes) {
     return bytes.isNumber() ? describeBytes(static_cast<double>(bytes.number())) : toString(bytes) + " bytes";
 }
 
-Fields checkReport(const Graph& graph, const Inference& inference) {
+struct Diagnostic {
+    std::string node;
+    Problem problem;
+    std::string message;
+    std::vector<std::string> fixes;
+};
+
+std::vector<Diagnostic> diagnose(Graph& graph, Inference& inference) {
+    // Origins and fixes each take a walk of the graph, and nobody reads thousands of them.
+    constexpr size_t mostExplained = 200;
+    std::vector<Diagnostic> diagnostics;
+    for (Slot slot : std::vector(inference.topology().order)) {
+        for (const Problem& problem : std::vector(inference.problems(slot))) {
+            Diagnostic& diagnostic =
+                diagnostics.emplace_back(Diagnostic{graph.idOf(slot), problem, describe(*graph.node(slot), problem)});
+            if (diagnostics.size() > mostExplained) continue;
+            diagnostic.message = describeWithOrigins(graph, inference, slot, problem);
+            for (const Fix& fix : fixesFor(graph, inference, slot, problem)) diagnostic.fixes.push_back(fix.title);
+        }
+    }
+    return diagnostics;
+}
+
+Value::List diagnosticsReport(const std::vector<Diagnostic>& diagnostics) {
+    Value::List report;
+    for (const Diagnostic& each : diagnostics) {
+        Value::List fixes;
+        for (const std::string& title : each.fixes) fixes.emplace_back(Fields{{"title", title}});
+        report.emplace_back(Fields{{"severity", toString(each.problem.severity)},
+                                   {"code", toString(each.problem.code)},
+                                   {"node", each.node},
+                                   {"message", each.message},
+                                   {"fixes", std::move(fixes)}});
+    }
+    return report;
+}
+
+Fields checkReport(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
     Value::List nodes;
-    Value::List diagnostics;
     for (Slot slot : graph.nodeSlots()) {
         const Node& node = *graph.node(slot);
         const Operator* op = inference.checked(slot).op;
@@ -40,20 +79,13 @@ Fields checkReport(const Graph& graph, const Inference& inference) {
         for (const Fact& fact : inference.outputs(slot)) outputs.emplace_back(toFields(fact));
         nodes.emplace_back(withCost({{"id", node.id}, {"op", op ? op->name : node.op}, {"outputs", std::move(outputs)}},
                                     costOf(graph, inference, slot)));
-        for (const Problem& problem : inference.problems(slot)) {
-            diagnostics.emplace_back(Fields{{"severity", toString(problem.severity)},
-                                            {"code", toString(problem.code)},
-                                            {"node", node.id},
-                                            {"message", describe(node, problem)},
-                                            {"fixes", Value::List()}});
-        }
     }
     return {{"nodes", std::move(nodes)},
-            {"diagnostics", std::move(diagnostics)},
+            {"diagnostics", diagnosticsReport(diagnostics)},
             {"total", withCost({}, totalCost(graph, inference))}};
 }
 
-void printCheck(const Graph& graph, const Inference& inference) {
+void printCheck(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
     std::vector<Row> rows{{"node", "operator", "result", "parameters", "arithmetic", "memory"}};
     for (Slot slot : inference.topology().order) {
         std::vector<std::string> types;
@@ -69,13 +101,11 @@ void printCheck(const Graph& graph, const Inference& inference) {
     rows.push_back(
         {"total", "", "", briefCount(total.parameters), briefCount(total.arithmetic), briefBytes(total.bytes)});
     printTable(rows, 3);
-    int warnings = 0;
-    for (Slot slot : inference.topology().order) {
-        for (const Problem& problem : inference.problems(slot)) {
-            fmt::print("\n{}: {}\n", toString(problem.severity), describe(*graph.node(slot), problem));
-            warnings += problem.severity == Severity::Warning ? 1 : 0;
-        }
+    for (const Diagnostic& each : diagnostics) {
+        fmt::print("\n{}: {}\n", toString(each.problem.severity), each.message);
+        for (const std::string& title : each.fixes) fmt::print("  fix: {}\n", title);
     }
+    const int64_t warnings = std::ssize(diagnostics) - inference.errorCount();
     fmt::print("\n{}, {}, {}\n", counted(graph.nodeCount(), "node"), counted(inference.errorCount(), "error"),
                counted(warnings, "warning"));
 }
@@ -83,12 +113,21 @@ void printCheck(const Graph& graph, const Inference& inference) {
 }  // namespace
 
 int check(const Arguments& arguments) {
-    const Graph graph = openGraph(arguments.graph);
-    const Inference inference(graph);
+    Graph graph = openGraph(arguments.graph);
+    Inference inference(graph);
+    if (!arguments.output.empty()) {
+        for (const AppliedFix& fix : applyFirstFixes(graph, inference))
+            printRemark("fixed", quote(fix.node) + ": " + fix.title);
+        inference.update(
+            graph,
+            graph.apply(rebasePaths(graph, arguments.graph.parent_path(), arguments.output.parent_path())).changes);
+        saveGraph(graph, arguments.output);
+    }
+    const std::vector<Diagnostic> diagnostics = diagnose(graph, inference);
     if (arguments.json) {
-        printJson(checkReport(graph, inference));
+        printJson(checkReport(graph, inference, diagnostics));
     } else {
-        printCheck(graph, inference);
+        printCheck(graph, inference, diagnostics);
     }
     return inference.errorCount() > 0 ? exitFault : exitDone;
 }

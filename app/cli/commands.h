@@ -25,6 +25,8 @@ struct Arguments {
     std::vector<std::string> inputs;
     std::filesystem::path output;
     BackendKind backend = BackendKind::Auto;
+    std::filesystem::path against;
+    double tolerance = 1e-3;
     bool png = false;
     bool json = false;
     bool markdown = false;
@@ -34,6 +36,7 @@ struct Arguments {
 int check(const Arguments& arguments);
 int run(const Arguments& arguments);
 int convert(const Arguments& arguments);
+int compare(const Arguments& arguments);
 int listOperators(const Arguments& arguments);
 int listDevices(const Arguments& arguments);
 

@@ -40,7 +40,10 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
         subcommand.add_flag("--json", arguments.json, "Print one JSON object");
         return subcommand;
     };
-    addGraphArgument(add("check", "Infer every type and shape, and report every problem", check), arguments);
+    CLI::App& checker = add("check", "Infer every type and shape, and report every problem", check);
+    addGraphArgument(checker, arguments);
+    checker.add_option("--fix", arguments.output, "Apply each problem's first fix, write OUT, and report on that")
+        ->type_name("OUT");
 
     CLI::App& runner = add("run", "Run a graph, and write each output as a .npy file", run);
     addGraphArgument(runner, arguments);
@@ -52,6 +55,23 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
     addGraphArgument(converter, arguments);
     converter.add_option("OUT", arguments.output, "The file to write: .json or .onnx")->required()->type_name("");
+
+    CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
+    addGraphArgument(comparer, arguments);
+    addRunOptions(comparer, arguments);
+    comparer
+        .add_option("--against", arguments.against,
+                    "In place of the reference: another model, a folder of .npy files, or a .npz")
+        ->type_name("PATH");
+    comparer
+        .add_option("--tolerance", arguments.tolerance,
+                    "The most that a node may differ, as a share of its largest value")
+        ->check(CLI::NonNegativeNumber)
+        ->capture_default_str()
+        ->type_name("");
+    comparer
+        .add_option("--save-failure", arguments.output, "Write the first failing node and its inputs as a small graph")
+        ->type_name("JSON");
 
     CLI::App& lister = add("ops", "List the operators and their attributes", listOperators);
     lister.add_flag("--markdown", arguments.markdown, "Print the manual's operator reference")->excludes("--json");

@@ -43,6 +43,8 @@ Fields writeOutputs(const Arguments& arguments, const Request& request, const Re
 int run(const Arguments& arguments) {
     const Graph graph = openGraph(arguments.graph);
     const Request request = makeRunRequest(graph, arguments);
+    if (request.observed.empty())
+        throw fileError(arguments.graph, R"(has no "output" node, so there is nothing to compute)");
     Session session(arguments.backend);
     const Results results = session.run(graph, request);
     throwOnFailures(arguments.graph, results.failures);

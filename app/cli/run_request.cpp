@@ -60,8 +60,6 @@ Request makeRunRequest(const Graph& graph, const Arguments& arguments) {
     }
     InputPaths paths = givenPaths(arguments, inputs);
     throwOnFailures(arguments.graph, errors);
-    if (request.observed.empty())
-        throw fileError(arguments.graph, R"(has no "output" node, so there is nothing to compute)");
 
     for (std::string_view name : inputs) {
         const std::string id(name);

@@ -5,7 +5,7 @@
 namespace sw::cli {
 
 /// What running a graph from the command line takes: every `output` observed, and the inputs' files loaded.
-/// Throws if the graph has errors or no outputs, or a file does not suit its input.
+/// Throws if the graph has errors, or a file does not suit its input.
 Request makeRunRequest(const Graph& graph, const Arguments& arguments);
 
 /// Throws an Error with all of their reasons, if there are any.

@@ -21,14 +21,24 @@ void requireRoomFor(const Fact& fact) {
 
 class GraphLowerer {
 public:
-    GraphLowerer(const Graph& graph, const Request& request)
-        : graph_(graph), request_(request), feeds_(request), nodes_(graph.slotCount()), values_(graph.slotCount()) {}
+    GraphLowerer(const Graph& graph, const Request& request, Folding folding)
+        : graph_(graph),
+          request_(request),
+          folding_(folding),
+          feeds_(request),
+          nodes_(graph.slotCount()),
+          values_(graph.slotCount()) {}
 
     LoweredGraph run(const std::stop_token& stop) {
         std::vector<Slot> roots;
         for (const Wire& wire : request_.observed) roots.push_back(graph_.slotOf(wire.node));
         const Topology topology = topologyOf(graph_, roots);
-        for (Slot slot : topology.order) {
+        // Any input that is fed may bind a name, even one that nothing observed reads.
+        std::vector<Slot> concerned = topology.order;
+        for (const auto& feed : request_.feeds) {
+            if (graph_.find(feed.first)) concerned.push_back(graph_.slotOf(feed.first));
+        }
+        for (Slot slot : concerned) {
             CheckedNode& checked = nodes_[slot].checked = CheckedNode(*graph_.node(slot));
             if (!checked.is("input") || !checked.isSound()) continue;
             collectFailure(checked.problems, [&] { feeds_.bind(graph_.idOf(slot), checked.attrs); });
@@ -65,6 +75,9 @@ public:
             lowered.deferred.push_back({{node.id, describe(node, {Code::BadIndex, check.complaint})}, check.origin});
         }
         lowered.program = builder_.finish(outputs);
+        for (const std::vector<Ref>& ports : values_) {
+            std::ranges::transform(ports, std::back_inserter(lowered.values.emplace_back()), &Ref::id);
+        }
         lowered.inputs = builder_.inputs();
         return lowered;
     }
@@ -102,11 +115,12 @@ private:
             facts.push_back(factOf(nodes_, source));
             inputs.push_back(facts.back() ? std::optional(values_[source.slot][source.port]) : std::nullopt);
         }
-        values_[slot] = lowerNode(checked, builder_, inputs, facts, results);
+        values_[slot] = lowerNode(checked, builder_, inputs, facts, results, folding_ == Folding::Known);
     }
 
     const Graph& graph_;
     const Request& request_;
+    Folding folding_;
     Feeds feeds_;
     prim::Builder builder_;
     // By slot.
@@ -116,8 +130,8 @@ private:
 
 }  // namespace
 
-LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop) {
-    return GraphLowerer(graph, request).run(stop);
+LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop, Folding folding) {
+    return GraphLowerer(graph, request, folding).run(stop);
 }
 
 }  // namespace sw::plan

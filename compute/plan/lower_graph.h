@@ -21,9 +21,15 @@ struct LoweredGraph {
     std::vector<std::optional<TensorType>> types;
     std::vector<NodeNote> failures;
     std::vector<DeferredFailure> deferred;
+    /// By slot and port.
+    std::vector<std::vector<prim::ValueId>> values;
 };
 
+/// Whether a node whose value inference knows becomes a constant, which loses how it was made.
+enum class Folding { Known, None };
+
 /// Infers anew, with the sizes that the data has, and lowers what the observed values need.
-LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop = {});
+LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop = {},
+                        Folding folding = Folding::Known);
 
 }  // namespace sw::plan

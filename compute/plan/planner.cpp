@@ -117,6 +117,10 @@ private:
     BufferId storeWhole(Expression& expression, Slot origin) {
         const Load* load = expression.plainLoad();
         if (elementCount(expression.dims) == 0) return load->buffer;
+        if (const Instruction& last = expression.program.back();
+            last.kind == Instruction::Kind::Literal && elementCount(expression.dims) == 1) {
+            return addBuffer(last.dtype, {}, Tensor::filled(last.dtype, {}, last.literal));
+        }
         const AxisOrder order = rowMajorOrder(expression.dims.size());
         if (load && plan_.buffers[load->buffer].count != elementCount(expression.dims)) {
             expression.addOrigins({origin});

@@ -5,6 +5,7 @@
 #include "compute/plan/planner.h"
 #include "compute/reference/reference.h"
 #include "compute/session/split_run.h"
+#include "compute/session/stand_ins.h"
 #include "compute/vulkan/vulkan_backend.h"
 #include "core/graph/topology.h"
 
@@ -44,6 +45,20 @@ Session::~Session() = default;
 std::string Session::deviceName() const {
     if (kind_ == BackendKind::Reference) return "plain loops, 1 thread";
     return (device_ ? device_ : cpu_)->deviceName();
+}
+
+std::map<std::string, double> Session::timeNodes(const Graph& graph, Request request, const std::stop_token& stop) {
+    request.observed = everyValueOf(graph);
+    plan::LoweredGraph lowered = plan::lowerGraph(graph, request, stop);
+    const plan::Plan plan = plan::makePlan(std::move(lowered.program)).plan;
+    const SplitRun done = runSplit(plan, lowered.inputs, device_.get(), *cpu_, stop, Timing::EachStep);
+    std::map<std::string, double> times;
+    for (size_t step = 0; step < plan.steps.size(); ++step) {
+        const std::vector<Slot>& origins = plan.steps[step].origins;
+        for (Slot origin : origins)
+            times[graph.idOf(origin)] += done.milliseconds[step] / static_cast<double>(origins.size());
+    }
+    return times;
 }
 
 Results Session::run(const Graph& graph, const Request& request, const std::stop_token& stop) {

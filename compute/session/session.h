@@ -45,6 +45,10 @@ public:
     /// Computes all that can be computed. Throws Cancelled, or Error if the run as a whole cannot be done.
     Results run(const Graph& graph, const Request& request, const std::stop_token& stop = {});
 
+    /// The milliseconds that each node takes when its results are stored, by id. The reference cannot be timed so, and
+    /// gives the CPU's.
+    std::map<std::string, double> timeNodes(const Graph& graph, Request request, const std::stop_token& stop = {});
+
 private:
     BackendKind kind_;
     std::unique_ptr<plan::Backend> cpu_;

@@ -1,5 +1,6 @@
 #include "compute/session/split_run.h"
 
+#include <chrono>
 #include <set>
 
 namespace sw {
@@ -9,8 +10,8 @@ using plan::BufferId;
 
 class SplitRunner {
 public:
-    SplitRunner(const plan::Plan& plan, const std::vector<Tensor>& inputs, const std::stop_token& stop)
-        : plan_(plan), stop_(stop), lastReader_(plan.buffers.size()) {
+    SplitRunner(const plan::Plan& plan, const std::vector<Tensor>& inputs, const std::stop_token& stop, Timing timing)
+        : plan_(plan), stop_(stop), timing_(timing), lastReader_(plan.buffers.size()) {
         for (const plan::Buffer& buffer : plan.buffers) result.buffers.push_back(buffer.constant);
         for (size_t k = 0; k < inputs.size(); ++k) result.buffers[plan.inputs[k]] = inputs[k];
         for (size_t step = 0; step < plan.steps.size(); ++step) {
@@ -37,6 +38,12 @@ public:
         const auto executable = backend.prepare(part);
         executable->setInputs(inputs);
         executable->run(stop_);
+        if (timing_ == Timing::EachStep) {
+            const auto start = std::chrono::steady_clock::now();
+            executable->run(stop_);
+            result.milliseconds.push_back(
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        }
         const std::vector<Tensor> outputs = executable->takeOutputs();
         for (size_t k = 0; k < outputs.size(); ++k) result.buffers[part.outputs[k]] = outputs[k];
         for (BufferId buffer : part.inputs) {
@@ -55,6 +62,7 @@ public:
 private:
     const plan::Plan& plan_;
     const std::stop_token& stop_;
+    Timing timing_;
     std::vector<size_t> lastReader_;
     std::set<Slot> noted_;
 };
@@ -62,14 +70,17 @@ private:
 }  // namespace
 
 SplitRun runSplit(const plan::Plan& plan, const std::vector<Tensor>& inputs, plan::Backend* device, plan::Backend& cpu,
-                  const std::stop_token& stop) {
-    SplitRunner runner(plan, inputs, stop);
+                  const std::stop_token& stop, Timing timing) {
+    SplitRunner runner(plan, inputs, stop, timing);
     std::vector<std::optional<std::string>> obstacles;
     obstacles.reserve(plan.steps.size());
     for (const plan::Step& step : plan.steps) obstacles.push_back(device ? device->obstacle(plan, step) : std::nullopt);
 
     for (size_t begin = 0, end = 0; begin < obstacles.size(); begin = end) {
-        while (end < obstacles.size() && obstacles[end].has_value() == obstacles[begin].has_value()) ++end;
+        ++end;
+        while (timing == Timing::Off && end < obstacles.size() &&
+               obstacles[end].has_value() == obstacles[begin].has_value())
+            ++end;
         if (device && !obstacles[begin]) {
             try {
                 runner.run(begin, end, *device);

@@ -73,6 +73,7 @@ std::string_view toString(Code code) {
         case Code::ShapeMismatch: return "shape_mismatch";
         case Code::BadIndex: return "bad_index";
         case Code::Opaque: return "opaque";
+        case Code::SuspiciousBroadcast: return "suspicious_broadcast";
         case Code::Cycle: break;
     }
     return "cycle";

@@ -25,6 +25,14 @@ enum class Code {
     ShapeMismatch,
     BadIndex,
     Opaque,
+    SuspiciousBroadcast,
+};
+
+struct PortAxis {
+    int port = 0;
+    int axis = 0;
+
+    bool operator==(const PortAxis&) const = default;
 };
 
 /// Two axes of two inputs whose sizes do not go together.
@@ -55,6 +63,8 @@ struct Problem {
     std::string attribute;
     std::optional<Clash> clash;
     Severity severity = Severity::Error;
+    /// The size at fault, where there is one but no clash.
+    std::optional<PortAxis> size;
 
     bool operator==(const Problem&) const = default;
 };

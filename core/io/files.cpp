@@ -44,6 +44,11 @@ InputFile::InputFile(const fs::path& path) : path_(path), file_(nullptr, std::fc
     if (!file_) throw fileError(path, "cannot be read: {}", std::strerror(errno));
 }
 
+InputFile::InputFile(fs::path path, std::span<std::byte> bytes)
+    : path_(std::move(path)), file_(fmemopen(bytes.data(), bytes.size(), "rb"), std::fclose), size_(std::ssize(bytes)) {
+    if (!file_) throw fileError(path_, "cannot be read: {}", std::strerror(errno));
+}
+
 void InputFile::read(int64_t offset, int64_t count, void* target) const {
     if (offset > size_ || count > size_ - offset || fseeko(file_.get(), offset, SEEK_SET) != 0 ||
         std::fread(target, 1, count, file_.get()) != static_cast<size_t>(count)) {

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,10 @@ Error fileError(const std::filesystem::path& path, fmt::format_string<Args...> c
 class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& path);
+    /// Over bytes that outlive it, such as an archive's member. The path is only for messages.
+    InputFile(std::filesystem::path path, std::span<std::byte> bytes);
 
+    const std::filesystem::path& path() const { return path_; }
     int64_t size() const { return size_; }
     /// All of these bytes, or an error.
     void read(int64_t offset, int64_t count, void* target) const;

@@ -51,7 +51,8 @@ std::optional<Dims> parseTuple(std::string_view text) {
     return dims;
 }
 
-NpyHeader readNpyHeader(const InputFile& file, const std::filesystem::path& path) {
+NpyHeader readNpyHeader(const InputFile& file) {
+    const std::filesystem::path& path = file.path();
     if (file.read(0, std::min<int64_t>(file.size(), npyMagic.size())) != npyMagic) {
         throw fileError(path, "is not a NumPy .npy file");
     }
@@ -120,13 +121,17 @@ Tensor reverseAxes(const Tensor& tensor) {
 }  // namespace
 
 TensorType readNpyType(const std::filesystem::path& path) {
-    const NpyHeader header = readNpyHeader(InputFile(path), path);
+    const NpyHeader header = readNpyHeader(InputFile(path));
     return {nearestType(header), toShape(header.dims)};
 }
 
 NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted) {
-    const InputFile file(path);
-    const NpyHeader header = readNpyHeader(file, path);
+    return readNpy(InputFile(path), wanted);
+}
+
+NpyArray readNpy(const InputFile& file, std::optional<DType> wanted) {
+    const std::filesystem::path& path = file.path();
+    const NpyHeader header = readNpyHeader(file);
     const DType dtype = wanted.value_or(nearestType(header));
     const Dims dims = header.fortranOrder ? Dims(header.dims.rbegin(), header.dims.rend()) : header.dims;
     const int64_t count = elementCount(dims);

@@ -16,6 +16,7 @@ struct NpyArray {
 /// Reads any version, byte order and axis order, of booleans, integers and floats. With `wanted` it converts, if that
 /// is a float or holds every value; without, a type that we lack becomes the nearest that we have.
 NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted = {});
+NpyArray readNpy(const InputFile& file, std::optional<DType> wanted = {});
 
 /// What `readNpy` would give without `wanted`, from the header alone.
 TensorType readNpyType(const std::filesystem::path& path);

@@ -19,9 +19,10 @@ Ref Lowering::scalar(std::string_view name, DType dtype) const {
 }
 
 std::vector<Ref> lowerNode(const CheckedNode& node, prim::Builder& builder, std::span<const std::optional<Ref>> inputs,
-                           std::span<const Fact* const> facts, std::span<const Fact> results) {
+                           std::span<const Fact* const> facts, std::span<const Fact> results, bool useKnown) {
     std::vector<Ref> values;
-    if (std::ranges::all_of(results, [](const Fact& fact) { return fact.constant || elementCount(fact.shape) == 0; })) {
+    if (std::ranges::all_of(
+            results, [&](const Fact& fact) { return (useKnown && fact.constant) || elementCount(fact.shape) == 0; })) {
         for (const Fact& fact : results) {
             values.push_back(
                 builder.constant(fact.constant ? *fact.constant : Tensor(fact.dtype, *toDims(fact.shape))));

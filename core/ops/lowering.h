@@ -30,8 +30,9 @@ public:
     Number realZero(int port) const { return fact(port).quantization.value_or(Quantization{}).zeroPoint; }
 };
 
-/// Adds a node's work to a program. Results that are known already, or empty, become constants.
+/// Adds a node's work to a program. Results that are empty become constants, and with `useKnown` so do those whose
+/// values are known already.
 std::vector<Ref> lowerNode(const CheckedNode& node, prim::Builder& builder, std::span<const std::optional<Ref>> inputs,
-                           std::span<const Fact* const> facts, std::span<const Fact> results);
+                           std::span<const Fact* const> facts, std::span<const Fact> results, bool useKnown = true);
 
 }  // namespace sw

@@ -6,9 +6,11 @@
 #include "core/graph/node.h"
 #include "core/ops/attributes.h"
 #include "core/ops/fact.h"
+#include "core/ops/remedy.h"
 
 namespace sw {
 
+class NodeView;
 class Rule;
 class Lowering;
 
@@ -71,6 +73,8 @@ struct Operator {
     std::function<Starter(const Fact*)> start;
     /// Arithmetic operations for each element of the first result; none if absent. A multiply-add counts as two.
     std::function<Size(const Rule&)> work;
+    /// Optional. Ideas of its own for a problem that its shape rule found.
+    std::function<std::vector<Remedy>(const NodeView&, const Problem&)> remedies;
     Moves moves = Moves::Nothing;
 };
 

@@ -17,14 +17,12 @@ int checkedAxis(std::string_view name, int64_t axis, int rank) {
 }  // namespace
 
 void Rule::warnUnused(std::string_view name, std::string_view because) const {
-    warnings_.push_back({.code = Code::BadAttribute,
-                         .complaint = fmt::format("ignores {}, because {}", quote(name), because),
-                         .attribute = std::string(name),
-                         .severity = Severity::Warning});
+    warn({Code::BadAttribute, fmt::format("ignores {}, because {}", quote(name), because), {}, std::string(name)});
 }
 
-void Rule::warn(Code code, std::string complaint) const {
-    warnings_.push_back({.code = code, .complaint = std::move(complaint), .severity = Severity::Warning});
+void Rule::warn(Problem problem) const {
+    problem.severity = Severity::Warning;
+    warnings_.push_back(std::move(problem));
 }
 
 std::optional<Shape> Rule::sizes(std::string_view name) const {
@@ -73,7 +71,7 @@ std::optional<std::vector<int>> Rule::axes(std::string_view name, int rank) cons
     return attrs.has(name) ? result : allAxes(rank);
 }
 
-void Rule::requireEqualSizes(std::pair<int, int> portAndAxis, std::pair<int, int> other, std::string_view complaint,
+void Rule::requireEqualSizes(PortAxis portAndAxis, PortAxis other, std::string_view complaint,
                              std::string_view rule) const {
     const auto [port, axis] = portAndAxis;
     const auto [otherPort, otherAxis] = other;

@@ -44,10 +44,18 @@ public:
                                            Args&&... args) {
         fail({Code::BadAttribute, fmt::format(complaint, std::forward<Args>(args)...), {}, std::string(name)});
     }
+    template <typename... Args>
+    [[noreturn]] static void failAtSize(Code code, PortAxis size, fmt::format_string<Args...> complaint,
+                                        Args&&... args) {
+        fail({.code = code,
+              .complaint = fmt::format(complaint, std::forward<Args>(args)...),
+              .ports = {size.port},
+              .size = size});
+    }
     /// Two axes whose sizes must be equal. It objects only if they are known to differ.
-    void requireEqualSizes(std::pair<int, int> portAndAxis, std::pair<int, int> other, std::string_view complaint,
+    void requireEqualSizes(PortAxis portAndAxis, PortAxis other, std::string_view complaint,
                            std::string_view rule) const;
-    void warn(Code code, std::string complaint) const;
+    void warn(Problem problem) const;
     /// For an attribute that is written but has no effect.
     void warnUnused(std::string_view name, std::string_view because) const;
 

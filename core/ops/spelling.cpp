@@ -15,18 +15,32 @@ bool sameLetter(char a, char b) {
     return lower(a) == lower(b);
 }
 
+/// Insertions, deletions, replacements and swaps of neighbours count one each.
 size_t editDistance(std::string_view a, std::string_view b) {
+    constexpr size_t longestCompared = 200;
+    a = a.substr(0, longestCompared);
+    b = b.substr(0, longestCompared);
     std::vector<size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
-    for (char letter : a) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j < row.size(); ++j) {
-            const size_t replaced = diagonal + (sameLetter(letter, b[j - 1]) ? 0 : 1);
-            diagonal = row[j];
-            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    std::vector<size_t> above = row;
+    std::vector<size_t> twoAbove = row;
+    for (size_t i = 0; i < a.size(); ++i) {
+        twoAbove.swap(above);
+        above.swap(row);
+        row[0] = i + 1;
+        for (size_t j = 0; j < b.size(); ++j) {
+            row[j + 1] = std::min({above[j] + (sameLetter(a[i], b[j]) ? 0 : 1), above[j + 1] + 1, row[j] + 1});
+            if (i > 0 && j > 0 && sameLetter(a[i], b[j - 1]) && sameLetter(a[i - 1], b[j]))
+                row[j + 1] = std::min(row[j + 1], twoAbove[j - 1] + 1);
         }
     }
     return row.back();
+}
+
+/// As "kernel_size" does with "kernel", and "pad" with "padding".
+bool shareStem(std::string_view a, std::string_view b) {
+    const size_t common = std::min(a.size(), b.size());
+    return common >= 3 && equalIgnoringCase(a.substr(0, common), b.substr(0, common));
 }
 
 }  // namespace
@@ -36,12 +50,13 @@ bool equalIgnoringCase(std::string_view a, std::string_view b) {
 }
 
 std::string_view nearestWord(std::string_view typed, const std::vector<std::string_view>& candidates) {
-    // Letters at the end count for little, so that "kernel_size" finds "kernel" and "pad" finds "padding".
     return std::ranges::min(candidates, {}, [&](std::string_view candidate) {
-        const size_t common = std::min(typed.size(), candidate.size());
-        const bool sharesStem = common >= 3 && equalIgnoringCase(typed.substr(0, common), candidate.substr(0, common));
-        return editDistance(typed, candidate) * (sharesStem ? 1 : 4);
+        return editDistance(typed, candidate) * (shareStem(typed, candidate) ? 1 : 4);
     });
+}
+
+bool isLikelySlip(std::string_view typed, std::string_view meant) {
+    return shareStem(typed, meant) || editDistance(typed, meant) <= (meant.size() + 3) / 4;
 }
 
 std::string listWords(const std::vector<std::string_view>& words) {

@@ -50,8 +50,9 @@ Size WindowAxis::outputSize(const Size& size, int axis, bool ceilMode) const {
     if (fit != Fit::Given) return ceilDiv(size, stride);
     if (slack.isNumber() && slack.number() < 0) {
         const std::string padding = padded == size ? "" : fmt::format(" ({} with padding)", toString(padded));
-        Rule::fail(Code::WindowTooLarge, {0}, "has a window that spans {} along axis {}, where its input has only {}{}",
-                   span(), axis, toString(size), padding);
+        Rule::failAtSize(Code::WindowTooLarge, {0, axis},
+                         "has a window that spans {} along axis {}, where its input has only {}{}", span(), axis,
+                         toString(size), padding);
     }
     if (!ceilMode) return floorDiv(slack, stride) + 1;
     // Where a last window could start past the input, the input's end is what limits the count.

@@ -58,6 +58,12 @@ Dims rowMajorStrides(const Dims& dims) {
     return strides;
 }
 
+Dims indexOf(int64_t flat, const Dims& dims) {
+    Dims index(dims.size());
+    for (size_t axis = dims.size(); axis-- > 0; flat /= dims[axis]) index[axis] = flat % dims[axis];
+    return index;
+}
+
 bool nextIndex(Dims& index, const Dims& dims) {
     for (size_t axis = dims.size(); axis-- > 0;) {
         if (++index[axis] < dims[axis]) return true;

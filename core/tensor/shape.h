@@ -42,6 +42,8 @@ Size elementCount(const Shape& shape);
 /// 0, 1, ... up to the rank.
 std::vector<int> allAxes(size_t rank);
 Dims rowMajorStrides(const Dims& dims);
+/// The index of the element at a row-major position.
+Dims indexOf(int64_t flat, const Dims& dims);
 /// Steps `index` to the next in row-major order. After the last it returns false, with `index` back at zeros.
 bool nextIndex(Dims& index, const Dims& dims);
 

@@ -31,6 +31,8 @@ public:
     TensorType type() const { return {dtype_, toShape(dims_), quantization_}; }
 
     const std::byte* bytes() const { return bytes_.get(); }
+    /// Tells whether two tensors share their elements, and whether those still exist.
+    std::weak_ptr<const std::byte> storage() const { return bytes_; }
     std::byte* bytes() { return bytes_.get(); }
     template <typename T>
     std::span<const T> elements() const {

@@ -27,6 +27,19 @@ std::vector<Ref> lowerBiasAdd(const Lowering& node) {
     return {data + node.input(1).alongAxis(node.axis("axis", data.rank()), data.rank())};
 }
 
+std::vector<Remedy> biasAddRemedies(const NodeView& node, const Problem& problem) {
+    if (problem.code != Code::BiasMismatch && problem.code != Code::BadAxis) return {};
+    const Shape& shape = node.fact(0).shape;
+    std::vector<Remedy> remedies;
+    // Channels are last or second, and the batch is the least likely.
+    for (int axis : {-1, 1, 2, 3, 4, 5, 6, 0}) {
+        if (shape.empty() || (axis > 0 && axis + 1 >= std::ssize(shape))) continue;
+        if ((axis < 0 ? shape.back() : shape[axis]) == node.fact(1).shape[0])
+            remedies.push_back(settingAttribute("axis", axis));
+    }
+    return remedies;
+}
+
 Starter startBiasAdd(const Fact* input) {
     constexpr int64_t mostToType = 16;
     const bool channelsFirst = looksChannelsFirst(input);
@@ -53,7 +66,8 @@ Operator biasAdd() {
             .lower = lowerBiasAdd,
             .caption = axisCaption,
             .start = startBiasAdd,
-            .work = workOf(1)};
+            .work = workOf(1),
+            .remedies = biasAddRemedies};
 }
 
 }  // namespace sw::ops

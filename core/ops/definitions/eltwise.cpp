@@ -144,6 +144,22 @@ void checkFactors(const Rule& rule, const Shape& shape, int firstWired) {
     });
 }
 
+/// N×1 with N is legal, but far more often a forgotten axis than a wish for all N×N pairs.
+void warnOfColumnWithRow(const Rule& rule, const std::vector<Shape>& shapes) {
+    for (int column = 0; column < std::ssize(shapes); ++column) {
+        const Shape& tall = shapes[column];
+        if (tall.size() < 2 || tall.back() != 1 || tall[tall.size() - 2] == 1) continue;
+        const Shape flat(tall.begin(), tall.end() - 1);
+        const auto row = std::ranges::find(shapes, flat);
+        if (row == shapes.end()) continue;
+        rule.warn({Code::SuspiciousBroadcast,
+                   fmt::format("broadcasts {} with {}, which pairs each element of one with many of the other",
+                               toString(tall), toString(flat)),
+                   {column, static_cast<int>(row - shapes.begin())}});
+        return;
+    }
+}
+
 /// Whether it is the fold and nothing more.
 bool isPlain(const Attributes& attrs) {
     constexpr std::array steps{"strides", "input_factors", "coefficients", "output_factor", "output_padding"};
@@ -164,6 +180,7 @@ std::vector<Fact> inferEltwise(const Rule& rule) {
     }
     if (isArithmetic) rule.requireNumbers(0);
     Shape shape = Rule::broadcast(shapes);
+    warnOfColumnWithRow(rule, shapes);
     checkFactors(rule, shape, operands);
     rule.requireLength("output_padding", std::ssize(shape), "axis of the result");
     for (size_t axis = 0; const Padding& padding : rule.attrs.pairs("output_padding")) {

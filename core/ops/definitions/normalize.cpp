@@ -31,8 +31,8 @@ void checkChannelParameters(const Rule& rule) {
     const int axis = channelAxis(rule.attrs, data.rank());
     const int64_t groups = rule.attrs.is("mode", "group") ? rule.attrs.integer("groups") : 0;
     if (groups > 0 && data.shape[axis].isNumber() && data.shape[axis].number() % groups != 0) {
-        Rule::fail(Code::NotDivisible, {DataPort}, "cannot make {} groups of {} channels", groups,
-                   data.shape[axis].number());
+        Rule::failAtSize(Code::NotDivisible, {DataPort, axis}, "cannot make {} groups of {} channels", groups,
+                         data.shape[axis].number());
     }
     for (int port = ScalePort; port <= VariancePort; ++port) {
         if (!rule.isWired(port)) continue;

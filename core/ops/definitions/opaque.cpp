@@ -16,8 +16,8 @@ InputList opaqueInputs(const Attributes&, int written) {
 
 void validateOpaque(const Rule& rule) {
     const std::string reason = rule.attrs.has("reason") ? ": " + rule.attrs.word("reason") : "";
-    rule.warn(Code::Opaque, fmt::format("is a form of {} that Shapewire keeps but cannot run{}",
-                                        quote(foreignName(rule.attrs)), reason));
+    rule.warn({Code::Opaque, fmt::format("is a form of {} that Shapewire keeps but cannot run{}",
+                                         quote(foreignName(rule.attrs)), reason)});
 }
 
 std::vector<Fact> inferOpaque(const Rule& rule) {

@@ -84,6 +84,19 @@ std::vector<Ref> lowerDense(const Lowering& node) {
     return {activate(result, node.attrs).cast(node.resultType())};
 }
 
+std::vector<Remedy> matmulRemedies(const NodeView& node, const Problem& problem) {
+    if (problem.code != Code::ShapeMismatch || node.fact(1).rank() < 2) return {};
+    std::vector<int> order = allAxes(node.fact(1).rank());
+    std::reverse(order.end() - 2, order.end());
+    return {{"Swap the last two axes of {}", {}, {{1, "transpose", {{"order", order}}}}}};
+}
+
+std::vector<Remedy> denseRemedies(const NodeView& node, const Problem& problem) {
+    if (problem.code != Code::ShapeMismatch) return {};
+    return {settingAttribute("transpose_weights", !node.attrs.boolean("transpose_weights")),
+            {"Flatten {}", {}, {{0, "flatten"}}}};
+}
+
 }  // namespace
 
 Operator matmul() {
@@ -94,7 +107,8 @@ Operator matmul() {
             .inputs = {{{"a"}, {"b"}}},
             .infer = inferMatmul,
             .lower = lowerMatmul,
-            .work = [](const Rule& rule) { return rule.input(0).shape.back() * 2; }};
+            .work = [](const Rule& rule) { return rule.input(0).shape.back() * 2; },
+            .remedies = matmulRemedies};
 }
 
 Operator dense() {
@@ -120,7 +134,8 @@ Operator dense() {
                 return Starter{{}, layerWeights(input, {sizeOr(input, -1, units), units}, units)};
             },
         .work =
-            [](const Rule& rule) { return rule.input(1).shape[rule.attrs.boolean("transpose_weights") ? 1 : 0] * 2; }};
+            [](const Rule& rule) { return rule.input(1).shape[rule.attrs.boolean("transpose_weights") ? 1 : 0] * 2; },
+        .remedies = denseRemedies};
 }
 
 }  // namespace sw::ops

@@ -55,10 +55,10 @@ std::vector<Fact> inferSpaceToBatch(const Rule& rule) {
         const Size padded = size + blocks.borders[k].before + blocks.borders[k].after;
         const int64_t block = blocks.sizes[k];
         if (padded.isNumber() && padded.number() % block != 0) {
-            Rule::fail(Code::NotDivisible, {0},
-                       "cannot cut axis {} of {} into blocks of {}: its size{} is {}. Pad it by {} more.",
-                       blocks.first + k, toString(rule.input(0).shape), block, padded == size ? "" : " with padding",
-                       padded.number(), block - padded.number() % block);
+            Rule::failAtSize(Code::NotDivisible, {0, blocks.first + k},
+                             "cannot cut axis {} of {} into blocks of {}: its size{} is {}. Pad it by {} more.",
+                             blocks.first + k, toString(rule.input(0).shape), block,
+                             padded == size ? "" : " with padding", padded.number(), block - padded.number() % block);
         }
         size = floorDiv(padded, block);
         shape[0] = shape[0] * block;
@@ -87,8 +87,9 @@ std::vector<Fact> inferBatchToSpace(const Rule& rule) {
     Shape shape = rule.input(0).shape;
     const int64_t cells = elementCount(blocks.sizes);
     if (shape[0].isNumber() && shape[0].number() % cells != 0) {
-        Rule::fail(Code::NotDivisible, {0}, "needs a batch that is a multiple of {}, for blocks of {}, but is given {}",
-                   cells, toString(blocks.sizes), toString(shape));
+        Rule::failAtSize(Code::NotDivisible, {0, 0},
+                         "needs a batch that is a multiple of {}, for blocks of {}, but is given {}", cells,
+                         toString(blocks.sizes), toString(shape));
     }
     shape[0] = floorDiv(shape[0], cells);
     for (int k = 0; k < blocks.count(); ++k) {
@@ -129,16 +130,33 @@ Starter startBlocks(const Fact* input) {
     return {withLayoutOf(input, {{"block", Dims(input ? std::max(input->rank() - 2, 1) : 2, 2)}})};
 }
 
+/// The borders, with enough more after each for its block to divide the axis.
+Value paddingThatDivides(const Shape& shape, const Blocks& blocks) {
+    std::vector<Dims> padding;
+    for (int k = 0; k < blocks.count(); ++k) {
+        const auto [before, after] = blocks.borders[k];
+        const Size& size = shape[blocks.first + k];
+        const int64_t block = blocks.sizes[k];
+        const auto over = static_cast<int64_t>((static_cast<uint64_t>(size.number()) + before + after) % block);
+        padding.push_back({before, static_cast<int64_t>(static_cast<uint64_t>(after) +
+                                                        (size.isNumber() && over > 0 ? block - over : 0))});
+    }
+    return padding;
+}
+
+std::vector<Remedy> spaceToBatchRemedies(const NodeView& node, const Problem& problem) {
+    if (problem.code != Code::NotDivisible) return {};
+    const Value padding = paddingThatDivides(node.fact(0).shape, Blocks(node.attrs, "padding"));
+    return {{"Pad by " + toJson(padding) + " so that the block divides", {{"padding", padding}}}};
+}
+
 Starter startSpaceToBatch(const Fact* input) {
     Starter starter = startBlocks(input);
     if (!input || input->rank() < 2) return starter;
-    std::vector<Dims> padding;
-    const int first = looksChannelsFirst(input) ? 2 : 1;
-    for (size_t k = 0; k < starter.attrs["block"].list().size(); ++k) {
-        const Size& size = input->shape[first + k];
-        padding.push_back({0, size.isNumber() ? size.number() % 2 : 0});
-    }
-    if (std::ranges::count(padding, Dims{0, 1}) > 0) starter.attrs.set("padding", padding);
+    std::vector<Problem> none;
+    const Blocks blocks(Attributes(findOperator("space_to_batch")->attributes, starter.attrs, none), "padding");
+    const Value padding = paddingThatDivides(input->shape, blocks);
+    if (padding != std::vector(blocks.count(), Dims{0, 0})) starter.attrs.set("padding", padding);
     return starter;
 }
 
@@ -169,7 +187,8 @@ Operator spaceToBatch() {
             .infer = inferSpaceToBatch,
             .lower = lowerSpaceToBatch,
             .caption = blockCaption,
-            .start = startSpaceToBatch};
+            .start = startSpaceToBatch,
+            .remedies = spaceToBatchRemedies};
 }
 
 Operator batchToSpace() {

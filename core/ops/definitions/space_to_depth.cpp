@@ -7,8 +7,8 @@ namespace {
 Size dividedAxis(const Rule& rule, int axis, int64_t divisor) {
     const Size& size = rule.input(0).shape[axis];
     if (!size.isNumber() || size.number() % divisor == 0) return floorDiv(size, divisor);
-    Rule::fail(Code::NotDivisible, {0}, "needs a multiple of {} along axis {} of {}", divisor, axis,
-               toString(rule.input(0).shape));
+    Rule::failAtSize(Code::NotDivisible, {0, axis}, "needs a multiple of {} along axis {} of {}", divisor, axis,
+                     toString(rule.input(0).shape));
 }
 
 std::vector<Fact> inferDepth(const Rule& rule, bool toDepth) {

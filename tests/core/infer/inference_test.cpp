@@ -26,6 +26,7 @@ void expectOnlyError(const test::GraphCase& each, const Inference& inference, co
     EXPECT_GT(inference.errorCount(), 0);
     for (Slot slot : each.graph.nodeSlots()) {
         for (const Problem& problem : inference.problems(slot)) {
+            if (problem.severity != Severity::Error) continue;
             EXPECT_EQ(toString(problem.code), error["code"].text());
             EXPECT_THAT(error["nodes"].list(), testing::Contains(Value(each.graph.idOf(slot))));
         }

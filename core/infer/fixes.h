@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/infer/inference.h"
+
+namespace sw {
+
+struct Fix {
+    std::string title;
+    /// Nodes that it adds have no positions.
+    Patch patch;
+};
+
+/// The edits that inference shows to mend this problem of the node, the likeliest first. Each is tried and taken back,
+/// so graph and inference are as before on return, though references into them do not last.
+std::vector<Fix> fixesFor(Graph& graph, Inference& inference, Slot slot, const Problem& reported);
+
+struct AppliedFix {
+    std::string node;
+    std::string title;
+};
+
+/// Applies the first fix of every problem, and of those that come to light as a result.
+std::vector<AppliedFix> applyFirstFixes(Graph& graph, Inference& inference);
+
+}  // namespace sw
