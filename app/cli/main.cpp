@@ -1,8 +1,9 @@
 #include <CLI/CLI.hpp>
-#include <QCoreApplication>
+#include <QGuiApplication>
 
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
+#include "app/pictures/graph_picture.h"
 
 namespace sw::cli {
 namespace {
@@ -54,7 +55,9 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
     addGraphArgument(converter, arguments);
-    converter.add_option("OUT", arguments.output, "The file to write: .json or .onnx")->required()->type_name("");
+    converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .dot, .svg or .png")
+        ->required()
+        ->type_name("");
 
     CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
     addGraphArgument(comparer, arguments);
@@ -96,9 +99,12 @@ int runProgram(int argc, char** argv) {
     try {
         app.parse(argc, argv);
         if (!chosen) throw UsageError("a command is needed\n\n{}", app.help());
-        // For the picture formats that are plug-ins.
+        // For the picture formats that are plug-ins. Drawing also needs fonts, though no display.
         int qtArguments = 1;
-        const QCoreApplication qt(qtArguments, argv);
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        const std::unique_ptr<QCoreApplication> qt = chosen == convert && isDrawingPath(arguments.output)
+                                                         ? std::make_unique<QGuiApplication>(qtArguments, argv)
+                                                         : std::make_unique<QCoreApplication>(qtArguments, argv);
         const int status = chosen(arguments);
         if (std::fflush(stdout) != 0) throw Error("the results cannot be printed: {}", std::strerror(errno));
         return status;

@@ -2,18 +2,21 @@
 
 #include <cmath>
 
+#include "app/pictures/folding.h"
 #include "app/pictures/wire_painter.h"
 #include "core/layout/layout.h"
 
 namespace sw {
 
-Patch arrangeNodes(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes, Position origin) {
+Patch arrangeNodes(const Graph& graph, const Inference& inference, std::vector<Slot> nodes, Position origin,
+                   Bodies bodies) {
+    nodes = withoutFolded(graph, std::move(nodes));
     // A node whose shape is not known yet will want a tag once it is repaired.
     constexpr double roomForUnknownTag = 80;
     std::vector<int> boxOf(graph.slotCount(), -1);
     std::vector<layout::Box> boxes;
     for (const Slot slot : nodes) {
-        const NodeFigure figure = figureOf(graph, inference, slot);
+        const NodeFigure figure = figureOf(graph, inference, slot, bodies);
         const double spare = figure.tagAt(0).isEmpty() ? roomForUnknownTag : 0;
         boxOf[slot] = static_cast<int>(boxes.size());
         boxes.push_back({figure.bounds().right() - figure.corner.x() + spare, figure.box().height()});
@@ -35,15 +38,15 @@ Patch arrangeNodes(const Graph& graph, const Inference& inference, const std::ve
     return patch;
 }
 
-Patch arrangeUnplaced(const Graph& graph, const Inference& inference) {
-    std::vector<Slot> unplaced = graph.nodeSlots();
+Patch arrangeUnplaced(const Graph& graph, const Inference& inference, Bodies bodies) {
+    std::vector<Slot> unplaced = withoutFolded(graph, graph.nodeSlots());
     std::erase_if(unplaced, [&](Slot slot) { return graph.position(slot).has_value(); });
     if (unplaced.empty()) return {};
     QRectF taken;
     for (const Slot slot : graph.nodeSlots())
         if (graph.position(slot)) taken |= figureOf(graph, inference, slot).box();
     return arrangeNodes(graph, inference, unplaced,
-                        taken.isNull() ? Position{} : Position{taken.left(), taken.bottom() + 60});
+                        taken.isNull() ? Position{} : Position{taken.left(), taken.bottom() + 60}, bodies);
 }
 
 }  // namespace sw

@@ -11,11 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool isArrayFile(const fs::path& path) {
-    const InputFile file(path);
-    return extensionOf(path) == ".npy" || (file.size() >= 6 && file.read(1, 5) == "NUMPY");
-}
-
 LoadedInput loadArray(const fs::path& path, const TensorType& type) {
     const Dims dims = *toDims(readNpyType(path).shape);
     if (!admits(type.shape, dims)) {
@@ -107,6 +102,11 @@ LoadedInput loadPicture(const fs::path& path, const TensorType& type) {
 }
 
 }  // namespace
+
+bool isArrayFile(const fs::path& path) {
+    const InputFile file(path);
+    return extensionOf(path) == ".npy" || (file.size() >= 6 && file.read(1, 5) == "NUMPY");
+}
 
 LoadedInput loadInput(const fs::path& path, const TensorType& type) {
     LoadedInput loaded = isArrayFile(path) ? loadArray(path, type) : loadPicture(path, type);

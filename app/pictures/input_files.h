@@ -13,6 +13,9 @@ struct LoadedInput {
     std::vector<std::string> notes;
 };
 
+/// By its name or its first bytes. Any other file is taken for a picture.
+bool isArrayFile(const std::filesystem::path& path);
+
 /// Reads a `.npy` file or a picture as a tensor of `type`, whose named sizes take what the file has.
 LoadedInput loadInput(const std::filesystem::path& path, const TensorType& type);
 

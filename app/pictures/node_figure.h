@@ -12,18 +12,31 @@ namespace sw {
 class Inference;
 enum class Family;
 
+/// Whether sound nodes keep room for a glimpse of their values.
+enum class Bodies { Thumbnails, None };
+
 /// What a node looks like: its words and its geometry, in canvas units. Making one measures no text and needs no
 /// screen, so a large graph can have one for every node.
 struct NodeFigure {
-    enum class State { Sound, Warning, Error, Blocked };
+    enum class State { Sound, Warning, Opaque, Error, Blocked };
 
+    /// A constant that is drawn in its reader's row.
+    struct Folded {
+        Slot slot = noSlot;
+        /// Its shape, or its few values.
+        QString summary;
+        bool faulty = false;
+        /// It has other rows too.
+        bool shared = false;
+    };
     struct Input {
         QString name;
         bool wired = false;
-        /// Named by one of the node's problems.
+        /// Named by one of the node's errors.
         bool faulty = false;
         /// The extra port of an open list.
         bool spare = false;
+        std::optional<Folded> folded;
     };
     struct Output {
         QString type;
@@ -41,6 +54,8 @@ struct NodeFigure {
     /// With the ports and the shape tags.
     QRectF bounds() const;
     QPointF inputAt(int port) const;
+    /// The box of a constant that is folded into this input.
+    QRectF rowAt(int port) const;
     QPointF outputAt(int port) const;
     /// The label on an output's wire. It has no width while the shape is not known.
     QRectF tagAt(int port) const;
@@ -55,11 +70,12 @@ struct NodeFigure {
     QString complaint;
     std::vector<Input> inputs;
     std::vector<Output> outputs;
-    /// A short list of constants needs no room for a picture.
-    bool compact = false;
+    double bodyHeight = 92;
+    /// Its box is then a row of its first reader, which draws it.
+    bool folded = false;
 };
 
 /// The slot must hold a node.
-NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot);
+NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, Bodies bodies = Bodies::Thumbnails);
 
 }  // namespace sw

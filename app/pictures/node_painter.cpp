@@ -19,23 +19,31 @@ struct NodeFonts {
 };
 
 const NodeFonts& nodeFonts() {
-    static const NodeFonts fonts;
+    // Exports are drawn on a worker, and a font caches what it finds.
+    thread_local const NodeFonts fonts;
     return fonts;
 }
 
+/// Without the characters that have no glyph, and that XML cannot hold.
+QString printable(QString text) {
+    for (QChar& letter : text)
+        if (letter.category() == QChar::Other_Control || letter.isNonCharacter()) letter = QChar::ReplacementCharacter;
+    return text;
+}
+
 void writeLine(QPainter& painter, const QRectF& rect, const QString& text, const QFont& font, const QColor& colour,
-               Qt::Alignment alignment = Qt::AlignLeft) {
+               Qt::Alignment alignment = Qt::AlignLeft, Qt::TextElideMode elision = Qt::ElideRight) {
     painter.setFont(font);
     painter.setPen(colour);
     painter.drawText(rect, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine,
-                     QFontMetricsF(font).elidedText(text, Qt::ElideRight, rect.width()));
+                     QFontMetricsF(font).elidedText(printable(text), elision, rect.width()));
 }
 
 /// Wraps the text, and ends it with an ellipsis where the room ends.
 void writeParagraph(QPainter& painter, const QRectF& rect, QString text, const QColor& colour) {
     constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
     const QFontMetricsF metrics(nodeFonts().small);
-    text.truncate(200);
+    text = printable(text.left(200).simplified());
     while (text.size() > 8 && metrics.boundingRect(rect, flags, text).height() > rect.height())
         text = text.chopped(6).trimmed() + "…";
     painter.setFont(nodeFonts().small);
@@ -49,7 +57,20 @@ bool isFailing(const NodeFigure& figure, const NodeStyle& style) {
 }
 
 QColor tintOf(const Theme& theme, const NodeFigure& figure) {
-    return figure.family && figure.state != State::Blocked ? theme.colourOf(*figure.family) : theme.wire;
+    const bool runs = figure.state != State::Blocked && figure.state != State::Opaque;
+    return figure.family && runs ? theme.colourOf(*figure.family) : theme.wire;
+}
+
+/// As single lines, since an SVG file takes neither a pattern nor a clip from Qt.
+void paintHatching(QPainter& painter, const QRectF& rect, const QColor& colour) {
+    constexpr int step = 9;
+    painter.setPen(QPen(colour, 2, Qt::SolidLine, Qt::FlatCap));
+    for (int along = step; along < rect.width() + rect.height(); along += step) {
+        const double across = std::min<double>(along, rect.width());
+        const double down = std::min<double>(along, rect.height());
+        painter.drawLine(rect.topLeft() + QPointF(across, along - across),
+                         rect.topLeft() + QPointF(along - down, down));
+    }
 }
 
 void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -65,10 +86,14 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     band.addRoundedRect(header, cardRadius, cardRadius);
     band.addRect(header.adjusted(0, cardRadius, 0, 0));
     painter.fillPath(band, blend(theme.card, tint, theme.isDark ? 0.3F : 0.2F));
+    if (figure.state == State::Opaque)
+        paintHatching(painter, header.adjusted(2, 2, -2, 0), blend(theme.card, tint, theme.isDark ? 0.5F : 0.4F));
 
     painter.setBrush(Qt::NoBrush);
     if (isFailing(figure, style))
         painter.setPen(QPen(theme.error, 2));
+    else if (figure.state == State::Warning)
+        painter.setPen(QPen(theme.warning, 1));
     else
         painter.setPen(
             QPen(blend(theme.border, tint, 0.45F), 1, figure.state == State::Blocked ? Qt::DashLine : Qt::SolidLine));
@@ -81,12 +106,13 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
 
 void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const bool failing = isFailing(figure, style);
-    const bool alert = failing || figure.state == State::Warning;
+    const bool alert = failing || figure.state == State::Warning || figure.state == State::Opaque;
     const QRectF line(figure.corner + QPointF(9, 4), QSizeF(NodeFigure::width - 16, 17));
     const QRectF nameLine = line.adjusted(0, 0, alert ? -16 : 0, 0);
     const QColor ink = figure.state == State::Blocked ? theme.mutedText : theme.text;
     if (style.detail == Detail::Full) {
-        writeLine(painter, nameLine, figure.name, nodeFonts().name, ink);
+        // Imported names tend to differ only at their ends.
+        writeLine(painter, nameLine, figure.name, nodeFonts().name, ink, Qt::AlignLeft, Qt::ElideMiddle);
         writeLine(painter, line.translated(0, 16), figure.caption, nodeFonts().small,
                   blend(theme.mutedText, ink, 0.4F));
     } else {
@@ -107,6 +133,7 @@ void paintThumbnail(QPainter& painter, const QRectF& body, const QImage& image) 
 
 void paintBody(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const QRectF body = figure.body();
+    if (body.isEmpty()) return;
     const bool failing = isFailing(figure, style);
     painter.setPen(Qt::NoPen);
     painter.setBrush(failing ? blend(theme.card, theme.error, 0.1F) : theme.canvas);
@@ -115,7 +142,9 @@ void paintBody(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     QString words;
     if (figure.state == State::Error)
         words = figure.complaint;
-    else if (figure.state == State::Blocked)
+    else if (figure.state == State::Opaque)
+        words = "kept as it was imported, but cannot run";
+    else if (figure.state == State::Blocked && !(style.thumbnail && style.thumbnail->madeWithoutFacts))
         words = "blocked by a problem earlier in the graph";
     else if (style.thumbnail && !style.thumbnail->image.isNull())
         paintThumbnail(painter, body, style.thumbnail->image);
@@ -131,13 +160,37 @@ void paintPort(QPainter& painter, QPointF centre, const QColor& ring, const QCol
     painter.drawEllipse(centre, 4, 4);
 }
 
-void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure) {
+void paintFoldedRow(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port, const NodeStyle& style) {
+    const NodeFigure::Input& input = figure.inputs[port];
+    const bool faulty = input.faulty || input.folded->faulty;
+    const bool selected = style.selection && style.selection->contains(input.folded->slot);
+    const QRectF row = figure.rowAt(port);
+    painter.setPen(selected ? QPen(theme.accent, 1.5) : faulty ? QPen(theme.error, 1, Qt::DashLine) : Qt::NoPen);
+    painter.setBrush(blend(theme.card, selected ? theme.accent : theme.wire, 0.14F));
+    painter.drawRoundedRect(row, 3, 3);
+    const QRectF text = row.adjusted(3, 0, -3, 0);
+    const double nameWidth =
+        std::min(QFontMetricsF(nodeFonts().small).horizontalAdvance(input.name) + 1, text.width() / 2);
+    writeLine(painter, {text.topLeft(), QSizeF(nameWidth, text.height())}, input.name, nodeFonts().small,
+              theme.mutedText);
+    writeLine(painter, text.adjusted(nameWidth + 3, 0, 0, 0), input.folded->summary, nodeFonts().tag,
+              faulty ? theme.error : theme.text, Qt::AlignRight);
+}
+
+void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const double half = NodeFigure::rowHeight / 2;
     const double nameWidth = NodeFigure::width / 2 - 4;
     for (int port = 0; port < std::ssize(figure.inputs); ++port) {
         const NodeFigure::Input& input = figure.inputs[port];
         const QPointF at = figure.inputAt(port);
         const QColor ring = input.faulty ? theme.error : theme.wire;
+        if (input.folded) {
+            const QRectF mark(at - QPointF(2.5, 2.5), QSizeF(5, 5));
+            painter.fillRect(mark, ring);
+            if (input.folded->shared) painter.fillRect(mark.translated(-6.5, 0), ring);
+            paintFoldedRow(painter, theme, figure, port, style);
+            continue;
+        }
         paintPort(painter, at, ring, input.wired ? ring : theme.card);
         const QColor ink = input.faulty ? theme.error : input.spare ? theme.wire : theme.mutedText;
         const double room = port < std::ssize(figure.outputs) ? nameWidth : NodeFigure::width - 18;
@@ -146,8 +199,9 @@ void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure)
     for (int port = 0; port < std::ssize(figure.outputs); ++port) {
         const NodeFigure::Output& output = figure.outputs[port];
         const QPointF at = figure.outputAt(port);
-        writeLine(painter, {at.x() - 9 - nameWidth, at.y() - half, nameWidth, 2 * half}, output.type, nodeFonts().small,
-                  theme.mutedText, Qt::AlignRight);
+        if (port >= std::ssize(figure.inputs) || !figure.inputs[port].folded)
+            writeLine(painter, {at.x() - 9 - nameWidth, at.y() - half, nameWidth, 2 * half}, output.type,
+                      nodeFonts().small, theme.mutedText, Qt::AlignRight);
         paintTag(painter, theme, figure, port);
         paintPort(painter, at, tintOf(theme, figure), tintOf(theme, figure));
     }
@@ -178,7 +232,7 @@ void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     paintCard(painter, theme, figure, style);
     paintHeader(painter, theme, figure, style);
     paintBody(painter, theme, figure, style);
-    if (style.detail == Detail::Full) paintPorts(painter, theme, figure);
+    if (style.detail == Detail::Full) paintPorts(painter, theme, figure, style);
 }
 
 void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port) {

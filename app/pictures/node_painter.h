@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <set>
 
 #include "app/pictures/node_figure.h"
 #include "app/pictures/theme.h"
@@ -20,12 +21,16 @@ struct Thumbnail {
     QString text;
     /// The text says why there is no value.
     bool failed = false;
+    /// Made while inference knew nothing of the node, so it is not left over from before a mistake.
+    bool madeWithoutFacts = false;
 };
 
 struct NodeStyle {
     Detail detail = Detail::Full;
     bool selected = false;
     const Thumbnail* thumbnail = nullptr;
+    /// For the constants that are folded into the node.
+    const std::set<Slot>* selection = nullptr;
 };
 
 /// Leaves the painter's pen, brush and font changed.

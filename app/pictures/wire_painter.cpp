@@ -33,7 +33,7 @@ QRectF WireFigure::bounds() const {
 
 WireState wireStateOf(const NodeFigure& source, const NodeFigure& target, int port) {
     if (target.inputs[port].faulty) return WireState::Faulty;
-    const bool flows = source.state == NodeFigure::State::Sound || source.state == NodeFigure::State::Warning;
+    const bool flows = source.state != NodeFigure::State::Error && source.state != NodeFigure::State::Blocked;
     return flows ? WireState::Sound : WireState::Blocked;
 }
 

@@ -8,6 +8,7 @@
 #include "app/editor/canvas/scene_painter.h"
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/previews.h"
+#include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -37,6 +38,7 @@ Canvas::Canvas(Document& document, Previews& previews)
         // A key can change nodes in mid-gesture, and the gesture may hold one that is gone.
         if (!changes.nodes.empty() && takeGesture()) document_.endDrag();
         untouched_ = false;
+        dropTargets_.clear();
         scene_.update(changes, affected);
         refresh();
     });
@@ -79,6 +81,19 @@ QPointF Canvas::pointOfInterest() const {
     return camera_.toScene(rect().contains(pointer) ? pointer : rect().center());
 }
 
+Placement Canvas::placementAt(QPointF point) const {
+    const QPointF reach = QPointF(14, 14) / camera_.zoom;
+    if (scene_.hitAt(point, 0).part != Hit::Part::Nothing) return {.at = point};
+    const std::vector<Hit> wires = scene_.wiresIn({point - reach, point + reach});
+    if (wires.empty()) return {.at = point};
+    return {.at = point, .source = document_.graph().node(wires[0].slot)->inputs[wires[0].port], .wires = wires};
+}
+
+void Canvas::showDropTargets(std::vector<Hit> targets) {
+    dropTargets_ = std::move(targets);
+    update();
+}
+
 void Canvas::showHint(const QString& text) {
     hint_->setText(text);
     hint_->setWordWrap(false);
@@ -105,15 +120,15 @@ QString Canvas::tipAt(QPointF onScreen) const {
 }
 
 void Canvas::showOpeningView() {
-    const std::vector<Slot> nodes = document_.graph().nodeSlots();
+    const std::vector<Slot> nodes = withoutFolded(document_.graph(), document_.graph().nodeSlots());
     fit(nodes);
-    if (detailAt(camera_.zoom) == Detail::Blocks) {
-        // The whole would be a smear, so start where the data does.
-        const QRectF first =
-            scene_.figure(std::ranges::min(nodes, {}, [&](Slot slot) { return scene_.figure(slot).corner.x(); }))
-                .bounds();
-        const double zoom = 0.6;
-        setCamera({{first.left() - 30, first.center().y() - height() / zoom / 2}, zoom});
+    if (!nodes.empty() && detailAt(camera_.zoom) != Detail::Full) {
+        // The whole could not be read, so start where the data does.
+        const Slot start = std::ranges::min(nodes, {}, [&](Slot slot) {
+            return std::pair(!document_.inference().checked(slot).is("input"), scene_.figure(slot).corner.x());
+        });
+        const QRectF first = scene_.figure(start).bounds();
+        setCamera({{first.left() - 20, first.center().y() - height() / legibleZoom / 2}, legibleZoom});
     }
     untouched_ = true;
 }
@@ -127,6 +142,7 @@ void Canvas::refresh() {
 std::unique_ptr<Gesture> Canvas::takeGesture() {
     unsetCursor();
     hint_->hide();
+    dropTargets_.clear();
     update();
     return std::move(gesture_);
 }
@@ -151,6 +167,7 @@ void Canvas::paintEvent(QPaintEvent*) {
     paintGrid(painter, theme(), camera_, size());
     painter.setTransform(camera_.transform());
     paintGraph(painter, *this, previews_, gesture_ ? gesture_->heldWire() : Hit());
+    for (const Hit target : dropTargets_) paintDropTarget(painter, *this, target);
     if (gesture_) gesture_->paint(painter);
 }
 
@@ -198,8 +215,11 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const Hit hit = hitAt(event->position());
     const bool plain = event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier && !spaceHeld_;
-    if (plain && hit.part == Hit::Part::Nothing) {
-        Q_EMIT searchRequested({.at = camera_.toScene(event->position())});
+    const Placement placement = placementAt(camera_.toScene(event->position()));
+    // A shape tag counts as its port, and covers most of a short wire.
+    if (plain && (hit.part == Hit::Part::Nothing || !placement.wires.empty())) {
+        takeGesture();
+        Q_EMIT searchRequested(placement);
     } else if (plain && hit.part == Hit::Part::Body) {
         document_.select({hit.slot});
         Q_EMIT renameRequested();

@@ -17,6 +17,8 @@ struct Placement {
     QPointF at;
     Wire source;
     std::optional<InputPort> target;
+    /// The wires from `source` that it should be put into.
+    std::vector<Hit> wires;
 };
 
 /// Shows a document's graph, and turns the pointer into gestures on it.
@@ -38,7 +40,11 @@ public:
     void reveal(Slot slot);
     /// In the scene: the pointer if it is over the canvas, else the middle of the view.
     QPointF pointOfInterest() const;
+    /// On the wires under this point of the scene, if there are any.
+    Placement placementAt(QPointF point) const;
 
+    /// Marks the nodes and wires that a drop would go to, until the graph changes or the gesture ends.
+    void showDropTargets(std::vector<Hit> targets);
     /// Fixed-width text in a corner, until the gesture ends. Empty text hides it.
     void showHint(const QString& text);
 
@@ -72,6 +78,7 @@ private:
     Scene scene_;
     Camera camera_;
     std::unique_ptr<Gesture> gesture_;
+    std::vector<Hit> dropTargets_;
     Qt::MouseButton gestureButton_ = Qt::NoButton;
     bool spaceHeld_ = false;
     /// Until the user does something, the view follows the window's size.

@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QShortcut>
 
+#include "app/pictures/folding.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {
@@ -22,6 +23,11 @@ void selectNeighbour(Canvas& canvas, QPointF direction) {
     std::pair leastCost(true, std::numeric_limits<double>::infinity());
     for (Slot slot = 0; slot < graph.slotCount(); ++slot) {
         if (!graph.node(slot)) continue;
+        if (isFolded(graph, slot)) {
+            // Rows are reached by going up and down within their node.
+            const Slot node = isFolded(graph, from) ? graph.consumers(from).front() : from;
+            if (direction.y() == 0 || graph.consumers(slot).front() != node) continue;
+        }
         const QPointF offset = canvas.scene().figure(slot).corner - origin;
         const double along = QPointF::dotProduct(offset, direction);
         if (from != noSlot && along <= 0) continue;
@@ -38,6 +44,7 @@ void selectNeighbour(Canvas& canvas, QPointF direction) {
 void nudgeSelection(Canvas& canvas, QPointF direction) {
     Patch patch;
     for (const Slot slot : canvas.document().selection()) {
+        if (canvas.scene().figure(slot).folded) continue;
         const QPointF corner = canvas.scene().figure(slot).corner + 16 * direction;
         patch.place(canvas.document().graph().idOf(slot), Position{corner.x(), corner.y()});
     }

@@ -7,24 +7,36 @@
 #include <QMimeData>
 #include <QScreen>
 
+#include "app/editor/canvas/splice.h"
 #include "app/editor/panels/operator_list.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/io/files.h"
-#include "core/tensor/error.h"
+#include "core/io/formats.h"
 
 namespace sw::editor {
 namespace {
-
-/// About what a node takes with its shape tag, before it exists to be measured.
-constexpr QSizeF newNodeRoom(NodeFigure::width + 92, 195);
-constexpr QSizeF newConstantRoom(NodeFigure::width + 40, 91);
 
 QStringList localFilesOf(const QMimeData& data) {
     QStringList files;
     for (const QUrl& url : data.urls())
         if (url.isLocalFile()) files << url.toLocalFile();
     return files;
+}
+
+std::optional<OperatorChoice> choiceIn(const QMimeData& data) {
+    if (!data.hasFormat(operatorMimeType)) return {};
+    const std::vector<OperatorChoice> choices = searchOperators(data.data(operatorMimeType));
+    return choices.empty() ? std::nullopt : std::optional(choices.front());
+}
+
+bool isGraphPath(const QString& file) {
+    return extensionOf(file.toStdString()) == ".json" || isOnnxPath(file.toStdString());
+}
+
+/// Whether data can go through it.
+bool suitsAWire(const Operator& op) {
+    return !op.inputs.ports.empty() && op.name != "output";
 }
 
 }  // namespace
@@ -36,22 +48,26 @@ NodeAdder::NodeAdder(Canvas& canvas) : QObject(&canvas), canvas_(canvas), docume
 }
 
 Placement NodeAdder::nextPlacement() const {
-    const Slot slot = document_.current();
+    Slot slot = document_.current();
+    if (slot != noSlot && canvas_.scene().figure(slot).folded) slot = document_.graph().consumers(slot).front();
+    const int port = document_.currentPort();
     if (slot == noSlot || canvas_.scene().figure(slot).outputs.empty()) return {.at = canvas_.pointOfInterest()};
     const NodeFigure& figure = canvas_.scene().figure(slot);
     const double right = std::max(figure.bounds().right(), figure.corner.x() + newNodeRoom.width());
-    return {.at = {right + wireBendWidth, figure.outputAt(0).y()}, .source = {document_.graph().idOf(slot), 0}};
+    return {.at = {right + wireBendWidth, figure.outputAt(port).y()}, .source = {document_.graph().idOf(slot), port}};
 }
 
 void NodeAdder::search(const Placement& placement) {
     std::set<const Operator*> fitting;
     for (const Operator& op : allOperators())
-        if (placement.source.isWired() ? canRead(document_, op, placement.source)
-                                       : !placement.target || op.name != "output")
+        if (placement.source.isWired()
+                ? (placement.wires.empty() || suitsAWire(op)) && canRead(document_, op, placement.source)
+                : !placement.target || op.name != "output")
             fitting.insert(&op);
-    const QString title = placement.source.isWired() ? "Add after " + toQString(placement.source.node)
-                          : placement.target         ? "Add before " + toQString(placement.target->node)
-                                                     : "Add a node";
+    const QString title = !placement.wires.empty()     ? "Insert after " + toQString(placement.source.node)
+                          : placement.source.isWired() ? "Add after " + toQString(placement.source.node)
+                          : placement.target           ? "Add before " + toQString(placement.target->node)
+                                                       : "Add a node";
     auto* popup = new QFrame(&canvas_, Qt::Popup);
     popup->setObjectName("search");
     popup->setAttribute(Qt::WA_DeleteOnClose);
@@ -79,28 +95,34 @@ void NodeAdder::add(const OperatorChoice& choice, const Placement& placement) {
 
 void NodeAdder::addFile(const QString& path, QPointF at) {
     try {
-        insert({inputNodeFor(document_, path.toStdString())}, {.at = at});
+        if (const Slot input = inputAt(at); input != noSlot) {
+            feedInput(document_, input, path.toStdString());
+            document_.select({input});
+        } else {
+            insert({inputNodeFor(document_, path.toStdString())}, {.at = at});
+        }
     } catch (const Error& failure) {
         Q_EMIT failed(failure.what());
     }
 }
 
+Slot NodeAdder::inputAt(QPointF point) const {
+    const Slot slot = canvas_.scene().hitAt(point, 0).slot;
+    return slot != noSlot && document_.inference().checked(slot).is("input") ? slot : noSlot;
+}
+
 void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     const std::string id = nodes.front().id;
-    // The port that takes the wire goes where the wire was let go.
-    const QPointF port = NodeFigure().inputAt(0) + QPointF(placement.target ? newNodeRoom.width() : 0, 0);
-    const QPointF corner = freeCorner({placement.at - port, newNodeRoom}, {});
-    QRectF taken(corner, newNodeRoom);
     Patch patch;
-    for (Node& node : nodes) {
-        QPointF at = corner;
-        if (node.id != id) {
-            at = freeCorner({corner + QPointF(-newConstantRoom.width() - wireBendWidth, 120), newConstantRoom}, taken);
-            taken |= QRectF(at, newConstantRoom);
-        }
-        const std::string nodeId = node.id;
-        patch.put(std::move(node)).place(nodeId, Position{std::round(at.x()), std::round(at.y())});
+    if (placement.wires.empty()) {
+        // The port that takes the wire goes where the wire was let go.
+        const QPointF port = NodeFigure().inputAt(0) + QPointF(placement.target ? newNodeRoom.width() : 0, 0);
+        const QPointF corner = freeCorner({placement.at - port, newNodeRoom});
+        patch.put(nodes.front()).place(id, Position{std::round(corner.x()), std::round(corner.y())});
+    } else {
+        patch = splicePatch(canvas_, nodes.front(), placement.wires, placement.at.x() - NodeFigure::width / 2);
     }
+    for (size_t k = 1; k < nodes.size(); ++k) patch.put(std::move(nodes[k]));
     if (placement.target) patch.append(plugPatch(document_.graph(), {id, 0}, *placement.target));
     document_.edit("Add " + toQString(id), std::move(patch));
     const Slot slot = document_.graph().slotOf(id);
@@ -109,10 +131,9 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     canvas_.setFocus();
 }
 
-QPointF NodeAdder::freeCorner(QRectF wanted, const QRectF& alsoTaken) const {
+QPointF NodeAdder::freeCorner(QRectF wanted) const {
     for (int tries = 0; tries < 100; ++tries) {
-        QRectF obstacles = canvas_.scene().boundsOf(canvas_.scene().nodesIn(wanted));
-        if (alsoTaken.intersects(wanted)) obstacles |= alsoTaken;
+        const QRectF obstacles = canvas_.scene().boundsOf(canvas_.scene().nodesIn(wanted));
         if (obstacles.isNull()) break;
         wanted.moveTop(obstacles.bottom() + 20);
     }
@@ -120,6 +141,7 @@ QPointF NodeAdder::freeCorner(QRectF wanted, const QRectF& alsoTaken) const {
 }
 
 bool NodeAdder::eventFilter(QObject*, QEvent* event) {
+    if (event->type() == QEvent::DragLeave) canvas_.showDropTargets({});
     if (event->type() != QEvent::DragEnter && event->type() != QEvent::DragMove && event->type() != QEvent::Drop)
         return false;
     auto* drag = static_cast<QDropEvent*>(event);
@@ -127,17 +149,22 @@ bool NodeAdder::eventFilter(QObject*, QEvent* event) {
     if (!data.hasFormat(operatorMimeType) && localFilesOf(data).empty()) return false;
     drag->setDropAction(Qt::CopyAction);
     drag->accept();
-    if (event->type() == QEvent::Drop) drop(data, canvas_.camera().toScene(drag->position()));
+    const QPointF at = canvas_.camera().toScene(drag->position());
+    canvas_.showDropTargets({});
+    if (event->type() == QEvent::Drop)
+        drop(data, at);
+    else if (const auto choice = choiceIn(data))
+        canvas_.showDropTargets(suitsAWire(*choice->op) ? canvas_.placementAt(at).wires : std::vector<Hit>());
+    else if (inputAt(at) != noSlot && std::ranges::none_of(localFilesOf(data), isGraphPath))
+        canvas_.showDropTargets({{Hit::Part::Body, inputAt(at)}});
     return true;
 }
 
 void NodeAdder::drop(const QMimeData& data, QPointF at) {
-    if (data.hasFormat(operatorMimeType)) {
-        const std::vector<OperatorChoice> choices = searchOperators(data.data(operatorMimeType));
-        if (!choices.empty()) add(choices.front(), {.at = at});
-    }
+    if (const auto choice = choiceIn(data))
+        add(*choice, suitsAWire(*choice->op) ? canvas_.placementAt(at) : Placement{.at = at});
     for (const QString& file : localFilesOf(data)) {
-        if (extensionOf(file.toStdString()) == ".json") {
+        if (isGraphPath(file)) {
             Q_EMIT graphDropped(file);
             return;
         }

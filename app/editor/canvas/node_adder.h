@@ -19,7 +19,7 @@ public:
     /// Opens a search among the operators that fit the placement's wire.
     void search(const Placement& placement);
     void add(const OperatorChoice& choice, const Placement& placement);
-    /// An input for a picture or an array.
+    /// A picture or an array becomes the data of the input that is there, or else a new input.
     void addFile(const QString& path, QPointF at);
 
 Q_SIGNALS:
@@ -31,9 +31,11 @@ protected:
 
 private:
     void drop(const QMimeData& data, QPointF at);
-    /// The first node goes at the placement, and the rest before it.
+    /// `noSlot` if there is no `input` node at this point.
+    Slot inputAt(QPointF point) const;
+    /// The first node goes at the placement, and the rest are constants that fold into it.
     void insert(std::vector<Node> nodes, const Placement& placement);
-    QPointF freeCorner(QRectF wanted, const QRectF& alsoTaken) const;
+    QPointF freeCorner(QRectF wanted) const;
 
     Canvas& canvas_;
     Document& document_;

@@ -1,6 +1,6 @@
 #include <QPainter>
 
-#include "app/editor/canvas/canvas.h"
+#include "app/editor/canvas/splice.h"
 
 namespace sw::editor {
 namespace {
@@ -29,8 +29,15 @@ public:
         wasSelected_ = selection.contains(node);
         if (!wasSelected_ && !extend) selection.clear();
         selection.insert(node);
-        for (const Slot slot : selection) corners_.emplace_back(slot, canvas.scene().figure(slot).corner);
-        canvas.document().select(std::move(selection));
+        for (const Slot slot : selection) {
+            // A row that is dragged by itself comes out of its node.
+            const NodeFigure& figure = canvas.scene().figure(slot);
+            if (!figure.folded)
+                corners_.emplace_back(slot, figure.corner);
+            else if (selection.size() == 1)
+                corners_.emplace_back(slot, held_ - QPointF(NodeFigure::width / 2, 12));
+        }
+        if (!wasSelected_) canvas.document().select(std::move(selection));
     }
 
     void move(QPointF point) override {
@@ -43,10 +50,22 @@ public:
             patch.place(document.graph().idOf(slot),
                         Position{std::round(corner.x() + shift.x()), std::round(corner.y() + shift.y())});
         document.edit("Move", std::move(patch));
+        if (document.current() != node_ || !isLoose(canvas_, node_)) return;
+        const QRectF box = canvas_.scene().figure(node_).box();
+        wires_ = canvas_.scene().wiresIn({box.center().x() - 10, box.top(), 20, box.height()});
+        std::erase_if(wires_, [this](Hit wire) { return wire.slot == node_; });
+        canvas_.showDropTargets(wires_);
     }
 
     void finish() override {
         Document& document = canvas_.document();
+        if (!wires_.empty()) {
+            // The move and the new wires are one step.
+            const double x = canvas_.scene().figure(node_).corner.x();
+            document.cancelDrag();
+            document.edit("Insert", splicePatch(canvas_, *document.graph().node(node_), wires_, x));
+            canvas_.reveal(node_);
+        }
         document.endDrag();
         if (moving_ || !wasSelected_) return;
         std::set<Slot> others = document.selection();
@@ -65,6 +84,8 @@ private:
     bool wasSelected_ = false;
     bool moving_ = false;
     std::vector<std::pair<Slot, QPointF>> corners_;
+    /// Those that the node would be put into.
+    std::vector<Hit> wires_;
 };
 
 class BandGesture : public Gesture {

@@ -2,6 +2,8 @@
 
 #include <QLineF>
 
+#include "app/pictures/folding.h"
+
 namespace sw::editor {
 
 void Scene::rebuild() {
@@ -14,19 +16,34 @@ void Scene::rebuild() {
 void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
     const Graph& graph = document_.graph();
     figures_.resize(graph.slotCount());
-    for (const Slot slot : affected)
-        figures_[slot] = graph.node(slot) ? figureOf(graph, document_.inference(), slot) : NodeFigure();
+    std::vector<Slot> touched = affected;
     for (const Slot slot : changes.moved) {
+        if (figures_[slot].folded != isFolded(graph, slot)) touched.push_back(slot);
         const Position at = graph.position(slot).value_or(Position{});
         figures_[slot].corner = {at.x, at.y};
     }
-    std::vector<Slot> rewired;
-    for (const std::vector<Slot>* touched : {&affected, &changes.moved}) {
-        for (const Slot slot : *touched) {
-            fileNode(slot);
-            rewired.push_back(slot);
-            rewired.insert(rewired.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
-        }
+    // A folded constant is drawn by its readers, and stands where the first of them does.
+    std::set<Slot> constants;
+    for (const Slot slot : touched) {
+        if (figures_[slot].folded || isFolded(graph, slot)) constants.insert(slot);
+        for (const NodeFigure::Input& input : figures_[slot].inputs)
+            if (input.folded) constants.insert(input.folded->slot);
+        for (const Source& source : graph.sources(slot))
+            if (isFolded(graph, source.slot)) constants.insert(source.slot);
+    }
+    for (const Slot slot : constants) {
+        touched.push_back(slot);
+        touched.insert(touched.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
+    }
+    for (const Slot slot : touched) refigure(slot);
+    touched.insert(touched.end(), changes.moved.begin(), changes.moved.end());
+    std::vector<Slot> rewired = touched;
+    for (const Slot slot : touched) {
+        if (figures_[slot].folded) refigure(slot);
+        for (const NodeFigure::Input& input : figures_[slot].inputs)
+            if (input.folded) refigure(input.folded->slot);
+        fileNode(slot);
+        rewired.insert(rewired.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
     }
     std::ranges::sort(rewired);
     rewired.erase(std::ranges::unique(rewired).begin(), rewired.end());
@@ -35,10 +52,28 @@ void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
 
 std::optional<WireFigure> Scene::wire(Slot slot, int port) const {
     const Source source = document_.graph().sources(slot)[port];
-    if (!document_.graph().node(source.slot)) return {};
+    if (!document_.graph().node(source.slot) || figures_[source.slot].folded) return {};
     const NodeFigure& from = figures_[source.slot];
     const int output = source.port < std::ssize(from.outputs) ? std::max(source.port, 0) : 0;
     return WireFigure::leaving(from, output, figures_[slot].inputAt(port));
+}
+
+std::vector<Hit> Scene::wiresIn(const QRectF& area) const {
+    std::vector<Hit> crossing;
+    for (const Slot slot : wireTargetsIn(area)) {
+        for (int port = 0; port < std::ssize(document_.graph().sources(slot)); ++port) {
+            const std::optional<WireFigure> incoming = wire(slot, port);
+            if (incoming && QPainterPathStroker().createStroke(incoming->path()).intersects(area))
+                crossing.push_back({Hit::Part::Input, slot, port});
+        }
+    }
+    if (crossing.empty()) return {};
+    const auto sourceOf = [&](Hit input) { return document_.graph().sources(input.slot)[input.port]; };
+    const Source nearest = sourceOf(std::ranges::min(crossing, {}, [&](Hit input) {
+        return std::abs(wire(input.slot, input.port)->start.y() - area.center().y());
+    }));
+    std::erase_if(crossing, [&](Hit input) { return sourceOf(input) != nearest; });
+    return crossing;
 }
 
 Hit Scene::hitAt(QPointF point, double reach) const {
@@ -56,7 +91,13 @@ Hit Scene::hitAt(QPointF point, double reach) const {
             nearest = distance;
             hit = {part, slot, port};
         };
-        for (int port = 0; port < std::ssize(node.inputs); ++port) consider(Hit::Part::Input, port, node.inputAt(port));
+        for (int port = 0; port < std::ssize(node.inputs); ++port) {
+            // Without reach, the view is too far away to show ports or rows.
+            if (reach > 0 && node.inputs[port].folded && node.rowAt(port).contains(point) &&
+                hit.part == Hit::Part::Body)
+                hit.slot = node.inputs[port].folded->slot;
+            consider(Hit::Part::Input, port, node.inputAt(port));
+        }
         for (int port = 0; port < std::ssize(node.outputs); ++port) {
             consider(Hit::Part::Output, port, node.outputAt(port));
             if (reach > 0 && hit.part == Hit::Part::Nothing && node.tagAt(port).contains(point))
@@ -72,8 +113,13 @@ QRectF Scene::boundsOf(const std::vector<Slot>& nodes) const {
     return bounds;
 }
 
+void Scene::refigure(Slot slot) {
+    const Graph& graph = document_.graph();
+    figures_[slot] = graph.node(slot) ? figureOf(graph, document_.inference(), slot) : NodeFigure();
+}
+
 void Scene::fileNode(Slot slot) {
-    if (document_.graph().node(slot))
+    if (document_.graph().node(slot) && !figures_[slot].folded)
         nodes_.put(slot, figures_[slot].bounds());
     else
         nodes_.remove(slot);

@@ -28,18 +28,21 @@ public:
 
     /// The slot must hold a node.
     const NodeFigure& figure(Slot slot) const { return figures_[slot]; }
-    /// Empty where the port has no wire, or the wire has no source.
+    /// Empty where the port has no wire, or its source is missing or folded.
     std::optional<WireFigure> wire(Slot slot, int port) const;
 
-    /// From back to front.
+    /// From back to front, without folded constants.
     std::vector<Slot> nodesIn(const QRectF& area) const { return nodes_.within(area); }
     /// The nodes whose incoming wires may cross the area.
     std::vector<Slot> wireTargetsIn(const QRectF& area) const { return wires_.within(area); }
+    /// The inputs whose wires cross the area. If they come from several outputs, only those of the nearest.
+    std::vector<Hit> wiresIn(const QRectF& area) const;
     /// A port counts as hit from up to `reach` away.
     Hit hitAt(QPointF point, double reach) const;
     QRectF boundsOf(const std::vector<Slot>& nodes) const;
 
 private:
+    void refigure(Slot slot);
     void fileNode(Slot slot);
     void fileWires(Slot slot);
 

@@ -40,9 +40,20 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     for (const Slot slot : scene.nodesIn(view)) {
         const Preview* preview = previews.find(slot);
         paintNode(painter, canvas.theme(), scene.figure(slot),
-                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr});
+                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection});
     }
     painter.setRenderHint(QPainter::Antialiasing);
+}
+
+void paintDropTarget(QPainter& painter, const Canvas& canvas, Hit target) {
+    QColor glow = canvas.theme().accent;
+    glow.setAlpha(110);
+    QPainterPath outline;
+    if (target.part == Hit::Part::Body)
+        outline.addRoundedRect(canvas.scene().figure(target.slot).box(), 7, 7);
+    else if (const auto wire = canvas.scene().wire(target.slot, target.port))
+        outline = wire->path();
+    painter.strokePath(outline, QPen(glow, 9 / std::min(canvas.camera().zoom, 1.0), Qt::SolidLine, Qt::RoundCap));
 }
 
 void paintFitMark(QPainter& painter, const Theme& theme, QPointF centre, double radius, bool fits) {

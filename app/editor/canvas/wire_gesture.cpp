@@ -34,8 +34,10 @@ public:
     }
 
     void finish() override {
-        if (!dragging_) return;
-        if (target_.slot != noSlot) {
+        if (!dragging_) {
+            const Hit clicked = lifted_.slot == noSlot ? fixed_ : lifted_;
+            document_.select({clicked.slot}, clicked.part == Hit::Part::Output ? clicked.port : 0);
+        } else if (target_.slot != noSlot) {
             document_.edit("Connect", patchFor(target_));
         } else if (overCanvas_ && lifted_.slot != noSlot) {
             document_.edit("Disconnect", plugPatch(document_.graph(), {}, inputOf(lifted_)));
@@ -83,6 +85,12 @@ private:
     /// Anywhere else on a node stands for its first free port.
     Hit portFor(Hit hit) const {
         if (hit.part == soughtPart()) return hit;
+        if (canvas_.scene().figure(hit.slot).folded && seeksInput()) {
+            const Slot reader = canvas_.scene().hitAt(pointer_, 0).slot;
+            const std::vector<Source>& sources = document_.graph().sources(reader);
+            return {soughtPart(), reader,
+                    static_cast<int>(std::ranges::find(sources, hit.slot, &Source::slot) - sources.begin())};
+        }
         if (soughtPortCount(hit.slot) == 0) return {};
         const auto& inputs = canvas_.scene().figure(hit.slot).inputs;
         const auto vacant = std::ranges::find(inputs, false, &NodeFigure::Input::wired);

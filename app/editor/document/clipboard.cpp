@@ -1,13 +1,25 @@
 #include "app/editor/document/clipboard.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QMimeData>
 #include <unordered_set>
 
 #include "app/editor/document/editing.h"
 #include "app/pictures/arrange_nodes.h"
+#include "app/pictures/folding.h"
+#include "app/pictures/qt_text.h"
 #include "core/io/graph_file.h"
 
 namespace sw::editor {
 namespace {
+
+class CopiedNodes : public QMimeData {
+public:
+    explicit CopiedNodes(Graph copied) : graph(std::move(copied)) { setText(toQString(formatGraph(graph))); }
+
+    Graph graph;
+};
 
 /// For each pasted id, one that neither the graph nor another pasted node uses.
 std::unordered_map<std::string, std::string> pastedNames(const Graph& graph, const Graph& pasted) {
@@ -29,12 +41,10 @@ std::unordered_map<std::string, std::string> pastedNames(const Graph& graph, con
 
 }  // namespace
 
-std::string copySelection(const Document& document) {
+Graph copySelection(const Document& document) {
     const Graph& graph = document.graph();
-    std::vector<Slot> selected(document.selection().begin(), document.selection().end());
-    std::ranges::sort(selected, {}, [&](Slot slot) { return graph.orderOf(slot); });
     Patch patch;
-    for (const Slot slot : selected) {
+    for (const Slot slot : withFolded(graph, {document.selection().begin(), document.selection().end()})) {
         Node node = *graph.node(slot);
         if (const Value file = node.attrs["file"]; file.isText())
             node.attrs.set("file", (document.folder() / file.text()).lexically_normal().generic_string());
@@ -42,21 +52,30 @@ std::string copySelection(const Document& document) {
     }
     Graph copy;
     copy.apply(patch);
-    return formatGraph(copy);
+    return copy;
 }
 
-void paste(Document& document, std::string_view text, Position corner, const QString& what) {
-    Graph pasted = parseGraph(text, document.folder());
+void putOnClipboard(Graph graph) {
+    QGuiApplication::clipboard()->setMimeData(new CopiedNodes(std::move(graph)));
+}
+
+Graph graphOnClipboard(const Document& document) {
+    const QClipboard& clipboard = *QGuiApplication::clipboard();
+    const auto* own = dynamic_cast<const CopiedNodes*>(clipboard.mimeData());
+    return own ? own->graph : parseGraph(clipboard.text().toStdString(), document.folder());
+}
+
+void paste(Document& document, Graph pasted, Position corner, const QString& what) {
     pasted.apply(arrangeUnplaced(pasted, Inference(pasted)));
-    const std::vector<Slot> nodes = pasted.nodeSlots();
-    if (nodes.empty()) return;
-    Position least = *pasted.position(nodes.front());
-    for (const Slot slot : nodes)
+    const std::vector<Slot> placed = withoutFolded(pasted, pasted.nodeSlots());
+    if (placed.empty()) return;
+    Position least = *pasted.position(placed.front());
+    for (const Slot slot : placed)
         least = {std::min(least.x, pasted.position(slot)->x), std::min(least.y, pasted.position(slot)->y)};
 
     const auto names = pastedNames(document.graph(), pasted);
     Patch patch;
-    for (const Slot slot : nodes) {
+    for (const Slot slot : pasted.nodeSlots()) {
         Node node = *pasted.node(slot);
         node.id = names.at(node.id);
         for (Wire& wire : node.inputs) {
@@ -67,13 +86,14 @@ void paste(Document& document, std::string_view text, Position corner, const QSt
         }
         if (const Value file = node.attrs["file"]; file.isText() && std::filesystem::path(file.text()).is_absolute())
             node.attrs.set("file", pathFrom(document, file.text()));
-        const Position at = *pasted.position(slot);
+        std::optional<Position> at = pasted.position(slot);
+        if (at) at = {at->x - least.x + corner.x, at->y - least.y + corner.y};
         const std::string id = node.id;
-        patch.put(std::move(node)).place(id, Position{at.x - least.x + corner.x, at.y - least.y + corner.y});
+        patch.put(std::move(node)).place(id, at);
     }
     document.edit(what, std::move(patch));
     std::set<Slot> added;
-    for (const auto& [old, name] : names) added.insert(document.graph().slotOf(name));
+    for (const Slot slot : placed) added.insert(document.graph().slotOf(names.at(pasted.idOf(slot))));
     document.select(std::move(added));
 }
 

@@ -2,14 +2,19 @@
 
 #include "app/editor/document/document.h"
 
-// The clipboard holds an ordinary graph file, so that it also works with a text editor.
+// To other programs, the clipboard holds an ordinary graph file. Within this one it holds the nodes themselves, so that
+// a copy shares its weights with the original.
 namespace sw::editor {
 
-/// The selected nodes as a graph file, with absolute paths, since the text belongs to no folder.
-std::string copySelection(const Document& document);
+/// The selected nodes and the constants folded into them, with absolute paths, since they belong to no folder.
+Graph copySelection(const Document& document);
 
-/// Adds the nodes of a graph file under free names, with their top left at `corner`, and selects them. A wire from
-/// outside the text stays if this graph has its source. Throws Error if the text is not a graph.
-void paste(Document& document, std::string_view text, Position corner, const QString& what = "Paste");
+void putOnClipboard(Graph graph);
+/// Throws Error if it holds no graph.
+Graph graphOnClipboard(const Document& document);
+
+/// Adds the nodes under free names, with their top left at `corner`, and selects them. A wire from outside them stays
+/// if the document has its source.
+void paste(Document& document, Graph pasted, Position corner, const QString& what = "Paste");
 
 }  // namespace sw::editor

@@ -2,6 +2,7 @@
 
 #include <QDir>
 
+#include "app/editor/document/unfolding.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/qt_text.h"
 #include "core/io/graph_file.h"
@@ -35,6 +36,10 @@ private:
     int drag_;
 };
 
+LaidOutGraph::LaidOutGraph(Graph read) : graph(std::move(read)), inference(graph) {
+    graph.apply(arrangeUnplaced(graph, inference));
+}
+
 Document::Document() {
     start();
 }
@@ -43,25 +48,26 @@ void Document::start(Graph graph, const QString& title) {
     path_.clear();
     folder_ = QDir::homePath().toStdString();
     title_ = title;
-    replace(std::move(graph));
+    replace(LaidOutGraph(std::move(graph)));
 }
 
-void Document::open(const std::filesystem::path& path) {
-    Graph graph = readGraphFile(path);
+void Document::adopt(LaidOutGraph opened, const std::filesystem::path& path) {
     setFile(path);
-    replace(std::move(graph));
+    replace(std::move(opened));
 }
 
-void Document::saveAs(const std::filesystem::path& path) {
-    const std::filesystem::path from = folder_;
+Graph Document::copyFor(const std::filesystem::path& path) const {
     const std::filesystem::path to = std::filesystem::absolute(path).lexically_normal().parent_path();
-    const Patch rebased = from == to ? Patch() : rebasePaths(graph_, from, to);
-    Graph moved = graph_;
-    moved.apply(rebased);
-    writeGraphFile(moved, path);
+    Graph copy = graph_;
+    if (to != folder_) copy.apply(rebasePaths(graph_, folder_, to));
+    return copy;
+}
 
+void Document::markSaved(const std::filesystem::path& path) {
+    const std::filesystem::path from = folder_;
     setFile(path);
-    if (!rebased.empty()) apply(rebased);
+    const std::filesystem::path& to = folder_;
+    if (from != to) apply(rebasePaths(graph_, from, to));
     // Undo must not bring back a path that was relative to the old folder.
     for (int index = 0; from != to && index < history_.count(); ++index) commandAt(index).rebase(from, to);
     history_.setClean();
@@ -91,16 +97,20 @@ std::vector<Problem> Document::tryOut(const Patch& patch, const std::string& id)
     return problemsAfter(graph_, inference_, patch, id);
 }
 
-void Document::select(std::set<Slot> nodes) {
-    if (nodes == selection_) return;
+int Document::currentPort() const {
+    return current() != noSlot && port_ < inference_.checked(current()).outputCount ? port_ : 0;
+}
+
+void Document::select(std::set<Slot> nodes, int port) {
+    if (nodes == selection_ && port == port_) return;
+    port_ = port;
     selection_ = std::move(nodes);
     Q_EMIT selectionChanged();
 }
 
-void Document::replace(Graph graph) {
-    graph_ = std::move(graph);
-    inference_ = Inference(graph_);
-    graph_.apply(arrangeUnplaced(graph_, inference_));
+void Document::replace(LaidOutGraph laidOut) {
+    graph_ = std::move(laidOut.graph);
+    inference_ = std::move(laidOut.inference);
     history_.clear();
     selection_.clear();
     drag_ = 0;
@@ -117,6 +127,11 @@ void Document::setFile(const std::filesystem::path& path) {
 
 Patch Document::apply(const Patch& patch) {
     Applied applied = graph_.apply(patch);
+    if (const Patch placing = placeStranded(graph_, applied); !placing.empty()) {
+        Applied placed = graph_.apply(placing);
+        applied.inverse = std::move(placed.inverse.append(std::move(applied.inverse)));
+        std::ranges::copy(placed.changes.moved, std::back_inserter(applied.changes.moved));
+    }
     std::vector<Slot> affected = inference_.update(graph_, applied.changes);
     size_t deselected = 0;
     for (const Slot slot : applied.changes.nodes) {

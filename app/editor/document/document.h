@@ -9,6 +9,14 @@
 
 namespace sw::editor {
 
+/// A graph that is ready to be shown. Making one is the slow part of opening a file, and needs no document.
+struct LaidOutGraph {
+    explicit LaidOutGraph(Graph read = {});
+
+    Graph graph;
+    Inference inference;
+};
+
 /// An open graph: what is known of it, its history, its file and its selection.
 class Document : public QObject {
     Q_OBJECT
@@ -29,9 +37,12 @@ public:
 
     /// Starts afresh with a graph that has no file.
     void start(Graph graph = {}, const QString& title = "untitled.json");
-    /// These two throw Error, and then leave the document as it was.
-    void open(const std::filesystem::path& path);
-    void saveAs(const std::filesystem::path& path);
+    /// Starts afresh with the graph that was read from this file.
+    void adopt(LaidOutGraph opened, const std::filesystem::path& path);
+    /// The graph with its paths made relative to that file's folder. It shares its nodes and their data.
+    Graph copyFor(const std::filesystem::path& path) const;
+    /// Call it once `copyFor(path)` has been written there.
+    void markSaved(const std::filesystem::path& path);
 
     /// One undo step, named `what`. An empty patch is none.
     void edit(const QString& what, Patch patch);
@@ -48,7 +59,9 @@ public:
     const std::set<Slot>& selection() const { return selection_; }
     /// The selected node if there is exactly one, else `noSlot`.
     Slot current() const { return selection_.size() == 1 ? *selection_.begin() : noSlot; }
-    void select(std::set<Slot> nodes);
+    /// Which of the current node's outputs is being looked at.
+    int currentPort() const;
+    void select(std::set<Slot> nodes, int port = 0);
 
 Q_SIGNALS:
     /// Another graph has taken this one's place, and no slot means what it did.
@@ -61,7 +74,7 @@ Q_SIGNALS:
 private:
     class PatchCommand;
 
-    void replace(Graph graph);
+    void replace(LaidOutGraph laidOut);
     void setFile(const std::filesystem::path& path);
     /// Returns the inverse.
     Patch apply(const Patch& patch);
@@ -74,6 +87,7 @@ private:
     std::filesystem::path folder_;
     QString title_;
     std::set<Slot> selection_;
+    int port_ = 0;
     int drag_ = 0;
     int dragCount_ = 0;
 };

@@ -1,11 +1,13 @@
 #include "app/editor/document/editing.h"
 
 #include "app/pictures/arrange_nodes.h"
+#include "app/pictures/folding.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
 #include "core/graph/edits.h"
+#include "core/io/files.h"
 #include "core/io/graph_file.h"
-#include "core/tensor/error.h"
+#include "core/tensor/picture_axes.h"
 
 namespace sw::editor {
 namespace {
@@ -22,6 +24,25 @@ const Node& nodeAfter(const Graph& graph, const Patch& patch, const std::string&
         if (const auto* assignment = std::get_if<Patch::SetNode>(&edit); assignment && assignment->id == id)
             node = assignment->node.get();
     return *node;
+}
+
+void keepOneDataSource(Node& node, std::string_view chosen) {
+    constexpr std::array<std::string_view, 3> sources{"values", "file", "fill"};
+    if (std::ranges::count(sources, chosen) == 0) return;
+    for (const std::string_view source : sources)
+        if (source != chosen) node.attrs.erase(source);
+    node.attachment = nullptr;
+}
+
+void keepWiresWithTheirPorts(Node& node, const CheckedNode& before) {
+    const CheckedNode after(node);
+    if (!after.op || after.attrs.wired() == before.attrs.wired()) return;
+    const std::vector<Wire> wires = std::exchange(node.inputs, {});
+    for (size_t old = 0; old < std::min(wires.size(), before.inputs.ports.size()); ++old) {
+        const auto port = std::ranges::find(after.inputs.ports, before.inputs.ports[old].name, &InputSpec::name);
+        if (port != after.inputs.ports.end())
+            setWire(node, static_cast<int>(port - after.inputs.ports.begin()), wires[old]);
+    }
 }
 
 }  // namespace
@@ -65,7 +86,10 @@ void changeAttribute(Document& document, const std::string& id, std::string_view
         node.attrs.erase(name);
     else
         node.attrs.set(name, value);
-    if (name == "file") attachFile(node, document.folder());
+    const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
+    if (!value.isNull() && (before.is("input") || before.is("constant"))) keepOneDataSource(node, name);
+    if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
+    keepWiresWithTheirPorts(node, before);
     document.edit("Set " + toQString(name), Patch().put(std::move(node)));
 }
 
@@ -80,17 +104,20 @@ void rename(Document& document, Slot slot, const std::string& name) {
 }
 
 void removeSelection(Document& document, const QString& what) {
+    const Graph& graph = document.graph();
+    const auto isSelected = [&](Slot slot) { return document.selection().contains(slot); };
     std::vector<std::string> ids;
-    for (const Slot slot : document.selection()) ids.push_back(document.graph().idOf(slot));
-    document.edit(what, removeNodes(document.graph(), ids));
+    for (const Slot slot : withFolded(graph, {document.selection().begin(), document.selection().end()}))
+        if (isSelected(slot) || std::ranges::all_of(graph.consumers(slot), isSelected)) ids.push_back(graph.idOf(slot));
+    document.edit(what, removeNodes(graph, ids));
 }
 
 void tidy(Document& document) {
     const Graph& graph = document.graph();
-    std::vector<Slot> nodes = graph.nodeSlots();
-    if (nodes.empty()) return;
+    std::vector<Slot> nodes = withoutFolded(graph, graph.nodeSlots());
     if (document.selection().size() > 1)
         std::erase_if(nodes, [&](Slot slot) { return !document.selection().contains(slot); });
+    if (nodes.empty()) return;
     Position origin = graph.position(nodes.front()).value_or(Position{});
     for (const Slot slot : nodes) {
         const Position at = graph.position(slot).value_or(origin);
@@ -111,6 +138,19 @@ Node inputNodeFor(const Document& document, const std::filesystem::path& file) {
         .id = freshId(document.graph(), file.stem().string()),
         .op = "input",
         .attrs = {{"dtype", toString(type.dtype)}, {"shape", toValue(type.shape)}, {"file", pathFrom(document, file)}}};
+}
+
+void feedInput(Document& document, Slot input, const std::filesystem::path& file) {
+    const std::string id = document.graph().idOf(input);
+    const Shape given = naturalTypeOf(file).shape;
+    if (const Fact* wanted = document.inference().fact({input, 0})) {
+        const bool isArray = isArrayFile(file);
+        if (isArray ? !admits(wanted->shape, *toDims(given)) : !pictureAxesOf(wanted->shape)) {
+            throw fileError(file, "is {}, which does not suit the input {}, {}",
+                            isArray ? toString(given) : "a picture", quote(id), toString(wanted->shape));
+        }
+    }
+    changeAttribute(document, id, "file", pathFrom(document, file));
 }
 
 }  // namespace sw::editor

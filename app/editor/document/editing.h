@@ -22,12 +22,14 @@ Patch plugPatch(const Graph& graph, const Wire& wire, const InputPort& target,
 /// Why `target` would not take what `patch` plugs into it, in full; empty if it would.
 std::string misfitOf(Document& document, const Patch& patch, const InputPort& target);
 
-/// A null value goes back to the default.
+/// A null value goes back to the default. Data from one source replaces that from another, and when an attribute's port
+/// comes or goes, the other wires stay with theirs.
 void changeAttribute(Document& document, const std::string& id, std::string_view name, const Value& value);
 
 /// Throws Error if the name is empty or taken.
 void rename(Document& document, Slot slot, const std::string& name);
 
+/// With the constants that are folded into it and nothing else.
 void removeSelection(Document& document, const QString& what = "Delete");
 
 /// Lays out the selected nodes where they are, or the whole graph if fewer than two are selected.
@@ -38,5 +40,8 @@ std::string pathFrom(const Document& document, const std::filesystem::path& file
 
 /// An `input` node that reads a picture or an array. Throws Error if the file is neither.
 Node inputNodeFor(const Document& document, const std::filesystem::path& file);
+
+/// Makes an `input` read this file, and keep its type and shape. Throws Error if the file cannot suit them.
+void feedInput(Document& document, Slot input, const std::filesystem::path& file);
 
 }  // namespace sw::editor

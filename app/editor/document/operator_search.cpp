@@ -9,22 +9,41 @@
 namespace sw::editor {
 namespace {
 
-int matchScore(std::string_view name, const QString& word) {
-    const QString text = toQString(name);
+/// People leave out underscores as often as not.
+QString searchForm(std::string_view name) {
+    return toQString(name).toLower().remove('_');
+}
+
+int matchScore(const QString& text, const QString& word) {
     return text == word ? 100 : text.startsWith(word) ? 60 : text.contains(word) ? 30 : 0;
+}
+
+/// Whether this is what other tools call the operator in this mode: "mul", "maxpool", "batchnorm", "reducemean".
+bool namesChoice(const QString& word, const QString& name, const QString& mode) {
+    static const std::map<QString, QString> labels{
+        {"add", "eltwise sum"},      {"plus", "eltwise sum"},     {"subtract", "eltwise sub"},
+        {"minus", "eltwise sub"},    {"mul", "eltwise prod"},     {"multiply", "eltwise prod"},
+        {"times", "eltwise prod"},   {"divide", "eltwise div"},   {"power", "eltwise pow"},
+        {"average", "pool avg"},     {"averagepool", "pool avg"}, {"bilinear", "resize linear"},
+        {"swish", "activation silu"}};
+    if (const auto label = labels.find(word); label != labels.end()) return label->second == name + ' ' + mode;
+    return !mode.isEmpty() &&
+           (word == name + mode || (word.size() > mode.size() + 2 && (mode + name).startsWith(word)));
 }
 
 /// Zero if it does not match. A mode is offered only to someone who typed some of it.
 int choiceScore(const OperatorChoice& choice, const QStringList& words) {
-    const QStringList aliases = toQString(choice.op->aliases).toLower().remove(',').split(' ');
-    const QString help = toQString(choice.op->help).toLower();
+    const QString name = searchForm(choice.op->name);
+    const QString mode = searchForm(choice.mode);
+    const QStringList aliases = searchForm(choice.op->aliases).remove(',').split(' ');
+    const QString help = searchForm(choice.op->help);
     int total = 1;
-    bool modeWasAsked = choice.mode.empty();
+    bool modeWasAsked = mode.isEmpty();
     for (const QString& word : words) {
-        const int byName = matchScore(choice.op->name, word);
-        const int byMode = matchScore(choice.mode, word);
-        const int byAlias = aliases.contains(word) ? 70 : aliases.filter(word).empty() ? 0 : 20;
-        const int best = std::max({byName, byMode - 1, byAlias, help.contains(word) ? 5 : 0});
+        const int byName = matchScore(name, word);
+        const int byMode = namesChoice(word, name, mode) ? 100 : matchScore(mode, word) - 2;
+        const int byAlias = aliases.contains(word) ? 99 : aliases.filter(word).empty() ? 0 : 20;
+        const int best = std::max({byName, byMode, byAlias, help.contains(word) ? 5 : 0});
         if (best == 0) return 0;
         modeWasAsked = modeWasAsked || byMode > byName;
         total += best;
@@ -39,12 +58,13 @@ QString OperatorChoice::label() const {
 }
 
 std::vector<OperatorChoice> searchOperators(const QString& query) {
-    const QStringList words = query.toLower().split(' ', Qt::SkipEmptyParts);
+    const QStringList words = searchForm(query.toStdString()).split(' ', Qt::SkipEmptyParts);
     std::multimap<int, OperatorChoice, std::greater<>> byScore;
     const auto consider = [&](const OperatorChoice& choice) {
         if (const int score = choiceScore(choice, words); score > 0) byScore.emplace(score, choice);
     };
     for (const Operator& op : allOperators()) {
+        if (op.family == Family::Foreign) continue;
         consider({&op, {}});
         const auto mode = std::ranges::find(op.attributes, "mode", &AttributeSpec::name);
         if (mode == op.attributes.end()) continue;

@@ -16,7 +16,8 @@ struct OperatorChoice {
 };
 
 /// Best first. Every word of the query must occur in a name, a mode, an alias or the help.
-/// An empty query gives each operator once, in the palette's order.
+/// An empty query gives each operator once, in the palette's order. `opaque` comes only from a file, and is never
+/// found.
 std::vector<OperatorChoice> searchOperators(const QString& query);
 
 /// As `newNode`, in the choice's mode.

@@ -16,7 +16,7 @@ QString valueText(const Value& value) {
 
 Value parseItem(const QString& text) {
     const QString item = text.trimmed();
-    if (item.isEmpty()) return {};
+    if (item.isEmpty() || item == "?") return {};
     if (item == "true" || item == "false") return item == "true";
     bool isNumber = false;
     if (const qlonglong whole = item.toLongLong(&isNumber); isNumber) return whole;
@@ -27,7 +27,7 @@ Value parseItem(const QString& text) {
 Value parseValue(const QString& text, const AttributeSpec& spec) {
     const QString trimmed = text.trimmed();
     if (trimmed.isEmpty()) return {};
-    if (spec.type == AttributeType::Path) return trimmed.toStdString();
+    if (spec.type == AttributeType::Path || spec.type == AttributeType::Text) return trimmed.toStdString();
     for (const std::string_view word : spec.words)
         if (trimmed.compare(toQString(word), Qt::CaseInsensitive) == 0) return word;
     if (trimmed.contains('[') || trimmed.contains('{') || trimmed.contains('"')) {

@@ -10,7 +10,7 @@ namespace sw::editor {
 /// JSON, but without the quotes around a lone word.
 QString valueText(const Value& value);
 
-/// A number or a boolean if it reads as one, null if it is blank, and else a word.
+/// A number or a boolean if it reads as one, null if it is blank or "?", and else a word.
 Value parseItem(const QString& text);
 
 /// JSON, one of the attribute's words, or for a list its items: "3 3", "3, 3", "1×8×8". Null if it is blank.

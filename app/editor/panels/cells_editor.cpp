@@ -14,8 +14,8 @@ namespace {
 
 constexpr int mostCellsInARow = 4;
 constexpr size_t mostEntries = 12;
-/// Longer data is for a file or a text editor.
-constexpr size_t mostEntriesAsText = 4096;
+/// A longer list is only counted, unless its text is asked for.
+constexpr size_t mostEntriesShown = 64;
 
 bool isPlainItem(const Value& value) {
     return value.isNumber() || value.isBool() || value.isText();
@@ -63,7 +63,9 @@ CellsEditor::CellsEditor(AttributeBinding binding) : binding_(std::move(binding)
 std::vector<CellsEditor::Cell> CellsEditor::cellsFor(const Value& value) const {
     if (asText_ || !value.isList() || value.list().empty() || value.list().size() > mostEntries) return {Cell()};
     const Value::List& entries = value.list();
-    const bool flat = std::ranges::all_of(entries, isPlainItem);
+    const bool flat = std::ranges::all_of(entries, [this](const Value& entry) {
+        return isPlainItem(entry) || (entry.isNull() && binding_.spec.type == AttributeType::Sizes);
+    });
     std::vector<Cell> cells;
     for (int entry = 0; entry < std::ssize(entries); ++entry) {
         const int row = cells.empty() ? 0 : cells.back().row + 1;
@@ -87,14 +89,16 @@ void CellsEditor::refresh() {
         cells_ = std::move(cells);
         rebuild();
     }
-    const bool tooLong = value.isList() && value.list().size() > mostEntriesAsText;
+    const bool tooLong = !asText_ && value.isList() && value.list().size() > mostEntriesShown;
     const ValueField::Stepping stepping{takesWholeNumbers(binding_), static_cast<double>(binding_.spec.minimum)};
     for (size_t k = 0; k < cells_.size(); ++k) {
         const Value& entry = cells_[k].entry < 0 ? value : value.list()[cells_[k].entry];
         fields_[k]->setReadOnly(tooLong);
-        fields_[k]->setStepping(stepping);
-        fields_[k]->showText(tooLong ? QString("%1 values").arg(value.list().size())
-                                     : valueText(cells_[k].item < 0 ? entry : entry.list()[cells_[k].item]));
+        if (binding_.spec.type != AttributeType::Text) fields_[k]->setStepping(stepping);
+        const bool isFreeSize = cells_[k].entry >= 0 && entry.isNull();
+        fields_[k]->showText(tooLong      ? QString("%1 values").arg(value.list().size())
+                             : isFreeSize ? "?"
+                                          : valueText(cells_[k].item < 0 ? entry : entry.list()[cells_[k].item]));
     }
 }
 
@@ -164,7 +168,9 @@ void CellsEditor::extendMenu(QMenu& menu) {
     if (type != AttributeType::Factors)
         for (const std::string_view word : binding_.spec.words)
             menu.addAction(toQString(word), this, [this, word] { binding_.set(word); });
-    if (type == AttributeType::Integer || type == AttributeType::Real) return;
+    if (type == AttributeType::Integer || type == AttributeType::Real || type == AttributeType::Text ||
+        type == AttributeType::TensorTypes)
+        return;
     menu.addSeparator();
     const Value value = binding_.value();
     if (!value.isList() || value.list().empty()) {

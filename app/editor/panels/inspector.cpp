@@ -6,6 +6,7 @@
 #include <QScrollArea>
 
 #include "app/editor/panels/node_form.h"
+#include "app/editor/panels/trial_sizes_form.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
 
@@ -19,6 +20,7 @@ Inspector::Inspector(Document& document)
     setMinimumWidth(250);
     content_->setContentsMargins(0, 0, 4, 0);
     content_->addWidget(placeholder_);
+    content_->addWidget(new TrialSizesForm(document));
     content_->addStretch();
     QVBoxLayout* column = makePanelLayout(this);
     column->setContentsMargins(10, 8, 2, 8);

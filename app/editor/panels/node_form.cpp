@@ -8,6 +8,7 @@
 #include "app/editor/document/editing.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
+#include "app/pictures/folding.h"
 #include "app/pictures/node_figure.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
@@ -37,6 +38,34 @@ QString helpFor(const AttributeBinding& binding) {
     if (binding.spec.help.empty()) return toQString(binding.name) + " is not an attribute of this operator.";
     return toQString(binding.name) + ": " + toQString(binding.spec.help) + "\nTakes " +
            toQString(describeType(binding.spec)) + ".";
+}
+
+/// "name" for a node's first output, and "name:1" for its second.
+QString wireText(const Wire& wire) {
+    return toQString(wire.port == 0 ? wire.node : fmt::format("{}:{}", wire.node, wire.port));
+}
+
+Wire parseWireText(const Graph& graph, const QString& text) {
+    bool isNumber = false;
+    const int port = text.section(':', -1).toInt(&isNumber);
+    const std::string node = text.section(':', 0, -2).toStdString();
+    const bool namesPort = isNumber && port >= 0 && !graph.find(text.toStdString()) && graph.find(node);
+    return namesPort ? Wire{node, port} : Wire{text.toStdString(), 0};
+}
+
+/// For data that no attribute shows.
+QString dataNoteFor(const Node& node) {
+    if (!node.attachment || !node.attachment->tensor || node.attrs.find("file")) return {};
+    const Tensor& data = *node.attachment->tensor;
+    return QString("Holds %L1 imported values (%2). Setting values, file or fill replaces them.")
+        .arg(data.count())
+        .arg(toQString(describeBytes(static_cast<double>(data.byteCount()))));
+}
+
+QString sharingNoteFor(const Graph& graph, Slot slot) {
+    const size_t readers = graph.consumers(slot).size();
+    return isFolded(graph, slot) && readers > 1 ? QString(" %1 inputs share it, and all follow an edit.").arg(readers)
+                                                : "";
 }
 
 }  // namespace
@@ -100,6 +129,9 @@ void NodeForm::addHeader() {
     addWide(makeParagraph(op ? toQString(op->name) + ": " + toQString(op->help)
                              : toQString(document_.graph().node(slot_)->op) + " is not a known operator.",
                           "about"));
+    dataNote_ = makeParagraph({}, "about");
+    dataNote_->setObjectName("data note");
+    addWide(dataNote_);
 }
 
 void NodeForm::addInputs() {
@@ -110,7 +142,8 @@ void NodeForm::addInputs() {
         field->setObjectName(QString("input %1").arg(port));
         field->setAccessibleName(figure.inputs[port].name);
         field->setPlaceholderText("not wired");
-        field->setWhatsThis("The name of the node to read. Clear it to disconnect.");
+        field->setWhatsThis(
+            "The name of the node to read, with :1 after it for its second output. Clear it to disconnect.");
         connect(field, &ValueField::committed, this, [this, port](const QString& text) { connectInput(port, text); });
         const int row = grid_->rowCount();
         grid_->addWidget(makeRowLabel(figure.inputs[port].name), row, 0);
@@ -121,7 +154,7 @@ void NodeForm::addInputs() {
 
 void NodeForm::connectInput(int port, const QString& text) {
     document_.edit(text.isEmpty() ? "Disconnect" : "Connect",
-                   plugPatch(document_.graph(), {text.toStdString(), 0}, {id_, port}));
+                   plugPatch(document_.graph(), parseWireText(document_.graph(), text), {id_, port}));
 }
 
 void NodeForm::addAttribute(const AttributeBinding& binding) {
@@ -163,19 +196,28 @@ void NodeForm::refresh() {
     const Node& node = *document_.graph().node(slot_);
     const std::vector<Problem>& problems = document_.inference().problems(slot_);
     nameError_->hide();
+    dataNote_->setText((dataNoteFor(node) + sharingNoteFor(document_.graph(), slot_)).trimmed());
+    dataNote_->setVisible(!dataNote_->text().isEmpty());
     for (const AttributeRow& row : attributes_) {
         QStringList complaints;
-        for (const Problem& problem : problems)
-            if (problem.attribute == row.name) complaints << "This node " + toQString(problem.complaint);
+        bool faulty = false;
+        for (const Problem& problem : problems) {
+            if (problem.attribute != row.name) continue;
+            const bool isError = problem.severity == Severity::Error;
+            faulty = faulty || isError;
+            complaints << (isError ? "This node " : "Warning: this node ") + toQString(problem.complaint);
+        }
         row.editor->refresh();
         row.error->setText(complaints.join('\n'));
         row.error->setVisible(!complaints.empty());
-        setRole(*row.label, !complaints.empty() ? "faulty" : node.attrs.find(row.name) ? "" : "muted");
+        setRole(*row.error, faulty ? "error" : "warning");
+        setRole(*row.label, faulty ? "faulty" : node.attrs.find(row.name) ? "" : "muted");
     }
     for (int port = 0; port < std::ssize(inputs_); ++port) {
-        const bool faulty = std::ranges::any_of(
-            problems, [&](const Problem& problem) { return std::ranges::count(problem.ports, port) > 0; });
-        inputs_[port]->showText(toQString(wireInto(document_.graph(), {id_, port}).node));
+        const bool faulty = std::ranges::any_of(problems, [&](const Problem& problem) {
+            return problem.severity == Severity::Error && std::ranges::count(problem.ports, port) > 0;
+        });
+        inputs_[port]->showText(wireText(wireInto(document_.graph(), {id_, port})));
         setRole(*inputs_[port], faulty ? "faulty" : "");
     }
 }

@@ -42,6 +42,7 @@ private:
     QStringList outline_;
     QGridLayout* grid_;
     QLabel* nameError_ = nullptr;
+    QLabel* dataNote_ = nullptr;
     std::vector<ValueField*> inputs_;
     std::vector<AttributeRow> attributes_;
 };

@@ -6,12 +6,12 @@
 
 namespace sw::editor {
 
-void NumberTable::show(const Tensor& tensor, Dims index) {
+void NumberTable::show(const Tensor& tensor, const ViewAxes& axes, Dims index) {
     // Without a reset the view keeps its place, so one cell can be watched while a number is dragged.
-    const bool reshaped = tensor.dims() != tensor_.dims();
+    const bool reshaped = tensor.dims() != tensor_.dims() || axes != axes_;
     if (reshaped) beginResetModel();
     tensor_ = tensor;
-    axes_ = ViewAxes::of(tensor.dims());
+    axes_ = axes;
     index_ = std::move(index);
     if (reshaped)
         endResetModel();

@@ -12,7 +12,7 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     /// `index` chooses along the axes that are neither rows nor columns.
-    void show(const Tensor& tensor, Dims index);
+    void show(const Tensor& tensor, const ViewAxes& axes, Dims index);
 
     int rowCount(const QModelIndex& parent) const override;
     int columnCount(const QModelIndex& parent) const override;

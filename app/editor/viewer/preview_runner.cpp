@@ -1,11 +1,25 @@
 #include "app/editor/viewer/preview_runner.h"
 
-#include "app/editor/viewer/tensor_image.h"
+#include "app/editor/viewer/channel_order.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/inference.h"
 #include "core/tensor/error.h"
+#include "core/tensor/picture_axes.h"
 
 namespace sw::editor {
+namespace {
+
+/// A picture can be resized, so its rows and columns follow the trial sizes that were chosen for them.
+TensorType pictureTypeFor(TensorType type, const std::map<std::string, int64_t>& trialSizes) {
+    const auto axes = pictureAxesOf(type.shape);
+    if (!axes) return type;
+    for (const int axis : {axes->row, axes->column})
+        if (const auto chosen = trialSizes.find(type.shape[axis].name().value_or("")); chosen != trialSizes.end())
+            type.shape[axis] = chosen->second;
+    return type;
+}
+
+}  // namespace
 
 PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& stop) {
     PreviewOutcome outcome{.previews = std::vector(job.wanted.size(), Preview{.thumbnail = {.text = "no value"}})};
@@ -20,10 +34,13 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
         outcome.report.failures.push_back({"", failure.what()});
     }
     for (const NodeNote& failure : outcome.report.failures) {
-        const auto at = std::ranges::find(job.wanted, failure.node);
-        if (at != job.wanted.end())
-            outcome.previews[at - job.wanted.begin()].thumbnail = {.text = toQString(failure.reason), .failed = true};
+        const auto at = std::ranges::find(job.wanted, failure.node, &Wire::node);
+        if (at == job.wanted.end()) continue;
+        Thumbnail& thumbnail = outcome.previews[at - job.wanted.begin()].thumbnail;
+        thumbnail.text = toQString(failure.reason);
+        thumbnail.failed = true;
     }
+    for (size_t k = 0; k < job.wanted.size(); ++k) outcome.previews[k].port = job.wanted[k].port;
     return outcome;
 }
 
@@ -51,52 +68,67 @@ const LoadedInput& PreviewRunner::load(const std::string& id, const std::filesys
     return (files_[id] = {path, modified, type, loadInput(path, type)}).input;
 }
 
-void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
-    const Graph graph(job.nodes);
-    const Inference inference(graph);
+std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph, const Inference& inference,
+                                      Request& request, RunReport& report) {
     std::erase_if(files_, [&](const auto& entry) { return !graph.find(entry.first); });
-
-    // What follows an unreadable file is left out: given no data, it would be shown on sample data instead.
-    Request request{.sampleMissing = true};
-    std::vector<bool> starved(graph.slotCount());
+    std::vector<Slot> obstacles(graph.slotCount(), noSlot);
     for (const Slot slot : inference.topology().order) {
-        throwIfCancelled(stop);
         if (!graph.node(slot)) continue;
-        starved[slot] = inference.outputs(slot).empty() || std::ranges::any_of(graph.sources(slot), [&](Source source) {
-                            return source.slot != noSlot && starved[source.slot];
-                        });
         const CheckedNode& checked = inference.checked(slot);
-        if (starved[slot] || !checked.is("input") || !checked.attrs.has("file")) continue;
+        for (const Source source : graph.sources(slot))
+            if (source.slot != noSlot && obstacles[source.slot] != noSlot) obstacles[slot] = obstacles[source.slot];
+        if (hasErrors(inference.problems(slot)) || checked.is("opaque")) obstacles[slot] = slot;
+        if (obstacles[slot] != noSlot || !checked.is("input") || !checked.attrs.has("file")) continue;
         const std::string& id = graph.idOf(slot);
         try {
             const auto path = (job.folder / checked.attrs.word("file")).lexically_normal();
-            const LoadedInput& input = load(id, path, inference.outputs(slot).front());
+            const TensorType& type = inference.outputs(slot).front();
+            const LoadedInput& input = load(id, path, isArrayFile(path) ? type : pictureTypeFor(type, job.trialSizes));
             request.feeds[id] = input.tensor;
-            for (const std::string& note : input.notes) outcome.report.notes.push_back({id, note});
+            for (const std::string& note : input.notes) report.notes.push_back({id, note});
         } catch (const Error& failure) {
-            outcome.report.failures.push_back({id, failure.what()});
-            starved[slot] = true;
+            // Given no data, what follows would be shown on sample data instead.
+            report.failures.push_back({id, failure.what()});
+            obstacles[slot] = slot;
         }
     }
+    return obstacles;
+}
+
+void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
+    const Graph graph(job.nodes);
+    const Inference inference(graph);
+    Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
+    const std::vector<Slot> obstacles = feed(job, graph, inference, request, outcome.report);
 
     std::vector<Preview*> observers;
     for (size_t k = 0; k < job.wanted.size(); ++k) {
-        if (starved[graph.slotOf(job.wanted[k])]) continue;
-        request.observed.push_back({job.wanted[k], 0});
-        observers.push_back(&outcome.previews[k]);
+        const Slot obstacle = obstacles[graph.slotOf(job.wanted[k].node)];
+        if (obstacle == noSlot) {
+            request.observed.push_back(job.wanted[k]);
+            observers.push_back(&outcome.previews[k]);
+        } else if (inference.checked(obstacle).is("opaque")) {
+            outcome.previews[k].thumbnail = {
+                .text = toQString(fmt::format("No value, since {} cannot run.", quote(graph.idOf(obstacle)))),
+                .madeWithoutFacts = true};
+        }
     }
     if (observers.empty()) return;
     Results results = session_->run(graph, request, stop);
     outcome.report.fallbacks = std::move(results.fallbacks);
     for (NodeNote& failure : results.failures) {
         const Slot slot = graph.slotOf(failure.node);
-        if (slot == noSlot || !starved[slot]) outcome.report.failures.push_back(std::move(failure));
+        if (slot == noSlot || obstacles[slot] == noSlot) outcome.report.failures.push_back(std::move(failure));
     }
     for (size_t k = 0; k < observers.size(); ++k) {
         throwIfCancelled(stop);
-        if (!results.tensors[k]) continue;
-        const Statistics statistics = statisticsOf(*results.tensors[k]);
-        *observers[k] = {thumbnailOf(*results.tensors[k], statistics), results.tensors[k], statistics};
+        const Slot slot = graph.slotOf(request.observed[k].node);
+        if (const std::optional<Tensor>& tensor = results.tensors[k]) {
+            const Statistics statistics = statisticsOf(*tensor);
+            const ViewAxes axes = ViewAxes::of(tensor->dims(), hasChannelsFirst(graph, inference, slot));
+            *observers[k] = {thumbnailOf(*tensor, statistics, axes), tensor, statistics, axes};
+        }
+        observers[k]->thumbnail.madeWithoutFacts = inference.outputs(slot).empty();
     }
 }
 

@@ -2,25 +2,33 @@
 
 #include <filesystem>
 
+#include "app/editor/viewer/tensor_image.h"
 #include "app/pictures/input_files.h"
-#include "app/pictures/node_painter.h"
 #include "compute/session/session.h"
 #include "core/tensor/statistics.h"
 
+namespace sw {
+class Inference;
+}
+
 namespace sw::editor {
 
-/// The value of a node's first output.
+/// The value of one output of a node.
 struct Preview {
     Thumbnail thumbnail;
     std::optional<Tensor> tensor;
     Statistics statistics;
+    ViewAxes axes;
+    int port = 0;
 };
 
 struct PreviewJob {
     std::vector<NodePtr> nodes;
     std::filesystem::path folder;
     BackendKind backend = BackendKind::Auto;
-    std::vector<std::string> wanted;
+    std::map<std::string, int64_t> trialSizes;
+    /// At most one output of any node.
+    std::vector<Wire> wanted;
 };
 
 /// How a run went, apart from its values.
@@ -58,6 +66,9 @@ private:
 
     void openBackend(BackendKind kind);
     const LoadedInput& load(const std::string& id, const std::filesystem::path& path, const TensorType& type);
+    /// Loads the inputs' files into the request. By slot, returns the node that keeps each from running, if any does.
+    std::vector<Slot> feed(const PreviewJob& job, const Graph& graph, const Inference& inference, Request& request,
+                           RunReport& report);
     void compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome);
 
     std::unique_ptr<Session> session_;

@@ -1,5 +1,7 @@
 #include "app/editor/viewer/previews.h"
 
+#include "app/editor/document/trial_sizes.h"
+#include "app/pictures/folding.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {
@@ -35,7 +37,7 @@ Previews::Previews(Document& document) : document_(document) {
     connect(&document, &Document::changed, this, [this](const Changes& changes) {
         for (const Slot slot : changes.nodes)
             if (!document_.graph().node(slot)) entries_.erase(slot);
-        if (!changes.nodes.empty()) invalidate();
+        if (changes.extras || !changes.nodes.empty()) invalidate();
     });
 }
 
@@ -70,13 +72,15 @@ void Previews::invalidate() {
 
 std::vector<Slot> Previews::outdated() const {
     const Graph& graph = document_.graph();
-    std::vector<Slot> nodes = graph.nodeCount() <= smallGraphNodes ? graph.nodeSlots() : watched_;
+    std::vector<Slot> nodes = graph.nodeCount() <= smallGraphNodes ? withoutFolded(graph, graph.nodeSlots()) : watched_;
     const Slot current = document_.current();
     if (std::ranges::count(nodes, current) == 0) nodes.push_back(current);
     std::erase_if(nodes, [&](Slot slot) {
         if (!graph.node(slot)) return true;
         const auto entry = entries_.find(slot);
-        if (entry == entries_.end() || entry->second.revision != revision_) return false;
+        if (entry == entries_.end() || entry->second.revision != revision_ ||
+            entry->second.preview.port != portOf(slot))
+            return false;
         return slot != current || !entry->second.tensorDropped;
     });
     return nodes;
@@ -86,8 +90,11 @@ void Previews::startRun() {
     if (running_) return;
     const std::vector<Slot> nodes = outdated();
     if (nodes.empty() && reportRevision_ == revision_) return;
-    PreviewJob job{.nodes = document_.graph().nodes(), .folder = document_.folder(), .backend = backend_};
-    for (const Slot slot : nodes) job.wanted.push_back(document_.graph().idOf(slot));
+    PreviewJob job{.nodes = document_.graph().nodes(),
+                   .folder = document_.folder(),
+                   .backend = backend_,
+                   .trialSizes = chosenTrialSizes(document_.graph())};
+    for (const Slot slot : nodes) job.wanted.push_back({document_.graph().idOf(slot), portOf(slot)});
     running_ = true;
     stop_ = {};
     worker_.start([this, job = std::move(job), nodes, revision = revision_, stop = stop_.get_token()] {

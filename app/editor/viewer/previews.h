@@ -38,6 +38,8 @@ private:
     };
 
     void invalidate();
+    /// The output that is being looked at, or else the first.
+    int portOf(Slot slot) const { return slot == document_.current() ? document_.currentPort() : 0; }
     std::vector<Slot> outdated() const;
     void startRun();
     void finishRun(const std::vector<Slot>& nodes, int64_t revision, std::optional<PreviewOutcome> outcome);

@@ -33,11 +33,16 @@ TileSample sampleAt(double position, int64_t tileSize, int64_t gap) {
 
 }  // namespace
 
-ViewAxes ViewAxes::of(const Dims& dims) {
+ViewAxes ViewAxes::of(const Dims& dims, bool channelsFirst) {
     const int rank = static_cast<int>(dims.size());
     ViewAxes axes{.row = std::max(rank - 2, -1), .column = rank - 1};
     if (rank < 3) return axes;
-    if (const auto picture = pictureAxesOf(toShape(dims))) {
+    if (channelsFirst && rank == 4 && dims[2] * dims[3] == 1) {
+        axes = {.row = 0, .column = 1};
+    } else if (channelsFirst && rank == 4) {
+        axes.channel = 1;
+        axes.isPicture = dims[1] == 1 || dims[1] == 3;
+    } else if (const auto picture = pictureAxesOf(toShape(dims))) {
         axes = {.row = picture->row,
                 .column = picture->column,
                 .channel = picture->channel.value_or(-1),
@@ -51,10 +56,10 @@ ViewAxes ViewAxes::of(const Dims& dims) {
     return axes;
 }
 
-TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, Mode mode)
+TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode)
     : tensor_(std::move(tensor)),
       strides_(rowMajorStrides(tensor_.dims())),
-      axes_(ViewAxes::of(tensor_.dims())),
+      axes_(axes),
       asPicture_(mode == Mode::Picture && axes_.isPicture),
       tileAxis_(mode == Mode::Picture ? axes_.batch : axes_.channel),
       tileCount_(sizeOf(tileAxis_)),
@@ -80,6 +85,18 @@ void TileGrid::fitTo(double aspect) {
     const int64_t tall = across(std::ceil(ideal));
     const double wideScale = scaleWith(wide);
     if (wideScale > scaleWith(tall)) tilesAcross_ = wide;
+}
+
+void TileGrid::stretchToFirstChannel() {
+    if (asPicture_ || sizeOf(axes_.channel) == 1) return;
+    ValueRange seen{range_.high, range_.low};
+    const int64_t run = strideOf(axes_.channel);
+    for (int64_t start = 0; start < tensor_.count(); start += run * sizeOf(axes_.channel)) {
+        for (int64_t k = start; k < start + run; ++k)
+            if (const double value = tensor_.at(k).real(); std::isfinite(value))
+                seen = {std::min(seen.low, value), std::max(seen.high, value)};
+    }
+    if (seen.low < seen.high) range_ = seen;
 }
 
 QSizeF TileGrid::size() const {
@@ -150,7 +167,7 @@ QRgb heatColour(double fraction) {
     return qRgb(mix(qRed), mix(qGreen), mix(qBlue));
 }
 
-Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics) {
+Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const ViewAxes& axes) {
     if (tensor.count() == 0) return {.text = "no elements"};
     if (tensor.count() <= 4) {
         QStringList numbers;
@@ -158,7 +175,8 @@ Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics) {
         return {.text = numbers.join("   ")};
     }
     const QSize sharpest(272, 184);
-    TileGrid grid(tensor, statistics, TileGrid::Mode::Picture);
+    TileGrid grid(tensor, statistics, axes, TileGrid::Mode::Picture);
+    grid.stretchToFirstChannel();
     grid.fitTo(static_cast<double>(sharpest.width()) / sharpest.height());
     const QImage image = grid.render(sharpest * 2);
     if (image.width() <= sharpest.width() && image.height() <= sharpest.height()) return {.image = image};

@@ -9,7 +9,8 @@ namespace sw::editor {
 
 /// How a tensor of any rank is seen as planes. An axis that it lacks is -1.
 struct ViewAxes {
-    static ViewAxes of(const Dims& dims);
+    /// Guesses where the channels are, unless they are known to be first.
+    static ViewAxes of(const Dims& dims, bool channelsFirst);
 
     int row = -1;
     int column = -1;
@@ -18,6 +19,8 @@ struct ViewAxes {
     int batch = -1;
     /// The channels are grey, RGB or RGBA.
     bool isPicture = false;
+
+    bool operator==(const ViewAxes&) const = default;
 };
 
 /// The values that map to the two ends of the colour scale.
@@ -31,13 +34,15 @@ class TileGrid {
 public:
     enum class Mode { Picture, Channels };
 
-    TileGrid(Tensor tensor, const Statistics& statistics, Mode mode);
+    TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode);
 
     /// Whether one index along this axis has to be chosen.
     bool needsIndex(int axis) const;
     void setIndex(Dims index) { index_ = std::move(index); }
     /// Arranges the tiles to fill a frame of this width over height.
     void fitTo(double aspect);
+    /// Spends the whole colour scale on the first channel of a heat map, which is all that a thumbnail shows.
+    void stretchToFirstChannel();
 
     /// In cells, with the gaps between tiles.
     QSizeF size() const;
@@ -69,6 +74,6 @@ private:
 /// From dark blue at 0 through green to yellow at 1, growing lighter all the way.
 QRgb heatColour(double fraction);
 
-Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics);
+Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const ViewAxes& axes);
 
 }  // namespace sw::editor

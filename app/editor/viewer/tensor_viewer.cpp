@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QSpinBox>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QTableView>
@@ -24,6 +25,7 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     : document_(document),
       previews_(previews),
       tabs_(new QTabBar),
+      port_(new QSpinBox),
       title_(makeLabel({}, "muted")),
       message_(makeParagraph({}, "muted")),
       picture_(new PictureView),
@@ -38,6 +40,9 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     setFocusProxy(tabs_);
     tabs_->setUsesScrollButtons(false);
     title_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    port_->setObjectName("output");
+    port_->setAccessibleName("Output");
+    port_->setPrefix("output ");
     message_->setAlignment(Qt::AlignCenter);
 
     auto* table = new QTableView;
@@ -59,6 +64,7 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     header->setSpacing(10);
     header->addWidget(makeLabel("Tensor", "heading"));
     header->addWidget(title_, 1);
+    header->addWidget(port_);
     header->addWidget(tabs_);
     auto* body = new QHBoxLayout;
     body->setSpacing(14);
@@ -69,6 +75,7 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     column->addLayout(body, 1);
 
     connect(tabs_, &QTabBar::currentChanged, this, &TensorViewer::redraw);
+    connect(port_, &QSpinBox::valueChanged, this, [this](int port) { document_.select(document_.selection(), port); });
     connect(sliders_, &AxisSliders::moved, this, &TensorViewer::redraw);
     connect(picture_, &PictureView::pointed, this, &TensorViewer::showElement);
     connect(&previews, &Previews::updated, this, &TensorViewer::follow);
@@ -99,22 +106,35 @@ QWidget* TensorViewer::makeSidebar() {
     return sidebar;
 }
 
+const Preview* TensorViewer::currentPreview() const {
+    const Slot slot = document_.current();
+    const Preview* preview = previews_.find(slot);
+    if (!preview || preview->port != document_.currentPort() || hasErrors(document_.inference().problems(slot)))
+        return nullptr;
+    return !document_.inference().outputs(slot).empty() || preview->thumbnail.madeWithoutFacts ? preview : nullptr;
+}
+
 QString TensorViewer::reasonForNoValue() const {
     const Slot slot = document_.current();
     if (slot == noSlot) return "Select a node to see its value.";
-    if (document_.inference().outputs(slot).empty())
-        return document_.inference().problems(slot).empty() ? "No value, because of a problem earlier in the graph."
-                                                            : "No value until this node's problem is solved.";
-    const Preview* preview = previews_.find(slot);
-    if (preview && preview->thumbnail.failed) return preview->thumbnail.text;
-    if (preview && preview->tensor) return "This tensor has no elements.";
-    return preview && !previews_.report().failures.empty() ? "No value: the Problems panel says why." : "Computing…";
+    if (hasErrors(document_.inference().problems(slot))) return "No value until this node's problem is solved.";
+    const Preview* preview = currentPreview();
+    if (!preview)
+        return document_.inference().outputs(slot).empty() ? "No value, because of a problem earlier in the graph."
+                                                           : "Computing…";
+    if (preview->tensor) return "This tensor has no elements.";
+    if (preview->thumbnail.failed || preview->thumbnail.madeWithoutFacts) return preview->thumbnail.text;
+    return previews_.report().failures.empty() ? "Computing…" : "No value: the Problems panel says why.";
 }
 
 void TensorViewer::follow() {
     const Slot slot = document_.current();
-    const Preview* preview = previews_.find(slot);
-    shown_ = preview && !document_.inference().outputs(slot).empty() ? *preview : Preview();
+    shown_ = currentPreview() ? *currentPreview() : Preview();
+    const int outputs = slot == noSlot ? 0 : document_.inference().checked(slot).outputCount;
+    const QSignalBlocker quiet(port_);
+    port_->setVisible(outputs > 1);
+    port_->setMaximum(std::max(outputs - 1, 0));
+    port_->setValue(document_.currentPort());
     QString title = slot == noSlot ? QString() : toQString(document_.graph().idOf(slot));
     if (shown_.tensor) title += "  ·  " + toQString(toString(shown_.tensor->type()));
     title_->setText(title);
@@ -129,22 +149,23 @@ void TensorViewer::redraw() {
     element_->clear();
     if (!hasElements) {
         picture_->setGrid({});
-        numbers_->show({}, {});
+        numbers_->show({}, {}, {});
         pages_->setCurrentIndex(MessagePage);
         return;
     }
     showStatistics();
     const Tensor& tensor = *shown_.tensor;
     const int tab = tabs_->currentIndex();
-    const ViewAxes axes = ViewAxes::of(tensor.dims());
-    TileGrid grid(tensor, shown_.statistics, tab == Channels ? TileGrid::Mode::Channels : TileGrid::Mode::Picture);
+    const ViewAxes& axes = shown_.axes;
+    TileGrid grid(tensor, shown_.statistics, axes,
+                  tab == Channels ? TileGrid::Mode::Channels : TileGrid::Mode::Picture);
     Dims sizes = tensor.dims();
     for (int axis = 0; axis < tensor.rank(); ++axis)
         if (tab == Numbers ? axis == axes.row || axis == axes.column : !grid.needsIndex(axis)) sizes[axis] = 1;
     sliders_->setSizes(sizes);
     grid.setIndex(sliders_->index());
     picture_->setGrid(std::move(grid));
-    numbers_->show(tab == Numbers ? tensor : Tensor(), sliders_->index());
+    numbers_->show(tab == Numbers ? tensor : Tensor(), tab == Numbers ? axes : ViewAxes(), sliders_->index());
     pages_->setCurrentIndex(tab == Numbers ? NumbersPage : PicturePage);
 }
 
@@ -162,7 +183,7 @@ void TensorViewer::showElement(const std::optional<Dims>& index) {
     element_->clear();
     if (!index || !shown_.tensor) return;
     const Tensor& tensor = *shown_.tensor;
-    const ViewAxes axes = ViewAxes::of(tensor.dims());
+    const ViewAxes& axes = shown_.axes;
     const bool isPixel = tabs_->currentIndex() == Picture && axes.isPicture && axes.channel >= 0;
     QStringList lines;
     Dims at = *index;

@@ -5,6 +5,7 @@
 #include "app/editor/viewer/previews.h"
 
 class QLabel;
+class QSpinBox;
 class QStackedWidget;
 class QTabBar;
 
@@ -33,6 +34,8 @@ Q_SIGNALS:
 private:
     QWidget* makeSidebar();
     void follow();
+    /// The latest of the output that is being looked at, unless a mistake has made it void.
+    const Preview* currentPreview() const;
     QString reasonForNoValue() const;
     void redraw();
     void showStatistics();
@@ -42,6 +45,7 @@ private:
     Previews& previews_;
     Preview shown_;
     QTabBar* tabs_;
+    QSpinBox* port_;
     QLabel* title_;
     QLabel* message_;
     PictureView* picture_;

@@ -32,9 +32,11 @@ QString styleSheetOf(const Theme& theme) {
     file.open(QIODevice::ReadOnly);
     QString sheet = file.readAll();
     const std::initializer_list<std::pair<const char*, QColor>> colours{
-        {"@panel", theme.panel},   {"@field", theme.field}, {"@card", theme.card},
-        {"@border", theme.border}, {"@text", theme.text},   {"@muted", theme.mutedText},
-        {"@accent", theme.accent}, {"@error", theme.error}, {"@chosen", blend(theme.panel, theme.accent, 0.18F)}};
+        {"@panel", theme.panel},     {"@field", theme.field},
+        {"@card", theme.card},       {"@border", theme.border},
+        {"@text", theme.text},       {"@muted", theme.mutedText},
+        {"@accent", theme.accent},   {"@error", theme.error},
+        {"@warning", theme.warning}, {"@chosen", blend(theme.panel, theme.accent, 0.18F)}};
     for (const auto& [name, colour] : colours) sheet.replace(name, colour.name());
     return sheet;
 }

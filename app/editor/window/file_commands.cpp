@@ -1,11 +1,14 @@
 #include "app/editor/window/file_commands.h"
 
+#include <QApplication>
 #include <QFileDialog>
 #include <QImageReader>
 #include <QMessageBox>
 #include <QSettings>
 
+#include "app/pictures/graph_picture.h"
 #include "app/pictures/qt_text.h"
+#include "core/io/formats.h"
 #include "core/io/graph_file.h"
 #include "core/io/npy.h"
 #include "core/tensor/error.h"
@@ -30,37 +33,51 @@ QStringList FileCommands::recentFiles() {
 }
 
 void FileCommands::startNew() {
-    if (mayDiscard()) document_.start();
+    if (!mayDiscard()) return;
+    ++generation_;
+    document_.start();
 }
 
 void FileCommands::chooseAndOpen() {
     const QString path = QFileDialog::getOpenFileName(&window_, "Open a graph", toQString(document_.folder().string()),
-                                                      "Graphs (*.json);;All files (*)");
+                                                      "Graphs and models (*.json *.onnx);;All files (*)");
     if (!path.isEmpty()) open(path);
 }
 
 void FileCommands::open(const QString& path) {
     if (!mayDiscard()) return;
-    try {
-        document_.open(path.toStdString());
-        remember();
-    } catch (const Error& failure) {
-        showFailure(failure.what());
-    }
+    const auto opened = std::make_shared<LaidOutGraph>();
+    const auto editing = [this] { return std::pair(document_.history().index(), document_.history().count()); };
+    worker_.start(
+        "Opening " + QFileInfo(path).fileName() + "…",
+        [opened, path] { *opened = LaidOutGraph(openGraph(path.toStdString())); },
+        [this, opened, path, editing, asked = editing(), generation = ++generation_](const QString& failure) {
+            if (generation != generation_) return;
+            if (!failure.isEmpty()) {
+                showFailure(failure);
+            } else if (editing() == asked || mayDiscard()) {
+                // Whatever a dialog or a search is open for is about to go.
+                if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
+                for (QDialog* dialog : window_.findChildren<QDialog*>()) dialog->reject();
+                document_.adopt(std::move(*opened), path.toStdString());
+                remember();
+            }
+        });
 }
 
 void FileCommands::openExample(const QString& name) {
     QFile file(":/examples/" + name + ".json");
-    if (file.open(QIODevice::ReadOnly) && mayDiscard())
-        document_.start(parseGraph(file.readAll().toStdString(), {}), name + ".json");
+    if (!file.open(QIODevice::ReadOnly) || !mayDiscard()) return;
+    ++generation_;
+    document_.start(parseGraph(file.readAll().toStdString(), {}), name + ".json");
 }
 
 bool FileCommands::save() {
-    return document_.path().empty() ? saveAs() : saveTo(document_.path());
+    return document_.path().empty() || isOnnxPath(document_.path()) ? saveAs() : saveTo(document_.path());
 }
 
 bool FileCommands::saveAs() {
-    const QString path = chooseTarget("Save the graph", document_.title(), "json");
+    const QString path = chooseTarget("Save the graph", nameStem() + ".json", "json");
     return !path.isEmpty() && saveTo(path.toStdString());
 }
 
@@ -72,6 +89,25 @@ bool FileCommands::mayDiscard() {
     question.setDefaultButton(QMessageBox::Save);
     const int answer = question.exec();
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+}
+
+void FileCommands::exportGraph(const QString& suffix) {
+    // The name that is offered must not be that of the file that was opened.
+    const bool sameFormat = document_.title().endsWith('.' + suffix, Qt::CaseInsensitive);
+    const QString path = chooseExportTarget(nameStem() + (sameFormat ? "-edited" : ""), suffix);
+    if (!path.isEmpty()) startExport(document_.copyFor(path.toStdString()), path);
+}
+
+void FileCommands::exportSelection() {
+    const QString path = chooseExportTarget(nameStem() + "-part", "onnx");
+    if (path.isEmpty()) return;
+    std::vector<std::string> ids;
+    for (const Slot slot : document_.selection()) ids.push_back(document_.graph().idOf(slot));
+    try {
+        startExport(extractSelection(document_.copyFor(path.toStdString()), ids), path);
+    } catch (const Error& failure) {
+        showFailure(failure.what());
+    }
 }
 
 QString FileCommands::chooseInputFile() {
@@ -103,15 +139,38 @@ QString FileCommands::chooseTarget(const QString& title, const QString& name, co
     return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }
 
+QString FileCommands::nameStem() const {
+    return QFileInfo(document_.title()).completeBaseName();
+}
+
+QString FileCommands::chooseExportTarget(const QString& stem, const QString& suffix) {
+    QString path = chooseTarget("Export as " + suffix.toUpper(), stem + '.' + suffix, suffix);
+    if (path.isEmpty() || path.endsWith('.' + suffix, Qt::CaseInsensitive)) return path;
+    showFailure("Nothing was exported: the name must end in ." + suffix + ".");
+    return {};
+}
+
+void FileCommands::startExport(Graph graph, const QString& path) {
+    const std::filesystem::path target = path.toStdString();
+    worker_.start(
+        "Writing " + QFileInfo(path).fileName() + "…",
+        [graph = std::move(graph), target] { (isDrawingPath(target) ? writeDrawing : saveGraph)(graph, target); },
+        [this](const QString& failure) {
+            if (!failure.isEmpty()) showFailure(failure);
+        });
+}
+
 bool FileCommands::saveTo(const std::filesystem::path& path) {
-    try {
-        document_.saveAs(path);
-        remember();
-        return true;
-    } catch (const Error& failure) {
-        showFailure(failure.what());
+    ++generation_;
+    const QString failure = worker_.finish("Saving " + toQString(path.filename().string()) + "…",
+                                           [graph = document_.copyFor(path), path] { saveGraph(graph, path); });
+    if (!failure.isEmpty()) {
+        showFailure(failure);
         return false;
     }
+    document_.markSaved(path);
+    remember();
+    return true;
 }
 
 void FileCommands::remember() {

@@ -3,12 +3,13 @@
 #include <QStringList>
 
 #include "app/editor/document/document.h"
+#include "app/editor/window/file_worker.h"
 
 class QWidget;
 
 namespace sw::editor {
 
-/// Opening and saving, with the questions and the messages that go with them.
+/// Opening, saving and exporting, with the questions and the messages that go with them.
 class FileCommands : public QObject {
     Q_OBJECT
 
@@ -20,15 +21,22 @@ public:
     /// The latest first.
     static QStringList recentFiles();
 
+    FileWorker& worker() { return worker_; }
+
     void startNew();
     void chooseAndOpen();
+    /// Returns at once. The graph arrives when the worker has read it and laid it out.
     void open(const QString& path);
     void openExample(const QString& name);
-    /// These return whether the graph was saved.
+    /// These return whether the graph was saved. An ONNX model is written only where the user names one.
     bool save();
     bool saveAs();
     /// Asks about unsaved work, and returns whether the graph may go.
     bool mayDiscard();
+
+    /// `suffix` is "onnx", "json", "dot", "svg" or "png". The document keeps its own file.
+    void exportGraph(const QString& suffix);
+    void exportSelection();
 
     /// Empty if the user chose none.
     QString chooseInputFile();
@@ -37,11 +45,18 @@ public:
 
 private:
     QString chooseTarget(const QString& title, const QString& name, const QString& suffix);
+    QString nameStem() const;
+    /// Empty if the user chose none, or one for another format.
+    QString chooseExportTarget(const QString& stem, const QString& suffix);
+    void startExport(Graph graph, const QString& path);
     bool saveTo(const std::filesystem::path& path);
     void remember();
 
     Document& document_;
     QWidget& window_;
+    /// Counts the commands that make a file still being read unwanted.
+    int generation_ = 0;
+    FileWorker worker_;
 };
 
 }  // namespace sw::editor

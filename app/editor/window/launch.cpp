@@ -7,18 +7,19 @@
 
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/main_window.h"
+#include "app/pictures/folding.h"
 #include "app/pictures/tensor_picture.h"
 #include "core/io/files.h"
-#include "core/tensor/error.h"
+#include "core/io/formats.h"
 
 namespace sw::editor {
 namespace {
 
 void saveScreenshot(MainWindow& window, const QString& graph, const QString& picture) {
     Document& document = window.parts().document;
-    if (!graph.isEmpty()) document.open(graph.toStdString());
+    if (!graph.isEmpty()) document.adopt(LaidOutGraph(openGraph(graph.toStdString())), graph.toStdString());
     // So that the inspector and the viewer have something to show.
-    const std::vector<Slot> nodes = document.graph().nodeSlots();
+    const std::vector<Slot> nodes = withoutFolded(document.graph(), document.graph().nodeSlots());
     if (!nodes.empty()) document.select({nodes.back()});
     // The size of the screen that Qt makes up is no reason for a cramped picture.
     if (QApplication::platformName() == "offscreen") window.resize(1440, 900);
@@ -47,7 +48,7 @@ int launch(int argc, char** argv) {
 
     QCommandLineParser parser;
     parser.setApplicationDescription("A node editor for tensor graphs.");
-    parser.addPositionalArgument("FILE", "The graph to open.", "[FILE]");
+    parser.addPositionalArgument("FILE", "The graph or ONNX model to open.", "[FILE]");
     const QCommandLineOption screenshot("screenshot", "Wait for the previews, save the window and exit.", "PNG");
     parser.addOption(screenshot);
     parser.addHelpOption();

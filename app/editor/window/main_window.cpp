@@ -15,6 +15,7 @@
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/tensor_viewer.h"
+#include "app/editor/window/busy_notice.h"
 #include "app/editor/window/menus.h"
 #include "app/editor/window/welcome.h"
 
@@ -60,6 +61,7 @@ void MainWindow::makeParts() {
     parts_.canvas = new Canvas(document_, previews_);
     parts_.adder = new NodeAdder(*parts_.canvas);
     new Welcome(*parts_.canvas, document_, files_);
+    addBusyNotice(*parts_.canvas, files_.worker());
     // A dialog during a drop would hold up the program that the file came from.
     connect(parts_.adder, &NodeAdder::graphDropped, &files_, &FileCommands::open, Qt::QueuedConnection);
     connect(parts_.adder, &NodeAdder::failed, &files_, &FileCommands::showFailure, Qt::QueuedConnection);
@@ -94,9 +96,9 @@ void MainWindow::makeParts() {
 }
 
 void MainWindow::arrangeParts() {
-    QSplitter* upper =
-        makeSplitter("upper", Qt::Horizontal, {parts_.palette, parts_.canvas, parts_.inspector}, {168, 600, 284}, 1);
-    QSplitter* lower = makeSplitter("lower", Qt::Horizontal, {parts_.problems, parts_.viewer}, {600, 500}, 1);
+    QSplitter* upper = makeSplitter("upper row", Qt::Horizontal, {parts_.palette, parts_.canvas, parts_.inspector},
+                                    {168, 600, 284}, 1);
+    QSplitter* lower = makeSplitter("lower row", Qt::Horizontal, {parts_.problems, parts_.viewer}, {600, 500}, 1);
     setCentralWidget(makeSplitter("rows", Qt::Vertical, {upper, lower}, {400, 226}, 0));
 }
 

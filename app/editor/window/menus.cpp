@@ -1,14 +1,13 @@
 #include "app/editor/window/menus.h"
 
 #include <QActionGroup>
-#include <QApplication>
-#include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
 
 #include "app/editor/canvas/canvas_keys.h"
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/document/clipboard.h"
+#include "app/editor/document/unfolding.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/appearance.h"
 #include "app/pictures/qt_text.h"
@@ -20,12 +19,14 @@ namespace {
 constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Drag from a port</b></td><td>Wire it; on empty canvas, search for a node to connect</td></tr>
 <tr><td><b>Drag a wire's end away</b></td><td>Plug it elsewhere, or disconnect it</td></tr>
-<tr><td><b>Double-click</b></td><td>Add a node; on a node, rename it</td></tr>
+<tr><td><b>Double-click</b></td><td>Add a node; on a wire, insert one; on a node, rename it</td></tr>
+<tr><td><b>Drop a node on a wire</b></td><td>Insert it there</td></tr>
+<tr><td><b>Click a constant's row</b></td><td>Select it; drag it out to unfold it</td></tr>
 <tr><td><b>Drag on empty canvas</b></td><td>Select; with Shift, add to the selection</td></tr>
 <tr><td><b>Middle- or Space-drag</b></td><td>Pan</td></tr>
 <tr><td><b>Wheel or pinch</b></td><td>Zoom at the pointer</td></tr>
 <tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
-<tr><td><b>Drop a file</b></td><td>A graph opens; a picture or an array becomes an input</td></tr>
+<tr><td><b>Drop a file</b></td><td>A graph or model opens; a picture or array becomes an input, or its data</td></tr>
 <tr><td><b>Escape</b></td><td>Cancel a drag; else select nothing</td></tr></table>)";
 
 class MenuBuilder {
@@ -58,6 +59,7 @@ public:
         menu->addSeparator();
         add("&Save", "Ctrl+S", &FileCommands::save);
         add("Save &As…", "Ctrl+Shift+S", &FileCommands::saveAs);
+        addExportMenu(menu->addMenu("E&xport"));
         QAction* saveTensor = action(menu, "Save &Tensor as .npy…", "Ctrl+E", [&parts = parts_] {
             // A copy, since new previews may arrive while the dialog is open.
             parts.files.saveTensor(Tensor(*parts.viewer->tensor()),
@@ -80,7 +82,7 @@ public:
         menu->addAction(document.history().createRedoAction(menu, "&Redo"));
         menu->actions().back()->setShortcuts(QKeySequence::listFromString("Ctrl+Shift+Z; Ctrl+Y"));
         menu->addSeparator();
-        const auto copy = [&document] { QApplication::clipboard()->setText(toQString(copySelection(document))); };
+        const auto copy = [&document] { putOnClipboard(copySelection(document)); };
         onSelection(action(menu, "Cu&t", "Ctrl+X", [copy, &document] {
             copy();
             removeSelection(document, "Cut");
@@ -95,6 +97,7 @@ public:
         onSelection(action(menu, "&Delete", "Del; Backspace", [&document] { removeSelection(document); }));
         onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
         QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
+        onSelection(action(menu, "&Fold or Unfold Constants", "U", [&document] { toggleFolding(document); }));
         menu->addSeparator();
         action(menu, "Select &All", "Ctrl+A", [&document] {
             const std::vector<Slot> all = document.graph().nodeSlots();
@@ -121,6 +124,7 @@ public:
         menu->addSeparator();
         std::map<Family, QMenu*> families;
         for (const Operator& op : allOperators()) {
+            if (op.family == Family::Foreign) continue;
             const QString name = toQString(toString(op.family));
             QMenu*& family = families[op.family];
             if (!family) family = menu->addMenu(name.front().toUpper() + name.sliced(1));
@@ -189,10 +193,28 @@ private:
     static void pasteAtPointer(const WindowParts& parts) {
         const QPoint at = parts.canvas->pointOfInterest().toPoint();
         try {
-            paste(parts.document, QApplication::clipboard()->text().toStdString(), {at.x() * 1.0, at.y() * 1.0});
+            paste(parts.document, graphOnClipboard(parts.document), {at.x() * 1.0, at.y() * 1.0});
         } catch (const Error& failure) {
             parts.files.showFailure(QString("The clipboard holds no graph: ") + failure.what());
         }
+    }
+
+    void addExportMenu(QMenu* menu) const {
+        const auto add = [&](const char* text, const char* keys, const char* suffix) {
+            action(menu, text, keys, [&parts = parts_, suffix] {
+                parts.canvas->setFocus();
+                parts.files.exportGraph(suffix);
+            });
+        };
+        add("&ONNX Model…", "Ctrl+Shift+E", "onnx");
+        onSelection(
+            action(menu, "&Selection as an ONNX Model…", "", [&files = parts_.files] { files.exportSelection(); }));
+        parts_.canvas->removeAction(menu->actions().back());
+        add("Graph &JSON…", "", "json");
+        menu->addSeparator();
+        add("Graphviz &DOT…", "", "dot");
+        add("S&VG Picture…", "", "svg");
+        add("&PNG Picture…", "", "png");
     }
 
     static void addThemeMenu(QMenu* menu) {

@@ -8,7 +8,10 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "app/editor/viewer/tensor_viewer.h"
+#include "app/pictures/arrange_nodes.h"
 #include "core/io/files.h"
+#include "core/io/graph_file.h"
 
 namespace sw::editor {
 namespace {
@@ -43,9 +46,48 @@ void EditorTest::activate() {
 }
 
 void EditorTest::open(const std::string& nodes) {
+    Graph placed = parseGraph(R"({"shapewire": 1, "nodes": [)" + nodes + "]}", scratch.path());
+    for (const Slot each : placed.nodeSlots()) placed.apply(Patch().place(placed.idOf(each), Position{}));
+    placed.apply(arrangeNodes(placed, Inference(placed), placed.nodeSlots(), {}));
+    writeFile(scratch / "graph.json", formatGraph(placed));
+    openFile(scratch / "graph.json");
+}
+
+void EditorTest::openFolded(const std::string& nodes) {
     writeFile(scratch / "graph.json", R"({"shapewire": 1, "nodes": [)" + nodes + "]}");
-    document.open(scratch / "graph.json");
+    openFile(scratch / "graph.json");
+}
+
+void EditorTest::openFile(const std::filesystem::path& path) {
+    document.history().setClean();
+    window.parts().files.open(path.c_str());
+    waitForFiles();
+}
+
+void EditorTest::waitForFiles() {
+    ASSERT_TRUE(QTest::qWaitFor([this] { return window.parts().files.worker().isIdle(); }, 300'000));
     QApplication::processEvents();
+}
+
+void EditorTest::trigger(const QString& text) {
+    const QList<QAction*> actions = window.findChildren<QAction*>();
+    const auto found =
+        std::ranges::find(actions, text, [](const QAction* action) { return action->text().remove('&'); });
+    ASSERT_NE(found, actions.end()) << text.toStdString();
+    (*found)->trigger();
+    waitForFiles();
+}
+
+Tensor EditorTest::viewed() {
+    settle();
+    return window.parts().viewer->tensor().value_or(Tensor());
+}
+
+std::filesystem::path EditorTest::writePhoto() const {
+    QImage photo(8, 4, QImage::Format_RGB32);
+    photo.fill(qRgb(255, 51, 0));
+    photo.save((scratch / "photo.png").c_str());
+    return scratch / "photo.png";
 }
 
 void EditorTest::settle() {
@@ -85,8 +127,8 @@ QPoint EditorTest::inputAt(const std::string& id, int port) const {
     return inWindow(canvas.scene().figure(slot(id)).inputAt(port));
 }
 
-QPoint EditorTest::outputAt(const std::string& id) const {
-    return inWindow(canvas.scene().figure(slot(id)).outputAt(0));
+QPoint EditorTest::outputAt(const std::string& id, int port) const {
+    return inWindow(canvas.scene().figure(slot(id)).outputAt(port));
 }
 
 QPoint EditorTest::emptySpot() const {
@@ -155,6 +197,7 @@ void EditorTest::dropFile(const std::filesystem::path& path, QPoint point) {
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(path.c_str())});
     drop(data, point);
+    waitForFiles();
 }
 
 void EditorTest::answerNext(QMessageBox::StandardButton button) {

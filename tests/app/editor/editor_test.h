@@ -24,8 +24,18 @@ class EditorTest : public testing::Test {
 protected:
     void SetUp() override;
 
-    /// Opens a graph of these nodes from a file in the scratch folder.
+    /// Opens a graph of these nodes from a file in the scratch folder, with every constant a node of its own.
     void open(const std::string& nodes = sampleNodes);
+    /// Likewise, but from a file without positions, so that constants fold.
+    void openFolded(const std::string& nodes = sampleNodes);
+    void openFile(const std::filesystem::path& path);
+    void waitForFiles();
+    /// Chooses an entry of any menu by its text.
+    void trigger(const QString& text);
+    /// The value in the viewer, once it is up to date.
+    Tensor viewed();
+    /// 8 wide, 4 high and orange.
+    std::filesystem::path writePhoto() const;
     void settle();
 
     const Graph& graph() const { return document.graph(); }
@@ -38,7 +48,7 @@ protected:
     QPoint inWindow(QPointF inScene) const;
     QPoint nodeAt(const std::string& id) const;
     QPoint inputAt(const std::string& id, int port) const;
-    QPoint outputAt(const std::string& id) const;
+    QPoint outputAt(const std::string& id, int port = 0) const;
     QPoint emptySpot() const;
     QPoint centreOf(const QWidget* widget) const;
 

@@ -13,16 +13,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-class WithFiles : public EditorTest {
-protected:
-    std::filesystem::path writePhoto() const {
-        QImage photo(8, 4, QImage::Format_RGB32);
-        photo.fill(qRgb(255, 51, 0));
-        photo.save((scratch / "photo.png").c_str());
-        return scratch / "photo.png";
-    }
-};
+using WithFiles = EditorTest;
 
 TEST_F(WithFiles, ADroppedPictureBecomesAnInputThatIsSavedWithItsPath) {
     dropFile(writePhoto(), centreOf(one<QWidget>("welcome")));
@@ -109,6 +100,7 @@ TEST_F(WithFiles, TheWelcomeOpensEveryExample) {
     for (const QString& name : FileCommands::examples()) {
         click(centreOf(one<QPushButton>(name)));
         EXPECT_GT(graph().nodeCount(), 0) << name.toStdString();
+        EXPECT_EQ(document.inference().errorCount(), name.startsWith("broken") ? 1 : 0) << name.toStdString();
         settle();
         EXPECT_THAT(window.parts().previews.report().failures, IsEmpty()) << name.toStdString();
         press("Ctrl+N");

@@ -123,7 +123,7 @@ TEST(TensorImage, BatchItemsStandSideBySideInTheirOwnColours) {
     for (int k = 0; k < 24; ++k) values[k] = k / 4 == 0 || k / 4 == 5 ? 1.0 : 0.0;
     values.back() = std::nan("");
     const Tensor tensor = Tensor::of(DType::Float32, {2, 3, 2, 2}, values);
-    TileGrid grid(tensor, statisticsOf(tensor), TileGrid::Mode::Picture);
+    TileGrid grid(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), false), TileGrid::Mode::Picture);
     grid.fitTo(3);
     const QImage image = grid.render({100, 100});
     ASSERT_EQ(image.size(), QSize(5, 2));
@@ -137,7 +137,7 @@ TEST(TensorImage, BatchItemsStandSideBySideInTheirOwnColours) {
 TEST(TensorImage, EveryRankHasAThumbnail) {
     for (const Dims& dims : {Dims{}, {0, 3}, {7}, {9, 1}, {5, 6, 7}, {1, 1, 1, 9}, {70, 2, 2, 3}, Dims(8, 2)}) {
         const Tensor tensor = Tensor::filled(DType::Int8, dims, 3);
-        const Thumbnail thumbnail = thumbnailOf(tensor, statisticsOf(tensor));
+        const Thumbnail thumbnail = thumbnailOf(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), false));
         EXPECT_NE(thumbnail.image.isNull(), thumbnail.text.isEmpty()) << toString(dims);
     }
 }

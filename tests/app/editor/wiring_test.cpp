@@ -3,6 +3,8 @@
 #include <QMimeData>
 
 #include "app/editor/panels/operator_list.h"
+#include "app/pictures/folding.h"
+#include "core/io/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {
@@ -109,7 +111,7 @@ TEST_F(Wiring, TheKeyboardAloneBuildsAChain) {
     EXPECT_THAT(inputsOf("pool"), ElementsAre("bias_add"));
     EXPECT_EQ(attribute("pool", "mode"), R"("avg")");
     EXPECT_THAT(listedProblems(), IsEmpty());
-    for (const Slot node : graph().nodeSlots())
+    for (const Slot node : withoutFolded(graph(), graph().nodeSlots()))
         EXPECT_THAT(canvas.scene().nodesIn(canvas.scene().figure(node).box()), ElementsAre(node));
     press("Left");
     EXPECT_THAT(selectedIds(), ElementsAre("bias_add"));
@@ -131,6 +133,59 @@ TEST_F(Wiring, AnOperatorIsDraggedFromThePalette) {
     drop(*data, spot);
     ASSERT_THAT(selectedIds(), ElementsAre("cast"));
     EXPECT_LE((inputAt("cast", 0) - spot).manhattanLength(), 1);
+}
+
+TEST_F(Wiring, TheSearchKnowsWhatOtherToolsCallThings) {
+    const std::map<std::string, std::string> best{{"relu", "activation relu"},
+                                                  {"add", "eltwise sum"},
+                                                  {"mul", "eltwise prod"},
+                                                  {"Conv2D", "conv"},
+                                                  {"linear", "dense"},
+                                                  {"MaxPool", "pool max"},
+                                                  {"max pool", "pool max"},
+                                                  {"LayerNorm", "normalize layer"},
+                                                  {"LeakyRelu", "activation leaky_relu"}};
+    for (const auto& [query, label] : best)
+        EXPECT_EQ(searchOperators(query.c_str()).at(0).label().toStdString(), label);
+    for (const OperatorChoice& choice : searchOperators("")) {
+        EXPECT_NE(choice.op->name, "opaque");
+        EXPECT_EQ(searchOperators(choice.label()).at(0).op, choice.op) << choice.op->name;
+    }
+}
+
+TEST_F(Wiring, AnOperatorDroppedOnAWireGoesIntoItAndMakesRoom) {
+    open();
+    const std::string before = formatGraph(graph());
+    QMimeData data;
+    data.setData(operatorMimeType, "conv");
+    drop(data, inputAt("pool", 0) - QPoint(14, 0));
+    EXPECT_THAT(inputsOf("conv"), ElementsAre("sum", "weights", "bias"));
+    EXPECT_THAT(inputsOf("pool"), ElementsAre("conv"));
+    EXPECT_EQ(viewed().dims(), Dims({1, 4, 4, 8}));
+    EXPECT_THAT(canvas.scene().nodesIn(canvas.scene().figure(slot("conv")).bounds()), ElementsAre(slot("conv")));
+    press("Ctrl+Z");
+    EXPECT_EQ(formatGraph(graph()), before);
+}
+
+TEST_F(Wiring, ALooseNodeDraggedOntoAWireGoesIntoItInOneStep) {
+    open(R"({"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 3, 8, 8]}},
+            {"id": "y", "op": "output", "inputs": ["x"]})");
+    QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, canvas.mapTo(&window, QPoint(60, 60)));
+    enter("pool");
+    const std::string before = formatGraph(graph());
+    drag(nodeAt("pool"), inputAt("y", 0) - QPoint(30, 0));
+    EXPECT_THAT(inputsOf("y"), ElementsAre("pool"));
+    EXPECT_EQ(shapeOf("y"), "1×3×4×4");
+    press("Ctrl+Z");
+    EXPECT_EQ(formatGraph(graph()), before);
+}
+
+TEST_F(Wiring, ADoubleClickWhereWiresRunTogetherInsertsIntoAll) {
+    open(std::string(sampleNodes) + R"(, {"id": "y", "op": "output", "inputs": ["sum"]})");
+    QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, outputAt("sum") + QPoint(24, 0));
+    enter("relu");
+    EXPECT_THAT(inputsOf("pool"), ElementsAre("activation"));
+    EXPECT_THAT(inputsOf("y"), ElementsAre("activation"));
 }
 
 }  // namespace

@@ -1,0 +1,60 @@
+#include "app/editor/canvas/splice.h"
+
+namespace sw::editor {
+namespace {
+
+/// A node that was added with nothing to read had to guess such things as its layout.
+void suitUntouchedNode(Node& node, const Fact* input) {
+    const Operator* op = findOperator(node.op);
+    if (!op || !op->start) return;
+    Starter guessed = op->start(nullptr);
+    Starter suited = op->start(input);
+    if (const Value* mode = node.attrs.find("mode"))
+        for (Starter* starter : {&guessed, &suited}) starter->attrs.set("mode", *mode);
+    if (node.attrs == guessed.attrs && guessed.constants.empty()) node.attrs = std::move(suited.attrs);
+}
+
+}  // namespace
+
+bool isLoose(const Canvas& canvas, Slot slot) {
+    const NodeFigure& figure = canvas.scene().figure(slot);
+    return !figure.inputs.empty() && !figure.inputs.front().wired && !figure.outputs.empty() &&
+           canvas.document().graph().consumers(slot).empty() &&
+           !canvas.document().inference().checked(slot).is("output");
+}
+
+Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires, double x) {
+    const Graph& graph = canvas.document().graph();
+    const Scene& scene = canvas.scene();
+    const Source source = graph.sources(wires.front().slot)[wires.front().port];
+    const std::string id = node.id;
+    if (graph.find(id)) suitUntouchedNode(node, canvas.document().inference().fact(source));
+    if (node.inputs.empty()) node.inputs.emplace_back();
+    node.inputs.front() = {graph.idOf(source.slot), source.port};
+    Patch patch;
+    patch.put(std::move(node));
+
+    std::map<Slot, Node> readers;
+    double nearestReader = std::numeric_limits<double>::infinity();
+    for (const Hit wire : wires) {
+        readers.try_emplace(wire.slot, *graph.node(wire.slot)).first->second.inputs[wire.port] = {id, 0};
+        nearestReader = std::min(nearestReader, scene.figure(wire.slot).corner.x());
+    }
+    for (auto& [slot, reader] : readers) patch.put(std::move(reader));
+
+    const NodeFigure& from = scene.figure(source.slot);
+    const double first = from.bounds().right() + wireBendWidth;
+    const double column = newNodeRoom.width() + wireBendWidth;
+    QPointF corner(std::max(x, first), from.outputAt(source.port).y() - NodeFigure().inputAt(0).y());
+    std::vector<Slot> obstacles = scene.nodesIn({corner, newNodeRoom});
+    std::erase(obstacles, graph.slotOf(id));
+    if (!obstacles.empty() || corner.x() + column > nearestReader) {
+        corner.setX(first);
+        for (const Slot slot : graph.nodeSlots())
+            if (const auto& at = graph.position(slot); at && at->x > from.box().right())
+                patch.place(graph.idOf(slot), Position{at->x + column, at->y});
+    }
+    return std::move(patch.place(id, Position{std::round(corner.x()), std::round(corner.y())}));
+}
+
+}  // namespace sw::editor

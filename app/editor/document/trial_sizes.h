@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/editor/document/document.h"
+
+// The values that previews give to named sizes. They stand in the file as `editor.trial_sizes`.
+namespace sw::editor {
+
+using TrialSizes = std::map<std::string, int64_t>;
+
+/// Those that the user chose.
+TrialSizes chosenTrialSizes(const Graph& graph);
+/// Every name in the inputs' shapes, with the value that it has unless another is chosen.
+TrialSizes usualTrialSizes(const Document& document);
+
+/// One undo step. An empty value goes back to the usual one.
+void setTrialSize(Document& document, const std::string& name, std::optional<int64_t> value);
+
+}  // namespace sw::editor

@@ -1,0 +1,24 @@
+#include "app/editor/viewer/channel_order.h"
+
+#include <algorithm>
+
+namespace sw::editor {
+
+bool hasChannelsFirst(const Graph& graph, const Inference& inference, Slot slot) {
+    constexpr int mostStepsBack = 32;
+    if (inference.checked(slot).is("constant")) {
+        return std::ranges::any_of(graph.consumers(slot), [&](Slot reader) {
+            return inference.checked(reader).is("conv") && graph.sources(reader).front().slot != slot;
+        });
+    }
+    for (int step = 0; step < mostStepsBack && graph.node(slot); ++step) {
+        const CheckedNode& checked = inference.checked(slot);
+        if (!checked.op || checked.is("transpose") || checked.is("reshape")) break;
+        if (std::ranges::count(checked.op->attributes, "layout", &AttributeSpec::name) > 0)
+            return checked.attrs.is("layout", "NCHW");
+        slot = graph.sources(slot).empty() ? noSlot : graph.sources(slot).front().slot;
+    }
+    return false;
+}
+
+}  // namespace sw::editor
