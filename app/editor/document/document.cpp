@@ -56,6 +56,15 @@ void Document::adopt(LaidOutGraph opened, const std::filesystem::path& path) {
     replace(std::move(opened));
 }
 
+void Document::resume(LaidOutGraph recovered, const std::filesystem::path& path, const std::filesystem::path& folder,
+                      const QString& title) {
+    path_ = path;
+    folder_ = folder;
+    title_ = title;
+    replace(std::move(recovered));
+    history_.resetClean();
+}
+
 Graph Document::copyFor(const std::filesystem::path& path) const {
     const std::filesystem::path to = std::filesystem::absolute(path).lexically_normal().parent_path();
     Graph copy = graph_;

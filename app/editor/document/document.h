@@ -39,6 +39,9 @@ public:
     void start(Graph graph = {}, const QString& title = "untitled.json");
     /// Starts afresh with the graph that was read from this file.
     void adopt(LaidOutGraph opened, const std::filesystem::path& path);
+    /// Starts afresh with work that was never saved. `path` may be empty.
+    void resume(LaidOutGraph recovered, const std::filesystem::path& path, const std::filesystem::path& folder,
+                const QString& title);
     /// The graph with its paths made relative to that file's folder. It shares its nodes and their data.
     Graph copyFor(const std::filesystem::path& path) const;
     /// Call it once `copyFor(path)` has been written there.

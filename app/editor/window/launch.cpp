@@ -71,7 +71,7 @@ int launch(int argc, char** argv) {
             return 0;
         }
         window.show();
-        if (!graph.isEmpty()) window.parts().files.open(graph);
+        if (!window.recovery().offerLostWork() && !graph.isEmpty()) window.parts().files.open(graph);
         return QApplication::exec();
     } catch (const Error& failure) {
         std::cerr << "error: " << failure.what() << '\n';

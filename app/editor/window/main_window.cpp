@@ -16,6 +16,7 @@
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/busy_notice.h"
+#include "app/editor/window/disk_notice.h"
 #include "app/editor/window/menus.h"
 #include "app/editor/window/welcome.h"
 
@@ -61,6 +62,7 @@ void MainWindow::makeParts() {
     parts_.canvas = new Canvas(document_, previews_);
     parts_.adder = new NodeAdder(*parts_.canvas);
     new Welcome(*parts_.canvas, document_, files_);
+    addDiskNotice(*parts_.canvas, document_, files_);
     addBusyNotice(*parts_.canvas, files_.worker());
     // A dialog during a drop would hold up the program that the file came from.
     connect(parts_.adder, &NodeAdder::graphDropped, &files_, &FileCommands::open, Qt::QueuedConnection);

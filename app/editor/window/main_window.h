@@ -3,7 +3,7 @@
 #include <QMainWindow>
 
 #include "app/editor/viewer/previews.h"
-#include "app/editor/window/file_commands.h"
+#include "app/editor/window/recovery.h"
 
 namespace sw::editor {
 
@@ -31,6 +31,7 @@ public:
     ~MainWindow() override;
 
     const WindowParts& parts() const { return parts_; }
+    Recovery& recovery() { return recovery_; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -43,6 +44,7 @@ private:
     Document document_;
     Previews previews_;
     FileCommands files_;
+    Recovery recovery_{document_, files_, *this};
     WindowParts parts_;
 };
 

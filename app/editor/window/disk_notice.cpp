@@ -1,0 +1,79 @@
+#include "app/editor/window/disk_notice.h"
+
+#include <QBoxLayout>
+#include <QDateTime>
+#include <QFileInfo>
+#include <QFrame>
+#include <QLabel>
+#include <QPushButton>
+#include <QTimer>
+
+#include "app/editor/panels/widgets.h"
+#include "app/pictures/qt_text.h"
+
+namespace sw::editor {
+namespace {
+
+/// Looking twice a second costs nothing, and unlike a watcher it sees through renames and across a network.
+constexpr int diskLookInterval = 500;
+
+class DiskNotice : public QFrame {
+public:
+    DiskNotice(QWidget& canvas, Document& document, FileCommands& files) : QFrame(&canvas), document_(document) {
+        setObjectName("changedOnDisk");
+        move(12, 12);
+        auto* keep = new QPushButton("Keep this version");
+        reload_->setObjectName("reload");
+        keep->setObjectName("keep");
+        auto* row = new QHBoxLayout(this);
+        row->setSizeConstraint(QLayout::SetFixedSize);
+        for (QWidget* part : std::initializer_list<QWidget*>{label_, reload_, keep}) row->addWidget(part);
+
+        connect(reload_, &QPushButton::clicked, this,
+                [this, &files] { files.open(toQString(document_.path().string())); });
+        connect(keep, &QPushButton::clicked, this, [this] {
+            accept();
+            document_.history().resetClean();  // What is shown is no longer anywhere else.
+        });
+        connect(&document, &Document::fileChanged, this, &DiskNotice::accept);
+        auto* timer = new QTimer(this);
+        connect(timer, &QTimer::timeout, this, [this, &files] {
+            if (files.worker().isIdle()) look();
+        });
+        timer->start(diskLookInterval);
+        accept();
+    }
+
+private:
+    using Stamp = std::optional<std::pair<QDateTime, qint64>>;
+
+    Stamp stampNow() const {
+        const QFileInfo file(toQString(document_.path().string()));
+        return file.exists() ? Stamp({file.lastModified(), file.size()}) : std::nullopt;
+    }
+
+    void accept() {
+        known_ = stampNow();
+        hide();
+    }
+
+    void look() {
+        const Stamp stamp = stampNow();
+        label_->setText(document_.title() + (stamp ? " has changed on disk." : " is no longer on disk."));
+        reload_->setVisible(stamp.has_value());
+        setVisible(stamp != known_);
+    }
+
+    Document& document_;
+    QLabel* label_ = makeLabel({});
+    QPushButton* reload_ = new QPushButton("Reload");
+    Stamp known_;
+};
+
+}  // namespace
+
+void addDiskNotice(QWidget& canvas, Document& document, FileCommands& files) {
+    new DiskNotice(canvas, document, files);
+}
+
+}  // namespace sw::editor
