@@ -107,9 +107,9 @@ public:
         layout_.reserve(description.scratchpad_desc().get_size());
 
         const int64_t packedBytes = description.weights_desc(0).get_size();
-        if (const auto& constant = plan.buffers[kernel.weights.buffer].constant) {
+        if (staysPacked(plan, kernel.weights.buffer)) {
             packedWeights_ = allocateBytes(packedBytes);
-            packWeights(constant->bytes(), packedWeights_.get());
+            packWeights(plan.buffers[kernel.weights.buffer].constant->bytes(), packedWeights_.get());
         } else {
             weightsAt_ = layout_.reserve(packedBytes);
         }
@@ -148,13 +148,22 @@ private:
     mutable dnnl::stream stream_{dnnlEngine()};
     dnnl::primitive primitive_;
     std::unordered_map<int, dnnl::memory> arguments_;
-    /// Null unless the weights are constant; others are packed at `weightsAt_` in every run.
+    /// Null unless the weights stay packed; others are packed at `weightsAt_` in every run.
     Bytes packedWeights_;
     ScratchLayout layout_;
     int64_t weightsAt_ = 0;
 };
 
 }  // namespace
+
+bool staysPacked(const plan::Plan& plan, plan::BufferId weights) {
+    constexpr int64_t mostPackedBytes = int64_t{192} << 20;
+    if (!plan.buffers[weights].constant) return false;
+    int64_t bytes = 0;
+    for (plan::BufferId id = 0; id <= weights; ++id)
+        bytes += plan.buffers[id].constant ? plan.buffers[id].constant->byteCount() : 0;
+    return bytes <= mostPackedBytes;
+}
 
 Dims channelsLast(Dims dims) {
     std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());

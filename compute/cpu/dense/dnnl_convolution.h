@@ -25,4 +25,8 @@ Dims channelsLast(Dims dims);
 /// The weights may have any strides, and are packed now if they are constant.
 std::unique_ptr<Task> makeDnnlConvolution(const plan::Plan& plan, const plan::ConvKernel& kernel);
 
+/// Whether a task keeps a packed copy of these weights. Only a plan's first constants do, or a large model would be
+/// in memory twice.
+bool staysPacked(const plan::Plan& plan, plan::BufferId weights);
+
 }  // namespace sw::cpu

@@ -129,7 +129,7 @@ private:
 };
 
 bool gainsFromPacking(const plan::Plan& plan, const plan::MatMulKernel& kernel) {
-    if (kernel.a.dims.size() > 2 || !plan.buffers[kernel.b.buffer].constant) return false;
+    if (kernel.a.dims.size() > 2 || !staysPacked(plan, kernel.b.buffer)) return false;
     const Matrix a(kernel.a);
     const double work = static_cast<double>(a.rows) * static_cast<double>(elementCount(kernel.b.dims));
     // One row reads each weight once, however they lie, and a long product repays its own packing.
