@@ -57,10 +57,13 @@ Size checkConvChannels(const Rule& rule) {
     if (!rule.isWired(2)) return filters;
     rule.requireSameType(0, 2);
     rule.requireRank(2, 1, "the bias");
-    if (knownDifferent(rule.input(2).shape[0], filters)) {
-        Rule::fail(Code::BiasMismatch, {1, 2}, "has a bias of {} for {} output channels", toString(rule.input(2).shape),
-                   toString(filters));
-    }
+    const Size& length = rule.input(2).shape[0];
+    if (!knownDifferent(length, filters)) return filters;
+    const std::string complaint =
+        fmt::format("has a bias of {} for {} output channels", length.number(), filters.number());
+    if (!rule.attrs.boolean("trim_bias") || length.number() < filters.number())
+        Rule::fail({Code::BiasMismatch, complaint, {1, 2}});
+    rule.warn({Code::BiasMismatch, complaint + ", and uses only its start", {1, 2}});
     return filters;
 }
 
@@ -110,7 +113,7 @@ std::vector<Ref> lowerConv(const Lowering& node) {
             geometry.axes.back().before = spreadAxis(node.attrs, k, window, data.dims()[2 + k]).before;
         dims.push_back(result[firstSpatialAxis(node.attrs) + k]);
     }
-    const auto bias = node.isWired(2) ? std::optional(node.input(2).widen()) : std::nullopt;
+    const auto bias = node.isWired(2) ? std::optional(node.input(2).narrow(0, 0, dims[1]).widen()) : std::nullopt;
     const Ref convolved = prim::conv(data, weights, bias, std::move(geometry), std::move(dims));
     return {fromChannelsFirst(activate(convolved, node.attrs), node.attrs).cast(node.resultType())};
 }
@@ -161,6 +164,8 @@ Operator conv() {
              activationAttribute(),
              {"transposed", Bool,
               "Spreads each input cell over a window. Weights are then channels × filters in a group × window.", false},
+             {"trim_bias", Bool, "Takes the start of a bias that is too long, as ONNX Runtime does, with a warning.",
+              false},
              {.name = "output_padding",
               .type = Integers,
               .help = "If transposed, more cells at the end of each spatial axis.",

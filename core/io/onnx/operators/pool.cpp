@@ -123,6 +123,8 @@ private:
 
     /// Folds each window's cells by strided slices, one axis at a time, which works for any type.
     Term foldSlices(std::string_view type, Term x) {
+        // In opset 10, ONNX infers that a slice keeps a named size, and ONNX Runtime plans its memory by that.
+        if (node_.opset == 10 && !toDims(node_.fact(0).shape)) node_.need(11);
         for (int64_t axis = 2; const ops::WindowAxis& along : window_.axes) {
             const auto tap = [&](int64_t index) {
                 const int64_t fromEnd = (along.kernel - 1 - index) * along.dilation;
@@ -137,10 +139,16 @@ private:
         return x;
     }
 
+    Term meansOfPadded(const Term& x) {
+        // Told VALID, ONNX Runtime does not fold the Pad back into the pool, where it would miscount it.
+        Fields attributes = window_.steps();
+        attributes.set("auto_pad", "VALID");
+        return node_.emit("AveragePool", {x}, attributes);
+    }
+
     Term sums(const Term& x) {
-        if (!isFloat(typeOf(x)) || (window_.isDilated() && node_.opset < 19)) return foldSlices("Add", x);
-        return node_.withNumber("Mul", node_.emit("AveragePool", {x}, window_.steps()),
-                                elementCount(node_.attrs.integers("kernel")));
+        if (!isFloat(typeOf(x)) || window_.isDilated()) return foldSlices("Add", x);
+        return node_.withNumber("Mul", meansOfPadded(x), elementCount(node_.attrs.integers("kernel")));
     }
 
     /// How many cells each window counts, and 1 for none.
@@ -165,8 +173,7 @@ private:
         // ONNX Runtime miscounts some paddings under count_include_pad.
         if (const auto own = ownAttributes(19); own && !(countsPadding() && isPadded()))
             return node_.emit("AveragePool", {x}, *own);
-        if (countsPadding() && !roundsUp() && !window_.isDilated())
-            return node_.emit("AveragePool", {padded(x, 0, 0)}, window_.steps());
+        if (countsPadding() && !roundsUp() && !window_.isDilated()) return meansOfPadded(padded(x, 0, 0));
         return node_.cast(
             node_.emit("Div", {sums(padded(node_.cast(x, DType::Float32), 0, 0)), divisors(DType::Float32)}),
             typeOf(x));

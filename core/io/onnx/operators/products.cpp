@@ -18,7 +18,14 @@ void importConv(NodeImport& node) {
     } else {
         node.ignore("kernel_shape");
     }
-    if (node.operation.type == "Conv") return;
+    if (node.operation.type == "Conv") {
+        // PyTorch's exporter may give two convolutions of one tensor the same bias, which is too long for one of them.
+        const auto firstSize = [&](int input) {
+            return node.factIfKnown(input) && node.fact(input).rank() > 0 ? node.fact(input).shape[0] : Size::unknown();
+        };
+        node.set("trim_bias", knownDifferent(firstSize(1), firstSize(2)));
+        return;
+    }
     node.set("transposed", true);
     node.copy("output_padding", "output_padding");
     node.copy("output_shape", "output_shape");
@@ -36,6 +43,12 @@ void importGemm(NodeImport& node) {
 Fields withGroups(const NodeExport& node, Fields attributes) {
     if (node.attrs.integer("groups") != 1) attributes.set("group", node.attrs.integer("groups"));
     return attributes;
+}
+
+Term convBias(NodeExport& node) {
+    if (!node.isWired(2) || !node.attrs.boolean("trim_bias")) return node.input(2);
+    const Size& filters = node.result().shape[node.isChannelsFirst() ? 1 : node.rank() - 1];
+    return filters.isNumber() ? node.slice(node.input(2), {0}, {filters.number()}, {0}) : node.input(2);
 }
 
 /// With the padding always spelt out: readers of ONNX disagree on how auto_pad and output_shape share it.
@@ -70,9 +83,9 @@ Term convTranspose(NodeExport& node, const Window& window, const Term& x) {
     if (node.attrs.has("output_padding") || std::ranges::max(extra) > 0) attributes.set("output_padding", extra);
     const Dims amounts = spatialAmounts(added);
     if (std::ranges::max(amounts) == 0)
-        return node.emit("ConvTranspose", {x, node.input(1), node.input(2)}, attributes);
+        return node.emit("ConvTranspose", {x, node.input(1), convBias(node)}, attributes);
     const Term spread = node.pad(node.emit("ConvTranspose", {x, node.input(1)}, attributes), amounts, 0);
-    return node.isWired(2) ? node.emit("Add", {spread, node.alongAxis(node.input(2), 1, node.rank())}) : spread;
+    return node.isWired(2) ? node.emit("Add", {spread, node.alongAxis(convBias(node), 1, node.rank())}) : spread;
 }
 
 Terms exportConv(NodeExport& node) {
@@ -89,7 +102,7 @@ Terms exportConv(NodeExport& node) {
         x = convTranspose(node, window, x);
     } else {
         const std::optional<Fields> own = window.attributes();
-        x = node.emit("Conv", {own ? x : window.pad(x, 0), node.input(1), node.input(2)},
+        x = node.emit("Conv", {own ? x : window.pad(x, 0), node.input(1), convBias(node)},
                       withGroups(node, own.value_or(window.steps())));
     }
     return {node.fromChannelsFirst(node.activate(x))};

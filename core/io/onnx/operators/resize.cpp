@@ -48,22 +48,56 @@ void importResize(NodeImport& node) {
     node.require("antialias", 0);
 }
 
-/// The written scales, for every axis.
-std::vector<double> allScales(const NodeExport& node) {
-    std::vector<double> written = node.attrs.reals("scales");
-    if (!node.attrs.has("axes")) return written;
-    std::vector<double> scales(node.rank(), 1);
-    for (size_t k = 0; int64_t axis : node.attrs.integers("axes"))
-        scales[(axis + node.rank()) % node.rank()] = written[k++];
+/// The axes that the scales or sizes speak of, counted from the front.
+Dims listedAxes(const NodeExport& node) {
+    Dims axes = node.attrs.has("axes") ? node.attrs.integers("axes") : axisRange(0, node.rank());
+    for (int64_t& axis : axes) axis = axis < 0 ? axis + node.rank() : axis;
+    return axes;
+}
+
+/// ONNX Runtime interpolates only the last two of four axes, or the middle two if linearly. Returns the order that
+/// brings other axes there, or nothing where none is needed or would help.
+Dims interpolatingOrder(const NodeExport& node) {
+    if (node.attrs.is("mode", "nearest") || !node.factIfKnown(0) || node.rank() != 4) return {};
+    const std::vector<double> scales = node.attrs.reals("scales");
+    std::array<bool, 4> changes{};
+    for (size_t k = 0; int64_t axis : listedAxes(node)) {
+        changes[axis] =
+            scales.empty() ? !knownEqual(node.fact(0).shape[axis], node.result().shape[axis]) : scales[k++] != 1;
+    }
+    const bool fits = !changes[0] && (!changes[1] || (!changes[3] && node.attrs.is("mode", "linear")));
+    if (fits || std::ranges::count(changes, true) > 2) return {};
+    Dims order = axisRange(0, 4);
+    std::ranges::stable_partition(order, [&](int64_t axis) { return !changes[axis]; });
+    return order;
+}
+
+/// The written scales, for these axes.
+std::vector<double> scalesFor(const NodeExport& node, const Dims& order) {
+    const std::vector<double> written = node.attrs.reals("scales");
+    std::vector<double> scales(order.size(), 1);
+    for (size_t k = 0; int64_t axis : listedAxes(node))
+        scales[std::ranges::find(order, axis) - order.begin()] = written[k++];
     return scales;
 }
 
-Term scalesOperand(NodeExport& node) {
-    if (!node.attrs["scales"].isList() || node.opset >= 18) return node.operand("scales", DType::Float32);
-    return node.constant(toTensor(allScales(node), DType::Float32));
+/// The scales or sizes for every axis in this order, as ONNX wants them before opset 18.
+Term spreadOver(NodeExport& node, const Dims& order) {
+    if (node.attrs["scales"].isList()) return node.constant(toTensor(scalesFor(node, order), DType::Float32));
+    const bool bySize = node.attrs.has("sizes");
+    const Term given = bySize ? node.operand("sizes", DType::Int64) : node.operand("scales", DType::Float32);
+    const Dims listed = listedAxes(node);
+    Terms entries;
+    for (int64_t axis : order) {
+        const int64_t k = std::ranges::find(listed, axis) - listed.begin();
+        entries.push_back(k < std::ssize(listed) ? node.emit("Gather", {given, node.integers({k})})
+                          : bySize               ? node.size(static_cast<int>(axis))
+                                                 : node.constant(Tensor::filled(DType::Float32, {1}, 1)));
+    }
+    return node.join(entries);
 }
 
-Term exportOldResize(NodeExport& node) {
+Term exportOldResize(NodeExport& node, const Term& x, const Dims& order) {
     const Attributes& attrs = node.attrs;
     const bool enlarges =
         attrs["scales"].isList() && std::ranges::all_of(attrs.reals("scales"), [](double scale) { return scale >= 1; });
@@ -72,25 +106,13 @@ Term exportOldResize(NodeExport& node) {
     if (!enlarges || !roundsAlike || !attrs.is("coordinates", "asymmetric")) node.need(11);
     Fields attributes{{"mode", attrs.word("mode")}};
     if (node.opset >= 9)
-        return node.emit(node.opset == 9 ? "Upsample" : "Resize", {node.input(0), scalesOperand(node)}, attributes);
-    attributes.set("scales", floatsAttribute(allScales(node)));
-    return node.emit("Upsample", {node.input(0)}, attributes);
+        return node.emit(node.opset == 9 ? "Upsample" : "Resize", {x, spreadOver(node, order)}, attributes);
+    attributes.set("scales", floatsAttribute(scalesFor(node, order)));
+    return node.emit("Upsample", {x}, attributes);
 }
 
-Term sizesOperand(NodeExport& node) {
-    if (node.opset >= 18 || !node.attrs.has("axes") || !node.attrs.has("sizes"))
-        return node.operand("sizes", DType::Int64);
-    Terms sizes;
-    for (int axis = 0; axis < node.rank(); ++axis) sizes.push_back(node.size(axis));
-    const Term given = node.operand("sizes", DType::Int64);
-    for (int64_t k = 0; int64_t axis : node.attrs.integers("axes"))
-        sizes[(axis + node.rank()) % node.rank()] = node.emit("Gather", {given, node.integers({k++})});
-    return node.join(sizes);
-}
-
-Terms exportResize(NodeExport& node) {
+Fields resizeAttributes(const NodeExport& node) {
     const Attributes& attrs = node.attrs;
-    if (node.opset < 11) return {exportOldResize(node)};
     Fields attributes{{"mode", attrs.word("mode")}, {"coordinate_transformation_mode", attrs.word("coordinates")}};
     if (attrs.is("coordinates", "half_pixel_symmetric")) node.need(19);
     if (attrs.is("mode", "nearest")) attributes.set("nearest_mode", attrs.word("rounding"));
@@ -102,16 +124,33 @@ Terms exportResize(NodeExport& node) {
         node.need(18);
         attributes.set("keep_aspect_ratio_policy", attrs.word("aspect"));
     }
-    if (attrs.has("axes") && attrs.isWired("scales")) node.need(18);
-    if (attrs.has("axes") && node.opset >= 18) {
-        Dims axes = attrs.integers("axes");
-        for (int64_t& axis : axes) axis = axis < 0 ? axis + node.rank() : axis;
+    return attributes;
+}
+
+/// `order` is that of the axes of `x`, or empty where they are the input's.
+Term resizeInOrder(NodeExport& node, const Term& x, Dims order) {
+    const bool namesAxes = node.attrs.has("axes") || !order.empty();
+    if (order.empty() && (namesAxes || node.opset < 11)) order = axisRange(0, node.rank());
+    if (node.opset < 11) return exportOldResize(node, x, order);
+    Fields attributes = resizeAttributes(node);
+    if (namesAxes && node.opset >= 18) {
+        Dims axes = listedAxes(node);
+        for (int64_t& axis : axes) axis = std::ranges::find(order, axis) - order.begin();
         attributes.set("axes", axes);
     }
+    const bool bySize = node.attrs.has("sizes");
+    const Term given = namesAxes && node.opset < 18 ? spreadOver(node, order)
+                       : bySize                     ? node.operand("sizes", DType::Int64)
+                                                    : node.operand("scales", DType::Float32);
     const auto absent = [&] { return node.opset < 13 ? node.constant(Tensor()) : Term(); };
-    return {node.emit(
-        "Resize", {node.input(0), absent(), attrs.has("scales") ? scalesOperand(node) : absent(), sizesOperand(node)},
-        attributes)};
+    return node.emit("Resize", {x, absent(), bySize ? absent() : given, bySize ? given : Term()}, attributes);
+}
+
+Terms exportResize(NodeExport& node) {
+    const Dims order = interpolatingOrder(node);
+    Dims back(order.size());
+    for (int64_t position = 0; int64_t axis : order) back[axis] = position++;
+    return {node.transpose(resizeInOrder(node, node.transpose(node.input(0), order), order), back)};
 }
 
 }  // namespace
