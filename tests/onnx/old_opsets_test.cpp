@@ -1,0 +1,52 @@
+#include <sstream>
+
+#include "core/io/json.h"
+#include "core/io/onnx/onnx.h"
+#include "core/ops/attributes.h"
+#include "tests/onnx/support.h"
+#include "tests/support/graphs.h"
+
+namespace sw {
+namespace {
+
+Tensor recordedTensor(const Value& plain) {
+    const Fields& fields = plain.fields();
+    return toTensor(fields["values"], *parseDType(fields["dtype"].text())).reshaped(integersOf(fields["shape"]));
+}
+
+Fields headerOf(const std::string& name, const Tensor& tensor) {
+    return {{"name", name}, {"dtype", toString(tensor.dtype())}, {"shape", tensor.dims()}};
+}
+
+TEST(OldOpsets, GiveWhatOnnxRuntimeGave) {
+    Session session(BackendKind::Cpu);
+    std::istringstream lines(readFile(test::sourcePath("tests/onnx/old_opsets.jsonl")));
+    for (std::string line; std::getline(lines, line);) {
+        const Fields each = parseJson(line).fields();
+        SCOPED_TRACE(each["name"].text());
+        onnx::Model model{.irVersion = 9, .opsets = {{"", each["opset"]}}};
+        onnx::Operation operation{.type = each["op_type"].text(), .attributes = each["attributes"].fields()};
+        test::NamedTensors inputs;
+        test::NamedTensors outputs;
+        for (const Value& plain : each["inputs"].list()) {
+            const std::string name =
+                operation.inputs.emplace_back(plain.isNull() ? "" : fmt::format("x{}", operation.inputs.size()));
+            if (name == "x0") {
+                model.inputs.push_back(headerOf(name, inputs[name] = recordedTensor(plain)));
+            } else if (!name.empty()) {
+                model.initializers.push_back({headerOf(name, recordedTensor(plain)), recordedTensor(plain)});
+            }
+        }
+        for (const Value& plain : each["outputs"].list()) {
+            const std::string name = operation.outputs.emplace_back(fmt::format("y{}", outputs.size()));
+            model.outputs.push_back(headerOf(name, outputs[name] = recordedTensor(plain)));
+        }
+        model.operations.push_back(operation);
+        const Graph graph = onnx::importModel(model);
+        test::expectResults(session, graph, inputs, outputs);
+        test::expectResults(session, onnx::importModel(onnx::exportModel(graph)), inputs, outputs);
+    }
+}
+
+}  // namespace
+}  // namespace sw

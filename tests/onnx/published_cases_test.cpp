@@ -1,0 +1,91 @@
+#include <set>
+
+#include "core/io/onnx/proto/tensor_reader.h"
+#include "tests/onnx/support.h"
+
+// ONNX's own cases, from Debian's libonnx-testdata.
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::set<fs::path>& publishedCases() {
+    static const std::set<fs::path> folders = [] {
+        std::set<fs::path> found;
+        for (const auto& entry : fs::recursive_directory_iterator("/usr/share/libonnx-testdata/data")) {
+            if (entry.path().filename() == "model.onnx") found.insert(entry.path().parent_path());
+        }
+        return found;
+    }();
+    return folders;
+}
+
+/// ONNX Runtime does not give these results either.
+bool isDisputed(const fs::path& folder) {
+    return folder.string().ends_with("_align_corners") &&
+           folder.string().find("downsample_scales") != std::string::npos;
+}
+
+test::NamedTensors storedTensors(const Graph& graph, const fs::path& folder, std::string_view op) {
+    test::NamedTensors tensors;
+    for (const NodePtr& node : graph.nodes()) {
+        if (node->op != op) continue;
+        ::onnx::TensorProto proto;
+        EXPECT_TRUE(
+            proto.ParseFromString(readFile(folder / fmt::format("test_data_set_0/{}_{}.pb", op, tensors.size()))));
+        tensors[node->id] = *onnx::TensorReader(folder).take(proto).data;
+    }
+    return tensors;
+}
+
+class PublishedCases : public testing::TestWithParam<BackendKind> {};
+
+TEST_P(PublishedCases, GiveTheirResultsUnlessOpaque) {
+    Session session(GetParam());
+    int ran = 0;
+    for (const fs::path& folder : publishedCases()) {
+        SCOPED_TRACE(folder);
+        const Graph graph = openGraph(folder / "model.onnx");
+        if (test::hasOpaque(graph) || isDisputed(folder)) continue;
+        test::expectResults(session, graph, storedTensors(graph, folder, "input"),
+                            storedTensors(graph, folder, "output"), 1e-3);
+        ++ran;
+    }
+    EXPECT_GE(ran, 647) << "cases that once ran have become opaque";
+}
+
+INSTANTIATE_TEST_SUITE_P(, PublishedCases,
+                         testing::Values(BackendKind::Reference, BackendKind::Cpu, BackendKind::Vulkan),
+                         [](const auto& each) { return std::string(toString(each.param)); });
+
+/// All but the attributes and data, which may be spelt another way.
+std::string skeletonOf(::onnx::ModelProto model) {
+    for (auto& node : *model.mutable_graph()->mutable_node()) {
+        node.clear_attribute();
+        if (node.domain().empty()) node.clear_domain();
+        if (node.name().empty()) node.clear_name();
+        if (node.doc_string().empty()) node.clear_doc_string();
+        while (!node.input().empty() && node.input().rbegin()->empty()) node.mutable_input()->RemoveLast();
+    }
+    std::set<std::string> initializers;
+    for (const auto& tensor : model.graph().initializer()) initializers.insert(tensor.name());
+    model.mutable_graph()->clear_initializer();
+    for (auto& opset : *model.mutable_opset_import()) opset.set_domain(opset.domain());
+    return model.DebugString() + testing::PrintToString(initializers);
+}
+
+using PublishedModels = test::ThroughFiles;
+
+TEST_F(PublishedModels, ComeBackThroughJsonWithTheSameNodes) {
+    ASSERT_GT(publishedCases().size(), 1000);
+    for (const fs::path& folder : publishedCases()) {
+        SCOPED_TRACE(folder);
+        const Graph graph = openGraph(folder / "model.onnx");
+        ASSERT_EQ(skeletonOf(exported(throughJson(graph))), skeletonOf(test::loadModel(folder / "model.onnx")));
+        const Graph again = openGraph(scratch / "exported.onnx");
+        for (const NodePtr& node : graph.nodes()) EXPECT_TRUE(again.find(node->id)->attrs == node->attrs) << node->id;
+    }
+}
+
+}  // namespace
+}  // namespace sw
