@@ -49,7 +49,7 @@ void markProblems(NodeFigure& figure, const std::vector<Problem>& problems) {
 }
 
 QString summaryOf(const Fact& fact) {
-    constexpr int64_t mostValues = 4;
+    constexpr int64_t mostValues = maxRank;
     constexpr qsizetype mostLetters = 18;
     if (!fact.constant || fact.rank() > 1 || fact.constant->count() == 0 || fact.constant->count() > mostValues)
         return toQString(toString(fact.shape));
