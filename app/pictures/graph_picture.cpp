@@ -45,7 +45,8 @@ public:
 
     const QRectF& bounds() const { return bounds_; }
 
-    /// Cuts the whole into pieces of about this width, where no node is in the way.
+    /// Cuts the whole into pieces of about this width, where no node is in the way. Each is only as high as its
+    /// content.
     std::vector<QRectF> lines(double width) const {
         std::vector<QRectF> taken;
         taken.reserve(nodes_.size());
@@ -62,6 +63,7 @@ public:
             }
             reached = std::max(reached, rect.right());
         }
+        for (QRectF& piece : pieces) fitHeight(piece);
         return pieces;
     }
 
@@ -75,6 +77,14 @@ public:
     }
 
 private:
+    void fitHeight(QRectF& piece) const {
+        QRectF content;
+        for (const NodeFigure& node : nodes_) content |= node.bounds() & piece;
+        for (const auto& [wire, state] : wires_) content |= wire.bounds() & piece;
+        piece.setTop(content.top() - drawingMargin);
+        piece.setBottom(content.bottom() + drawingMargin);
+    }
+
     std::vector<NodeFigure> nodes_;
     std::vector<std::pair<WireFigure, WireState>> wires_;
     QRectF bounds_;
@@ -103,14 +113,24 @@ std::string pngOf(const Drawing& drawing, const std::filesystem::path& path) {
     constexpr double lineGap = 12;
     constexpr double mostPixels = 48e6;
     constexpr double longestSide = 32000;
-    constexpr double leastLegibleScale = 0.6;
-    const double lineHeight = drawing.bounds().height() + lineGap;
-    const std::vector<QRectF> lines =
-        drawing.lines(std::max(leastLineWidth, std::sqrt(1.5 * drawing.bounds().width() * lineHeight)));
-    const QSizeF size(std::ranges::max(lines, {}, &QRectF::width).width(),
-                      lineHeight * static_cast<double>(lines.size()) - lineGap);
-    const double scale = std::min({2.0, std::sqrt(mostPixels / (size.width() * size.height())),
-                                   longestSide / std::max(size.width(), size.height())});
+    constexpr double leastLegibleScale = 0.5;
+    const auto sizeOf = [](const std::vector<QRectF>& lines) {
+        QSizeF size(0, -lineGap);
+        for (const QRectF& line : lines)
+            size = {std::max(size.width(), line.width()), size.height() + line.height() + lineGap};
+        return size;
+    };
+    const auto scaleFor = [](QSizeF size) {
+        return std::min({2.0, std::sqrt(mostPixels / (size.width() * size.height())),
+                         longestSide / std::max(size.width(), size.height())});
+    };
+    std::vector<QRectF> lines = drawing.lines(leastLineWidth);
+    // Longer lines give a page a better shape, but take more room where the layout drifts.
+    std::vector<QRectF> longer =
+        drawing.lines(std::max(leastLineWidth, std::sqrt(1.5 * sizeOf(lines).width() * sizeOf(lines).height())));
+    if (scaleFor(sizeOf(longer)) >= std::min(1.0, scaleFor(sizeOf(lines)))) lines = std::move(longer);
+    const QSizeF size = sizeOf(lines);
+    const double scale = scaleFor(size);
     if (!std::isgreaterequal(scale, leastLegibleScale))
         throw fileError(path, "cannot show so large a graph legibly. Write it as .svg or .dot instead.");
     QImage image((size * scale).toSize(), QImage::Format_RGB32);
@@ -121,7 +141,7 @@ std::string pngOf(const Drawing& drawing, const std::filesystem::path& path) {
         painter.setTransform(QTransform::fromScale(scale, scale).translate(-line.left(), top - line.top()));
         painter.setClipRect(line);
         drawing.paint(painter, line);
-        top += lineHeight;
+        top += line.height() + lineGap;
     }
     painter.end();
     return encodePng(image);

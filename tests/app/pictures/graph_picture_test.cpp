@@ -77,7 +77,7 @@ TEST_F(Drawings, ALongGraphIsBrokenIntoLinesAndAVastOneRefused) {
     writeDrawing(chainOfLength(100), scratch / "long.png");
     const QImage picture((scratch / "long.png").c_str());
     EXPECT_GT(picture.height() * 6, picture.width());
-    EXPECT_THAT([&] { writeDrawing(chainOfLength(10000), scratch / "vast.png"); },
+    EXPECT_THAT([&] { writeDrawing(chainOfLength(15000), scratch / "vast.png"); },
                 testing::ThrowsMessage<Error>(HasSubstr(".svg")));
     EXPECT_FALSE(std::filesystem::exists(scratch / "vast.png"));
 }
