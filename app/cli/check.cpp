@@ -25,7 +25,10 @@ std::string briefCount(const Size& count) {
     if (!count.isNumber() || count.number() < 10000) return toString(count);
     auto scaled = static_cast<double>(count.number());
     const char* prefix = " kMGTPE";
-    for (; scaled >= 999.5; scaled /= 1000) ++prefix;
+    while (scaled >= 999.5) {
+        scaled /= 1000;
+        ++prefix;
+    }
     return fmt::format("{:.3g} {}", scaled, *prefix);
 }
 

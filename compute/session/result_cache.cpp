@@ -26,6 +26,70 @@ std::string bindingsOf(const Request& request) {
     return text;
 }
 
+/// The part of a graph that must run. Its wires from remembered values come from stand-ins.
+class Remainder {
+public:
+    using Recall = std::function<const Tensor*(Source)>;
+
+    Remainder(const Graph& whole, const Request& original, const std::vector<Source>& wanted, const Recall& recall)
+        : request(original), whole_(whole), original_(original), recall_(recall), taken_(whole.slotCount()) {
+        request.observed.clear();
+        for (Source source : wanted) observe(source);
+        const std::vector<bool> isWanted = taken_;
+        for (const auto& feed : original.feeds) take(whole.slotOf(feed.first));
+        while (!pending_.empty()) {
+            const Slot slot = pending_.back();
+            pending_.pop_back();
+            Node node = *whole.node(slot);
+            computedCount += node.inputs.empty() ? 0 : 1;
+            for (size_t port = 0; port < node.inputs.size(); ++port) {
+                const Source source = whole.sources(slot)[port];
+                if (whole.node(source.slot))
+                    supply(node.inputs[port], source, isWanted[slot] && !isWanted[source.slot]);
+            }
+            graph.apply(Patch().put(std::move(node)));
+        }
+    }
+
+    Graph graph;
+    /// It observes what is wanted, and then what that reads, which is where the next edit is likely to start from.
+    Request request;
+    std::vector<Source> observed;
+    int computedCount = 0;
+
+private:
+    void take(Slot slot) {
+        if (!whole_.node(slot) || taken_[slot]) return;
+        taken_[slot] = true;
+        pending_.push_back(slot);
+    }
+
+    void observe(Source source) {
+        request.observed.push_back({whole_.idOf(source.slot), source.port});
+        observed.push_back(source);
+        take(source.slot);
+    }
+
+    void supply(Wire& wire, Source source, bool worthKeeping) {
+        const bool holdsItsData = whole_.node(source.slot)->attachment || original_.feeds.contains(wire.node);
+        if (const Tensor* known = holdsItsData ? nullptr : recall_(source)) {
+            wire = {freshId(whole_, nameOf(wire) + " ")};
+            request.feeds[wire.node] = *known;
+            graph.apply(Patch().put(standInFor(wire.node, *known)));
+        } else if (worthKeeping && !holdsItsData) {
+            observe(source);
+        } else {
+            take(source.slot);
+        }
+    }
+
+    const Graph& whole_;
+    const Request& original_;
+    const Recall& recall_;
+    std::vector<bool> taken_;
+    std::vector<Slot> pending_;
+};
+
 }  // namespace
 
 uint64_t ResultCache::serialOf(const Tensor& tensor) {
@@ -82,65 +146,26 @@ Results ResultCache::run(Session& session, const Graph& graph, const Request& re
     for (const Wire& wire : request.observed) roots.push_back(graph.slotOf(wire.node));
     const std::vector<Key> keys = keysOf(graph, topologyOf(graph, roots).order, request);
 
-    // The part of the graph that must run. Its wires from remembered values come from stand-ins.
-    Patch part;
-    Request rest = request;
-    rest.observed.clear();
-    std::vector<Key> restKeys;
-    std::vector<Slot> pending;
-    std::vector<bool> taken(graph.slotCount());
-    const auto take = [&](Slot slot) {
-        if (graph.node(slot) && !taken[slot]) pending.push_back(slot);
-        if (graph.node(slot)) taken[slot] = true;
-    };
-    const auto observe = [&](Source source) {
-        rest.observed.push_back({graph.idOf(source.slot), source.port});
-        restKeys.push_back(keyOf(keys, source));
-        take(source.slot);
-    };
+    const Remainder::Recall recall = [&](Source source) { return find(keyOf(keys, source)); };
+
     Results results;
+    std::vector<Source> wanted;
     for (size_t k = 0; k < roots.size(); ++k) {
         const Source source{roots[k], request.observed[k].port};
-        const Tensor* known = graph.node(source.slot) ? find(keyOf(keys, source)) : nullptr;
+        const Tensor* known = graph.node(source.slot) ? recall(source) : nullptr;
         results.tensors.push_back(known ? std::optional(*known) : std::nullopt);
-        if (!known && graph.node(source.slot)) observe(source);
+        if (!known && graph.node(source.slot)) wanted.push_back(source);
     }
-    const std::vector<bool> isObserved = taken;
-    for (const auto& feed : request.feeds) take(graph.slotOf(feed.first));
+    const Remainder rest(graph, request, wanted, recall);
+    lastComputed_ = rest.computedCount;
+    if (wanted.empty()) return results;
 
-    lastComputed_ = 0;
-    while (!pending.empty()) {
-        const Slot slot = pending.back();
-        pending.pop_back();
-        Node node = *graph.node(slot);
-        lastComputed_ += node.inputs.empty() ? 0 : 1;
-        for (size_t port = 0; port < node.inputs.size(); ++port) {
-            const Source source = graph.sources(slot)[port];
-            if (!graph.node(source.slot)) continue;
-            const bool holdsItsData =
-                graph.node(source.slot)->attachment || request.feeds.contains(graph.idOf(source.slot));
-            if (const Tensor* known = holdsItsData ? nullptr : find(keyOf(keys, source))) {
-                node.inputs[port] = {freshId(graph, nameOf(node.inputs[port]) + " ")};
-                rest.feeds[node.inputs[port].node] = *known;
-                part.put(standInFor(node.inputs[port].node, *known));
-            } else if (isObserved[slot] && !isObserved[source.slot] && !holdsItsData) {
-                observe(source);  // What is looked at is likely to be edited next.
-            } else {
-                take(source.slot);
-            }
-        }
-        part.put(std::move(node));
-    }
-    if (rest.observed.empty()) return results;
-
-    Graph remaining;
-    remaining.apply(part);
-    Results computed = session.run(remaining, rest, stop);
+    Results computed = session.run(rest.graph, rest.request, stop);
     for (size_t k = 0, next = 0; k < roots.size(); ++k) {
         if (!results.tensors[k] && graph.node(roots[k])) results.tensors[k] = computed.tensors[next++];
     }
-    for (size_t k = restKeys.size(); k-- > 0;) {
-        if (computed.tensors[k]) store(restKeys[k], *computed.tensors[k]);
+    for (size_t k = rest.observed.size(); k-- > 0;) {
+        if (computed.tensors[k]) store(keyOf(keys, rest.observed[k]), *computed.tensors[k]);
     }
     results.failures = std::move(computed.failures);
     results.fallbacks = std::move(computed.fallbacks);

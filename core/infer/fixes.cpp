@@ -119,8 +119,8 @@ Trial tryFix(Graph& graph, Inference& inference, Slot slot, const Problem& probl
 }  // namespace
 
 std::vector<Fix> fixesFor(Graph& graph, Inference& inference, Slot slot, const Problem& reported) {
-    const Problem problem =
-        reported;  // NOLINT(performance-unnecessary-copy-initialization): trials replace the original.
+    // A copy, because each trial replaces the problems that inference holds.
+    const Problem problem = reported;  // NOLINT(performance-unnecessary-copy-initialization)
     std::vector<Fix> ideas = wiringIdeas(graph, slot, problem);
     std::vector<Remedy::Kind> kinds(ideas.size(), Remedy::Spelling);
     std::vector<const Fact*> inputs;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/primitives/cells.h"
-
 namespace sw::prim {
 namespace {
 
@@ -64,6 +62,44 @@ Formula::Term Formula::applied(ScalarOp op, DType dtype, const std::vector<Term>
     return {fmt::to_string(fmt::join(parts, fmt::format(" {} ", infix))), binding, true};
 }
 
+Formula::Term Formula::mapped(ValueId value, int64_t cell, int depth) const {
+    const Definition& definition = program_.values[value];
+    const ScalarOp op = std::get<Map>(definition.primitive).op;
+    std::vector<Term> operands;
+    for (ValueId operand : definition.operands) {
+        const bool isCondition = op == ScalarOp::Select && operands.empty();
+        operands.push_back(isCondition ? number(operand, cell, false) : term(operand, cell, depth));
+    }
+    if (std::ranges::none_of(operands, &Term::varies)) return number(value, cell, false);
+    Term result = applied(op, definition.dtype, operands);
+    if (result.text.size() <= longestPart) return result;
+    // Too long to read: the longest operand gives way to its value.
+    const auto longest = std::ranges::max_element(operands, {}, [](const Term& each) { return each.text.size(); });
+    *longest = number(definition.operands[longest - operands.begin()], cell, true);
+    return applied(op, definition.dtype, operands);
+}
+
+Formula::Term Formula::summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const {
+    if (depth == deepestSum) return number(value, cell, true);
+    const Definition& definition = program_.values[value];
+    const auto* window = std::get_if<Window>(&definition.primitive);
+    const auto operand = [&](size_t k) {
+        return term(definition.operands[reads[k].operand], reads[k].cell, depth + 1);
+    };
+    const size_t width = window ? 1 : 2;
+    const size_t count = reads.size() / width;
+    const size_t shown = count > mostTermsShown ? 4 : count;
+    std::vector<Term> terms;
+    for (size_t k = 0; k < shown; ++k) {
+        terms.push_back(window ? operand(k)
+                               : applied(ScalarOp::Mul, definition.dtype, {operand(2 * k), operand(2 * k + 1)}));
+    }
+    if (shown < count) terms.push_back({fmt::format("… {} more", count - shown)});
+    if (reads.size() % width != 0) terms.push_back(operand(reads.size() - 1));  // The bias.
+    if (std::ranges::none_of(terms, &Term::varies)) return number(value, cell, false);
+    return applied(window ? combinerOf(window->reducer) : ScalarOp::Add, definition.dtype, terms);
+}
+
 Formula::Term Formula::term(ValueId value, int64_t cell, int depth) const {
     const Definition& definition = program_.values[value];
     if (const auto input = inputs_.find(value); input != inputs_.end()) {
@@ -72,50 +108,18 @@ Formula::Term Formula::term(ValueId value, int64_t cell, int depth) const {
         return given;
     }
     const Primitive& primitive = definition.primitive;
+    if (std::holds_alternative<Map>(primitive)) return mapped(value, cell, depth);
     const bool gathers = std::holds_alternative<Gather>(primitive);
     const std::vector<Read> reads =
         readsOf(program_, value, cell, gathers ? &tensors_.at(definition.operands[1]) : nullptr);
-    const auto operand = [&](size_t k, int deeper) {
-        return term(definition.operands[reads[k].operand], reads[k].cell, depth + deeper);
-    };
     if (reads.empty()) {
         Term own = number(value, cell, false);
         if (std::holds_alternative<Pad>(primitive)) own.name = "padding";
         return own;
     }
-
-    Term result;
-    std::vector<Term> operands;
-    const auto* window = std::get_if<Window>(&primitive);
-    const auto* map = std::get_if<Map>(&primitive);
-    if (map) {
-        for (size_t k = 0; k < reads.size(); ++k) {
-            const bool isCondition = map->op == ScalarOp::Select && k == 0;
-            operands.push_back(isCondition ? number(definition.operands[0], cell, false) : operand(k, 0));
-        }
-        result = applied(map->op, definition.dtype, operands);
-    } else if (window || std::holds_alternative<Conv>(primitive) || std::holds_alternative<MatMul>(primitive)) {
-        if (depth == deepestSum) return number(value, cell, true);
-        const size_t width = window ? 1 : 2;
-        const size_t count = reads.size() / width;
-        const size_t shown = count > mostTermsShown ? 4 : count;
-        for (size_t k = 0; k < shown; ++k) {
-            operands.push_back(
-                window ? operand(k, 1)
-                       : applied(ScalarOp::Mul, definition.dtype, {operand(2 * k, 1), operand(2 * k + 1, 1)}));
-        }
-        if (shown < count) operands.push_back({fmt::format("… {} more", count - shown)});
-        if (reads.size() % width != 0) operands.push_back(operand(reads.size() - 1, 1));
-        result = applied(window ? combinerOf(window->reducer) : ScalarOp::Add, definition.dtype, operands);
-    } else {
-        return operand(0, 0);
-    }
-    if (std::ranges::none_of(operands, &Term::varies)) return number(value, cell, false);
-    if (result.text.size() <= longestPart || !map) return result;
-    // Too long to read: the longest operand gives way to its value.
-    const auto longest = std::ranges::max_element(operands, {}, [](const Term& each) { return each.text.size(); });
-    *longest = number(definition.operands[longest - operands.begin()], cell, true);
-    return applied(map->op, definition.dtype, operands);
+    const bool sums = std::holds_alternative<Window>(primitive) || std::holds_alternative<Conv>(primitive) ||
+                      std::holds_alternative<MatMul>(primitive);
+    return sums ? summed(value, cell, reads, depth) : term(definition.operands[reads[0].operand], reads[0].cell, depth);
 }
 
 }  // namespace sw::prim

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/primitives/program.h"
+#include "core/primitives/cells.h"
 
 namespace sw::prim {
 
@@ -32,6 +32,8 @@ private:
 
     Term number(ValueId value, int64_t cell, bool varies) const;
     Term term(ValueId value, int64_t cell, int depth) const;
+    Term mapped(ValueId value, int64_t cell, int depth) const;
+    Term summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const;
     static Term applied(ScalarOp op, DType dtype, const std::vector<Term>& operands);
 
     const Program& program_;
