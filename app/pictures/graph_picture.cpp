@@ -7,6 +7,7 @@
 
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
+#include "app/pictures/frames.h"
 #include "app/pictures/tensor_picture.h"
 #include "app/pictures/wire_painter.h"
 #include "core/infer/inference.h"
@@ -20,7 +21,7 @@ constexpr double drawingMargin = 16;
 
 class Drawing {
 public:
-    explicit Drawing(Graph graph) {
+    explicit Drawing(Graph graph) : frames_(framesOf(graph)) {
         const Inference inference(graph);
         graph.apply(arrangeUnplaced(graph, inference, Bodies::None));
         const std::vector<Slot> drawn = withoutFolded(graph, graph.nodeSlots());
@@ -40,6 +41,7 @@ public:
                 wires_.emplace_back(WireFigure::leaving(from, output, to.inputAt(port)), wireStateOf(from, to, port));
             }
         }
+        for (const Frame& frame : frames_) bounds_ |= frame.box;
         bounds_.adjust(-drawingMargin, -drawingMargin, drawingMargin, drawingMargin);
     }
 
@@ -51,6 +53,8 @@ public:
         std::vector<QRectF> taken;
         taken.reserve(nodes_.size());
         for (const NodeFigure& node : nodes_) taken.push_back(node.bounds());
+        for (const Frame& frame : frames_)
+            if (frame.isNote) taken.push_back(frame.box);
         std::ranges::sort(taken, {}, &QRectF::left);
         std::vector<QRectF> pieces{bounds_};
         double reached = bounds_.left();
@@ -70,6 +74,8 @@ public:
     void paint(QPainter& painter, const QRectF& area) const {
         painter.setRenderHint(QPainter::Antialiasing);
         painter.fillRect(area, Theme::light().canvas);
+        for (const Frame& frame : frames_)
+            if (frame.box.intersects(area)) paintFrame(painter, Theme::light(), frame);
         for (const auto& [wire, state] : wires_)
             if (wire.bounds().intersects(area)) paintWire(painter, Theme::light(), wire, state, Detail::Full);
         for (const NodeFigure& node : nodes_)
@@ -79,12 +85,14 @@ public:
 private:
     void fitHeight(QRectF& piece) const {
         QRectF content;
+        for (const Frame& frame : frames_) content |= frame.box & piece;
         for (const NodeFigure& node : nodes_) content |= node.bounds() & piece;
         for (const auto& [wire, state] : wires_) content |= wire.bounds() & piece;
         piece.setTop(content.top() - drawingMargin);
         piece.setBottom(content.bottom() + drawingMargin);
     }
 
+    std::vector<Frame> frames_;
     std::vector<NodeFigure> nodes_;
     std::vector<std::pair<WireFigure, WireState>> wires_;
     QRectF bounds_;

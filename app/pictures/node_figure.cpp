@@ -29,6 +29,7 @@ std::vector<NodeFigure::Input> inputFigures(const Node& node, const InputList& l
 }
 
 QString captionOf(const Node& node, const CheckedNode& checked) {
+    if (isBypassed(node)) return "bypassed " + toQString(node.extras["bypassed"].fields()["op"].text());
     const QString op = toQString(checked.op ? checked.op->name : node.op);
     const QString telling = toQString(checked.caption());
     // Room is short, and a node that is named after its operator has said that already.
@@ -118,8 +119,13 @@ QPointF NodeFigure::outputAt(int port) const {
 QRectF NodeFigure::tagAt(int port) const {
     if (folded) return {outputAt(port), QSizeF(0, 0)};
     const qsizetype length = port < std::ssize(outputs) ? outputs[port].shape.size() : 0;
-    const double tagWidth = length == 0 ? 0 : std::min(10 + 6.6 * static_cast<double>(length), 180.0);
+    const double tagWidth = length == 0 ? 0 : std::min(10 + 6.6 * static_cast<double>(length), widestTag);
     return {outputAt(port) + QPointF(8, -8), QSizeF(tagWidth, 16)};
+}
+
+bool isBypassed(const Node& node) {
+    return node.op == "identity" && node.extras["bypassed"].isFields() &&
+           node.extras["bypassed"].fields()["op"].isText();
 }
 
 NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, Bodies bodies) {
@@ -132,7 +138,7 @@ NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, B
     figure.folded = isFolded(graph, slot);
     figure.name = toQString(node.id);
     figure.caption = captionOf(node, checked);
-    if (checked.op) figure.family = checked.op->family;
+    if (checked.op && !isBypassed(node)) figure.family = checked.op->family;
     figure.inputs = inputFigures(node, checked.inputs);
     addFoldedRows(figure, graph, inference, slot);
     figure.outputs.resize(checked.outputCount);

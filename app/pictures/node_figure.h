@@ -47,6 +47,8 @@ struct NodeFigure {
     static constexpr double width = 148;
     static constexpr double headerHeight = 40;
     static constexpr double rowHeight = 17;
+    static constexpr double widestTag = 180;
+    static constexpr double tallestBody = 92;
 
     QRectF box() const;
     /// Where the thumbnail or the complaint goes.
@@ -70,10 +72,13 @@ struct NodeFigure {
     QString complaint;
     std::vector<Input> inputs;
     std::vector<Output> outputs;
-    double bodyHeight = 92;
+    double bodyHeight = tallestBody;
     /// Its box is then a row of its first reader, which draws it.
     bool folded = false;
 };
+
+/// Whether it is an `identity` that stands in for the node kept under "bypassed" in its extras.
+bool isBypassed(const Node& node);
 
 /// The slot must hold a node.
 NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, Bodies bodies = Bodies::Thumbnails);

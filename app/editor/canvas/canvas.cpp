@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include "app/editor/canvas/framing.h"
 #include "app/editor/canvas/scene_painter.h"
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/previews.h"
@@ -32,6 +33,7 @@ Canvas::Canvas(Document& document, Previews& previews)
     connect(&document, &Document::replaced, this, [this] {
         takeGesture();
         scene_.rebuild();
+        selectFrame(-1);
         showOpeningView();
     });
     connect(&document, &Document::changed, this, [this](const Changes& changes, const std::vector<Slot>& affected) {
@@ -39,10 +41,16 @@ Canvas::Canvas(Document& document, Previews& previews)
         if (!changes.nodes.empty() && takeGesture()) document_.endDrag();
         untouched_ = false;
         dropTargets_.clear();
+        const size_t frameCount = scene_.frames().size();
         scene_.update(changes, affected);
+        if (scene_.frames().size() != frameCount) selectFrame(-1);
         refresh();
     });
-    connect(&document, &Document::selectionChanged, this, qOverload<>(&QWidget::update));
+    connect(&document, &Document::selectionChanged, this, [this] {
+        scene_.updateSelection();
+        if (!document_.selection().empty()) selectFrame(-1);
+        update();
+    });
     connect(&previews, &Previews::updated, this, qOverload<>(&QWidget::update));
 }
 
@@ -61,7 +69,11 @@ void Canvas::zoomBy(double factor) {
 }
 
 void Canvas::fit(const std::vector<Slot>& nodes) {
-    setCamera(Camera::fitting(scene_.boundsOf(nodes), size()));
+    QRectF bounds = scene_.boundsOf(nodes);
+    const bool everything = std::ssize(nodes) == document_.graph().nodeCount();
+    for (const Frame& frame : scene_.frames())
+        if (everything) bounds |= frame.box;
+    setCamera(Camera::fitting(bounds, size()));
 }
 
 void Canvas::reveal(Slot slot) {
@@ -87,6 +99,18 @@ Placement Canvas::placementAt(QPointF point) const {
     const std::vector<Hit> wires = scene_.wiresIn({point - reach, point + reach});
     if (wires.empty()) return {.at = point};
     return {.at = point, .source = document_.graph().node(wires[0].slot)->inputs[wires[0].port], .wires = wires};
+}
+
+std::optional<Frame> Canvas::selectedFrame() const {
+    const auto found = std::ranges::find(scene_.frames(), selectedFrame_, &Frame::index);
+    return found == scene_.frames().end() ? std::nullopt : std::optional(*found);
+}
+
+void Canvas::selectFrame(int index) {
+    if (index >= 0) document_.select({});
+    if (std::exchange(selectedFrame_, index) == index) return;
+    Q_EMIT frameSelectionChanged();
+    update();
 }
 
 void Canvas::showDropTargets(std::vector<Hit> targets) {
@@ -121,7 +145,7 @@ QString Canvas::tipAt(QPointF onScreen) const {
 
 void Canvas::showOpeningView() {
     const std::vector<Slot> nodes = withoutFolded(document_.graph(), document_.graph().nodeSlots());
-    fit(nodes);
+    fit(document_.graph().nodeSlots());
     if (!nodes.empty() && detailAt(camera_.zoom) != Detail::Full) {
         // The whole could not be read, so start where the data does.
         const Slot start = std::ranges::min(nodes, {}, [&](Slot slot) {
@@ -136,6 +160,7 @@ void Canvas::showOpeningView() {
 void Canvas::refresh() {
     const bool showsThumbnails = detailAt(camera_.zoom) != Detail::Blocks;
     previews_.watch(showsThumbnails ? scene_.nodesIn(camera_.view(size())) : std::vector<Slot>());
+    Q_EMIT viewChanged();
     update();
 }
 
@@ -155,10 +180,15 @@ bool Canvas::event(QEvent* event) {
     }
     if (event->type() == QEvent::NativeGesture) {
         const auto* pinch = static_cast<QNativeGestureEvent*>(event);
+        // Qt leaves this event's own position relative to the window.
         if (pinch->gestureType() == Qt::ZoomNativeGesture)
-            setCamera(camera_.zoomed(1 + pinch->value(), pinch->position()));
+            setCamera(camera_.zoomed(1 + pinch->value(), mapFromGlobal(pinch->globalPosition())));
         return true;
     }
+    // With Ctrl, the right button cuts wires.
+    if (event->type() == QEvent::ContextMenu &&
+        (gesture_ || static_cast<QContextMenuEvent*>(event)->modifiers().testFlag(Qt::ControlModifier)))
+        return true;
     return QWidget::event(event);
 }
 
@@ -184,11 +214,17 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     const Hit hit = hitAt(point);
     const bool extend = event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
     gestureButton_ = event->button();
-    if (event->button() == Qt::RightButton) {
+    const Frame* frame = scene_.frameAt(camera_.toScene(point));
+    if (event->button() == Qt::RightButton && event->modifiers().testFlag(Qt::ControlModifier)) {
+        gesture_ = cutGesture(*this, point);
+    } else if (event->button() == Qt::RightButton) {
         if (hit.slot != noSlot && !document_.selection().contains(hit.slot)) document_.select({hit.slot});
     } else if (event->button() != Qt::LeftButton || spaceHeld_) {
         gesture_ = panGesture(*this, point);
+    } else if (hit.part == Hit::Part::Nothing && frame) {
+        gesture_ = frameGesture(*this, point, *frame);
     } else if (hit.part == Hit::Part::Nothing) {
+        selectFrame(-1);
         gesture_ = bandGesture(*this, point, extend);
     } else if (hit.part == Hit::Part::Body) {
         gesture_ = moveGesture(*this, point, hit.slot, extend);
@@ -216,8 +252,13 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const Hit hit = hitAt(event->position());
     const bool plain = event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier && !spaceHeld_;
     const Placement placement = placementAt(camera_.toScene(event->position()));
-    // A shape tag counts as its port, and covers most of a short wire.
-    if (plain && (hit.part == Hit::Part::Nothing || !placement.wires.empty())) {
+    const Frame* frame = scene_.frameAt(placement.at);
+    if (plain && hit.part == Hit::Part::Nothing && frame) {
+        takeGesture();
+        selectFrame(frame->index);
+        beginFrameText(*this);
+    } else if (plain && (hit.part == Hit::Part::Nothing || !placement.wires.empty())) {
+        // A shape tag counts as its port, and covers most of a short wire.
         takeGesture();
         Q_EMIT searchRequested(placement);
     } else if (plain && hit.part == Hit::Part::Body) {
@@ -239,6 +280,7 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     } else if (event->key() == Qt::Key_Escape && gesture_) {
         takeGesture()->cancel();
     } else if (event->key() == Qt::Key_Escape) {
+        selectFrame(-1);
         document_.select({});
     } else {
         QWidget::keyPressEvent(event);

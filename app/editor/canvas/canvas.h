@@ -43,6 +43,11 @@ public:
     /// On the wires under this point of the scene, if there are any.
     Placement placementAt(QPointF point) const;
 
+    /// A frame is selected in place of any nodes.
+    std::optional<Frame> selectedFrame() const;
+    /// By its index; -1 selects none.
+    void selectFrame(int index);
+
     /// Marks the nodes and wires that a drop would go to, until the graph changes or the gesture ends.
     void showDropTargets(std::vector<Hit> targets);
     /// Fixed-width text in a corner, until the gesture ends. Empty text hides it.
@@ -51,6 +56,8 @@ public:
 Q_SIGNALS:
     void searchRequested(const sw::editor::Placement& placement);
     void renameRequested();
+    void frameSelectionChanged();
+    void viewChanged();
 
 protected:
     bool event(QEvent* event) override;
@@ -80,6 +87,7 @@ private:
     std::unique_ptr<Gesture> gesture_;
     std::vector<Hit> dropTargets_;
     Qt::MouseButton gestureButton_ = Qt::NoButton;
+    int selectedFrame_ = -1;
     bool spaceHeld_ = false;
     /// Until the user does something, the view follows the window's size.
     bool untouched_ = true;

@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QShortcut>
 
+#include "app/editor/canvas/framing.h"
 #include "app/pictures/folding.h"
 #include "core/tensor/error.h"
 
@@ -28,7 +29,7 @@ void selectNeighbour(Canvas& canvas, QPointF direction) {
             const Slot node = isFolded(graph, from) ? graph.consumers(from).front() : from;
             if (direction.y() == 0 || graph.consumers(slot).front() != node) continue;
         }
-        const QPointF offset = canvas.scene().figure(slot).corner - origin;
+        const QPointF offset = canvas.scene().roughBox(slot).topLeft() - origin;
         const double along = QPointF::dotProduct(offset, direction);
         if (from != noSlot && along <= 0) continue;
         const std::pair cost(!isWiredTo(slot), std::abs(along) + 3 * (offset - along * direction).manhattanLength());
@@ -42,6 +43,7 @@ void selectNeighbour(Canvas& canvas, QPointF direction) {
 }
 
 void nudgeSelection(Canvas& canvas, QPointF direction) {
+    moveFrame(canvas, 16 * direction);
     Patch patch;
     for (const Slot slot : canvas.document().selection()) {
         if (canvas.scene().figure(slot).folded) continue;
@@ -51,15 +53,12 @@ void nudgeSelection(Canvas& canvas, QPointF direction) {
     canvas.document().edit("Move", std::move(patch));
 }
 
-void beginRename(Canvas& canvas) {
-    const Slot slot = canvas.document().current();
-    if (slot == noSlot) return;
-    canvas.reveal(slot);
-    const NodeFigure& figure = canvas.scene().figure(slot);
-    auto* field = new QLineEdit(figure.name, &canvas);
+void openField(Canvas& canvas, const QRectF& place, const QString& text,
+               const std::function<void(const QString&)>& commit) {
+    auto* field = new QLineEdit(text, &canvas);
     field->setObjectName("rename");
-    const int width = std::max(140, qRound(NodeFigure::width * canvas.camera().zoom));
-    field->setGeometry({canvas.camera().toScreen(figure.corner).toPoint(), QSize(width, field->sizeHint().height())});
+    const int width = std::max(140, qRound(place.width() * canvas.camera().zoom));
+    field->setGeometry({canvas.camera().toScreen(place.topLeft()).toPoint(), QSize(width, field->sizeHint().height())});
     field->selectAll();
     field->show();
     field->setFocus();
@@ -73,9 +72,9 @@ void beginRename(Canvas& canvas) {
     };
     new QShortcut(Qt::Key_Escape, field, field, close, Qt::WidgetShortcut);
     QObject::connect(&canvas.document(), &Document::replaced, field, close);
-    QObject::connect(field, &QLineEdit::editingFinished, field, [field, &canvas, slot, close] {
+    QObject::connect(field, &QLineEdit::editingFinished, field, [field, &canvas, commit, close] {
         try {
-            if (canvas.document().graph().node(slot)) rename(canvas.document(), slot, field->text().toStdString());
+            commit(field->text());
             close();
         } catch (const Error& refusal) {
             canvas.showHint(refusal.what());
@@ -85,6 +84,18 @@ void beginRename(Canvas& canvas) {
     QObject::connect(qApp, &QApplication::focusChanged, field, [field, close](const QWidget* from) {
         if (from == field) close();
     });
+}
+
+void beginRename(Canvas& canvas) {
+    Document& document = canvas.document();
+    const Slot slot = document.current();
+    if (slot == noSlot) return;
+    canvas.reveal(slot);
+    const NodeFigure& figure = canvas.scene().figure(slot);
+    openField(canvas, {figure.corner, QSizeF(NodeFigure::width, 0)}, figure.name,
+              [&document, slot](const QString& name) {
+                  if (document.graph().node(slot)) rename(document, slot, name.toStdString());
+              });
 }
 
 }  // namespace sw::editor

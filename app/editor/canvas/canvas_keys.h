@@ -8,7 +8,12 @@ namespace sw::editor {
 /// Selects the nearest node in a direction such as (1, 0), preferring one that is wired to the selected node.
 void selectNeighbour(Canvas& canvas, QPointF direction);
 
+/// Of nodes, or of a frame with its contents.
 void nudgeSelection(Canvas& canvas, QPointF direction);
+
+/// Opens a line of text at the top of `place` in the scene. If `commit` throws Error, the field stays and says why.
+void openField(Canvas& canvas, const QRectF& place, const QString& text,
+               const std::function<void(const QString&)>& commit);
 
 /// Opens a field over the selected node's name.
 void beginRename(Canvas& canvas);

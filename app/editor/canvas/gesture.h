@@ -32,6 +32,8 @@ std::unique_ptr<Gesture> moveGesture(Canvas& canvas, QPointF start, Slot node, b
 std::unique_ptr<Gesture> bandGesture(Canvas& canvas, QPointF start, bool extend);
 /// Draws a new wire from a port, or picks up the one that is plugged into it.
 std::unique_ptr<Gesture> wireGesture(Canvas& canvas, QPointF start, Hit port);
+/// Cuts the wires that the pointer crosses.
+std::unique_ptr<Gesture> cutGesture(Canvas& canvas, QPointF start);
 
 /// Whether the pointer has moved too far for a click.
 inline bool isDrag(QPointF start, QPointF point) {

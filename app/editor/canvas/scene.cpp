@@ -10,13 +10,18 @@ void Scene::rebuild() {
     figures_.clear();
     nodes_ = {};
     wires_ = {};
-    update({}, document_.graph().nodeSlots());
+    overview_ = {};
+    markedSelected_.clear();
+    update({.nodes = document_.graph().nodeSlots(), .extras = true}, {});
 }
 
 void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
     const Graph& graph = document_.graph();
     figures_.resize(graph.slotCount());
-    std::vector<Slot> touched = affected;
+    stale_.resize(graph.slotCount());
+    if (changes.extras) frames_ = framesOf(graph);
+    std::vector<Slot> touched = changes.nodes;
+    for (const Slot slot : affected) stale_[slot] = true;
     for (const Slot slot : changes.moved) {
         if (figures_[slot].folded != isFolded(graph, slot)) touched.push_back(slot);
         const Position at = graph.position(slot).value_or(Position{});
@@ -48,12 +53,38 @@ void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
     std::ranges::sort(rewired);
     rewired.erase(std::ranges::unique(rewired).begin(), rewired.end());
     for (const Slot slot : rewired) fileWires(slot);
+    for (const Slot slot : affected) mark(slot);
+}
+
+void Scene::updateSelection() {
+    std::vector<Slot> differing;
+    std::ranges::set_symmetric_difference(markedSelected_, document_.selection(), std::back_inserter(differing));
+    markedSelected_ = document_.selection();
+    for (const Slot slot : differing) mark(slot);
+}
+
+const NodeFigure& Scene::figure(Slot slot) const {
+    if (stale_[slot]) refigure(slot);
+    return figures_[slot];
+}
+
+std::vector<Slot> Scene::nodesIn(const QRectF& area) const {
+    std::vector<Slot> nodes = nodes_.within(area);
+    std::erase_if(nodes, [&](Slot slot) { return !figure(slot).bounds().intersects(area); });
+    return nodes;
+}
+
+const Frame* Scene::frameAt(QPointF point) const {
+    const Frame* found = nullptr;
+    for (const Frame& frame : frames_)
+        if (frame.handle().contains(point) || frame.grip().contains(point)) found = &frame;
+    return found;
 }
 
 std::optional<WireFigure> Scene::wire(Slot slot, int port) const {
     const Source source = document_.graph().sources(slot)[port];
     if (!document_.graph().node(source.slot) || figures_[source.slot].folded) return {};
-    const NodeFigure& from = figures_[source.slot];
+    const NodeFigure& from = figure(source.slot);
     const int output = source.port < std::ssize(from.outputs) ? std::max(source.port, 0) : 0;
     return WireFigure::leaving(from, output, figures_[slot].inputAt(port));
 }
@@ -109,20 +140,32 @@ Hit Scene::hitAt(QPointF point, double reach) const {
 
 QRectF Scene::boundsOf(const std::vector<Slot>& nodes) const {
     QRectF bounds;
-    for (const Slot slot : nodes) bounds |= figures_[slot].bounds();
+    for (const Slot slot : nodes) bounds |= figure(slot).bounds();
     return bounds;
 }
 
-void Scene::refigure(Slot slot) {
+void Scene::refigure(Slot slot) const {
     const Graph& graph = document_.graph();
     figures_[slot] = graph.node(slot) ? figureOf(graph, document_.inference(), slot) : NodeFigure();
+    stale_[slot] = false;
+}
+
+void Scene::mark(Slot slot) {
+    if (!document_.graph().node(slot) || figures_[slot].folded) {
+        overview_.put(slot, {});
+        return;
+    }
+    overview_.put(slot,
+                  Overview::Mark{figures_[slot].corner + QPointF(NodeFigure::width / 2, NodeFigure::tallestBody),
+                                 hasErrors(document_.inference().problems(slot)), markedSelected_.contains(slot)});
 }
 
 void Scene::fileNode(Slot slot) {
     if (document_.graph().node(slot) && !figures_[slot].folded)
-        nodes_.put(slot, figures_[slot].bounds());
+        nodes_.put(slot, roughBox(slot).adjusted(-8, -8, NodeFigure::widestTag + 8, NodeFigure::tallestBody));
     else
         nodes_.remove(slot);
+    mark(slot);
 }
 
 void Scene::fileWires(Slot slot) {
@@ -132,7 +175,7 @@ void Scene::fileWires(Slot slot) {
     if (bounds.isNull())
         wires_.remove(slot);
     else
-        wires_.put(slot, bounds);
+        wires_.put(slot, bounds.adjusted(0, 0, NodeFigure::widestTag, 0));
 }
 
 }  // namespace sw::editor

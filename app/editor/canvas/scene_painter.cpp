@@ -6,6 +6,36 @@
 #include "app/editor/viewer/previews.h"
 
 namespace sw::editor {
+namespace {
+
+/// Whether nodes are so many and so small that cells of a few pixels stand for them.
+bool showsOverview(const Canvas& canvas) {
+    return canvas.camera().zoom < 0.03 && canvas.document().graph().nodeCount() > 400;
+}
+
+void paintOverview(QPainter& painter, const Canvas& canvas) {
+    const Theme& theme = canvas.theme();
+    const Camera& camera = canvas.camera();
+    std::vector<QPointF> faults;
+    painter.save();
+    painter.resetTransform();
+    for (const Overview::Cell& cell : canvas.scene().overview().cellsIn(camera.view(canvas.size()), 3 / camera.zoom)) {
+        const QPoint corner = camera.toScreen(cell.square.topLeft()).toPoint();
+        const QPoint end = camera.toScreen(cell.square.bottomRight()).toPoint();
+        painter.fillRect(QRect(corner, end - QPoint(1, 1)), cell.selected > 0 ? theme.accent : theme.wire);
+        if (cell.faulty > 0) faults.push_back(camera.toScreen(cell.square.center()));
+    }
+    for (const QPointF fault : faults) paintAlert(painter, theme, {fault - QPointF(8, 8), QSizeF(16, 16)}, true);
+    painter.restore();
+}
+
+void paintFrames(QPainter& painter, const Canvas& canvas, const QRectF& view) {
+    const int selected = canvas.selectedFrame().value_or(Frame()).index;
+    for (const Frame& frame : canvas.scene().frames())
+        if (frame.box.intersects(view)) paintFrame(painter, canvas.theme(), frame, frame.index == selected);
+}
+
+}  // namespace
 
 void paintGrid(QPainter& painter, const Theme& theme, const Camera& camera, QSize screen) {
     painter.fillRect(QRect({}, screen), theme.canvas);
@@ -26,7 +56,9 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     const Detail detail = detailAt(canvas.camera().zoom);
     painter.setRenderHint(QPainter::Antialiasing, detail != Detail::Blocks);
 
-    for (const Slot slot : scene.wireTargetsIn(view)) {
+    paintFrames(painter, canvas, view);
+    const bool distant = showsOverview(canvas);
+    for (const Slot slot : scene.wireTargetsIn(view, distant ? 64 / canvas.camera().zoom : 0)) {
         const std::vector<Source>& sources = canvas.document().graph().sources(slot);
         for (int port = 0; port < std::ssize(sources); ++port) {
             const std::optional<WireFigure> wire = scene.wire(slot, port);
@@ -37,7 +69,8 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
             paintWire(painter, canvas.theme(), *wire, state, detail);
         }
     }
-    for (const Slot slot : scene.nodesIn(view)) {
+    if (distant) paintOverview(painter, canvas);
+    for (const Slot slot : distant ? std::vector<Slot>() : scene.nodesIn(view)) {
         const Preview* preview = previews.find(slot);
         paintNode(painter, canvas.theme(), scene.figure(slot),
                   {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection});

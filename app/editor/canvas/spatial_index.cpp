@@ -38,7 +38,7 @@ void SpatialIndex::remove(int id) {
     items_[id].level = -1;
 }
 
-std::vector<int> SpatialIndex::within(const QRectF& area) const {
+std::vector<int> SpatialIndex::within(const QRectF& area, double leastSide) const {
     std::vector<int> found;
     const auto collect = [&](const std::vector<int>& ids) {
         for (const int id : ids)
@@ -46,6 +46,7 @@ std::vector<int> SpatialIndex::within(const QRectF& area) const {
     };
     for (int level = 0; level < std::ssize(grids_); ++level) {
         const auto& grid = grids_[level];
+        if (grid.empty() || cellSide(level) < leastSide) continue;
         // An item may reach one cell beyond its own.
         const int64_t left = cellOf(area.left(), level) - 1;
         const int64_t top = cellOf(area.top(), level) - 1;

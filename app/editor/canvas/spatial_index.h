@@ -14,8 +14,8 @@ public:
     /// Adds or moves an item. Ids are small and dense.
     void put(int id, const QRectF& rect);
     void remove(int id);
-    /// The ids whose rectangles meet `area`, ascending.
-    std::vector<int> within(const QRectF& area) const;
+    /// The ids whose rectangles meet `area`, ascending. Those smaller than `leastSide` may be left out.
+    std::vector<int> within(const QRectF& area, double leastSide = 0) const;
 
 private:
     struct Item {

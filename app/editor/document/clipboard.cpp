@@ -5,7 +5,7 @@
 #include <QMimeData>
 #include <unordered_set>
 
-#include "app/editor/document/editing.h"
+#include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
@@ -78,6 +78,7 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
     for (const Slot slot : pasted.nodeSlots()) {
         Node node = *pasted.node(slot);
         node.id = names.at(node.id);
+        renameBypassedSources(node, [&](const std::string& id) { return names.contains(id) ? names.at(id) : id; });
         for (Wire& wire : node.inputs) {
             if (const auto renamed = names.find(wire.node); renamed != names.end())
                 wire.node = renamed->second;

@@ -1,5 +1,6 @@
 #include "app/editor/document/editing.h"
 
+#include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/input_files.h"
@@ -99,7 +100,14 @@ void rename(Document& document, Slot slot, const std::string& name) {
     if (name.empty()) throw Error("A node needs a name.");
     if (freshId(document.graph(), name) != name) throw Error("The name {} is already in use.", quote(name));
     const bool wasCurrent = document.current() == slot;
-    document.edit("Rename", renameNode(document.graph(), old, name));
+    Patch patch = renameNode(document.graph(), old, name);
+    for (const NodePtr& other : document.graph().nodes()) {
+        if (!isBypassed(*other) || other->id == old) continue;
+        Node node = nodeAfter(document.graph(), patch, other->id);
+        if (renameBypassedSources(node, [&](const std::string& id) { return id == old ? name : id; }))
+            patch.put(std::move(node));
+    }
+    document.edit("Rename", std::move(patch));
     if (wasCurrent) document.select({document.graph().slotOf(name)});
 }
 
@@ -112,18 +120,18 @@ void removeSelection(Document& document, const QString& what) {
     document.edit(what, removeNodes(graph, ids));
 }
 
-void tidy(Document& document) {
+Patch tidyPatch(const Document& document) {
     const Graph& graph = document.graph();
     std::vector<Slot> nodes = withoutFolded(graph, graph.nodeSlots());
     if (document.selection().size() > 1)
         std::erase_if(nodes, [&](Slot slot) { return !document.selection().contains(slot); });
-    if (nodes.empty()) return;
+    if (nodes.empty()) return {};
     Position origin = graph.position(nodes.front()).value_or(Position{});
     for (const Slot slot : nodes) {
         const Position at = graph.position(slot).value_or(origin);
         origin = {std::min(origin.x, at.x), std::min(origin.y, at.y)};
     }
-    document.edit("Tidy", arrangeNodes(graph, document.inference(), nodes, origin));
+    return arrangeNodes(graph, document.inference(), nodes, origin);
 }
 
 std::string pathFrom(const Document& document, const std::filesystem::path& file) {

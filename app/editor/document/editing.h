@@ -33,7 +33,7 @@ void rename(Document& document, Slot slot, const std::string& name);
 void removeSelection(Document& document, const QString& what = "Delete");
 
 /// Lays out the selected nodes where they are, or the whole graph if fewer than two are selected.
-void tidy(Document& document);
+Patch tidyPatch(const Document& document);
 
 /// How the document's nodes should name a file.
 std::string pathFrom(const Document& document, const std::filesystem::path& file);

@@ -4,7 +4,9 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include "app/editor/canvas/canvas_actions.h"
 #include "app/editor/canvas/canvas_keys.h"
+#include "app/editor/canvas/framing.h"
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/document/clipboard.h"
 #include "app/editor/document/unfolding.h"
@@ -23,6 +25,8 @@ constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Drop a node on a wire</b></td><td>Insert it there</td></tr>
 <tr><td><b>Click a constant's row</b></td><td>Select it; drag it out to unfold it</td></tr>
 <tr><td><b>Drag on empty canvas</b></td><td>Select; with Shift, add to the selection</td></tr>
+<tr><td><b>Ctrl+right-drag</b></td><td>Cut wires</td></tr>
+<tr><td><b>Drag a frame's title</b></td><td>Move it with its contents; its lower right corner resizes it</td></tr>
 <tr><td><b>Middle- or Space-drag</b></td><td>Pan</td></tr>
 <tr><td><b>Wheel or pinch</b></td><td>Zoom at the pointer</td></tr>
 <tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
@@ -98,6 +102,7 @@ public:
         onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
         QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
         onSelection(action(menu, "&Fold or Unfold Constants", "U", [&document] { toggleFolding(document); }));
+        addCanvasEditActions(*menu, canvas);
         menu->addSeparator();
         action(menu, "Select &All", "Ctrl+A", [&document] {
             const std::vector<Slot> all = document.graph().nodeSlots();
@@ -105,7 +110,7 @@ public:
         });
         addArrowMenus(menu);
         canvas.addAction(action(menu, "Tidy the &Layout", "Ctrl+L", [&document, &canvas] {
-            tidy(document);
+            tidyWithFrames(canvas);
             if (document.selection().size() < 2) canvas.fit(document.graph().nodeSlots());
         }));
     }
@@ -143,6 +148,7 @@ public:
         action(menu, "Zoom &In", "Ctrl++; Ctrl+=", [&canvas] { canvas.zoomBy(1.25); });
         action(menu, "Zoom &Out", "Ctrl+-", [&canvas] { canvas.zoomBy(0.8); });
         action(menu, "&Actual Size", "Ctrl+0", [&canvas] { canvas.zoomBy(1 / canvas.camera().zoom); });
+        addCanvasViewActions(*menu, canvas);
         menu->addSeparator();
         TensorViewer& viewer = *parts_.viewer;
         action(menu, "Tensor as a &Picture", "F5", [&viewer] { viewer.setTab(TensorViewer::Picture); });

@@ -6,6 +6,7 @@
 #include <QPushButton>
 
 #include "app/editor/panels/widgets.h"
+#include "app/pictures/frames.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -30,7 +31,7 @@ Welcome::Welcome(QWidget& canvas, Document& document, FileCommands& files)
 }
 
 void Welcome::refresh() {
-    const bool wanted = document_.graph().nodeCount() == 0;
+    const bool wanted = document_.graph().nodeCount() == 0 && framesOf(document_.graph()).empty();
     setVisible(wanted);
     if (!wanted) return;
     while (const std::unique_ptr<QLayoutItem> item{links_->takeAt(0)}) {
