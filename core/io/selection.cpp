@@ -56,7 +56,7 @@ private:
     /// An id that neither graph has.
     std::string unusedId(const std::string& wanted) const {
         std::string id = freshId(graph_, wanted);
-        while (part_.find(id)) id = freshId(graph_, id + "_");
+        for (int number = 2; part_.find(id); ++number) id = freshId(graph_, fmt::format("{}_{}", wanted, number));
         return id;
     }
 

@@ -125,7 +125,7 @@ def make_model(case, results):
         [helper.make_node(case["op_type"], names, outputs, "n", **case["attributes"])], "g",
         [declare("x0", case["inputs"][0])],
         list(map(declare, outputs, results)) or [helper.make_empty_tensor_value_info(name) for name in outputs],
-        [numpy_helper.from_array(np.asarray(array), name) for name, array in zip(names[1:], case["inputs"][1:]) if name])
+        [numpy_helper.from_array(np.asarray(x), name) for name, x in zip(names[1:], case["inputs"][1:]) if name])
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", case["opset"])], ir_version=9)
 
 

@@ -183,8 +183,10 @@ private:
         for (Operation& operation : fragment.operations) {
             const bool isMain = operation.outputs[0] == fragment.results[0];
             for (std::string& name : operation.inputs) name = actual.at(name);
-            for (std::string& name : operation.outputs)
-                name = actual.contains(name) ? actual[name] : actual[name] = names_.fresh(prefix + operation.type);
+            for (std::string& name : operation.outputs) {
+                if (!actual.contains(name)) actual[name] = names_.fresh(prefix + operation.type);
+                name = actual[name];
+            }
             while (operation.outputs.size() > 1 && operation.outputs.back().empty()) operation.outputs.pop_back();
             if (isMain) {
                 addMain(slot, std::move(operation));

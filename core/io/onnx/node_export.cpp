@@ -35,7 +35,7 @@ int NodeExport::portOf(std::string_view name) const {
 
 Term NodeExport::operand(std::string_view name, DType dtype) {
     if (attrs.isWired(name)) {
-        const Term wired = input(portOf(name));
+        Term wired = input(portOf(name));
         if (!wired.dtype) return wired;
         // We take a scalar for a list of one, and ONNX does not.
         const AttributeType type = std::ranges::find(node_.checked.op->attributes, name, &AttributeSpec::name)->type;

@@ -69,6 +69,8 @@ Dims interpolatingOrder(const NodeExport& node) {
     if (fits || std::ranges::count(changes, true) > 2) return {};
     Dims order = axisRange(0, 4);
     std::ranges::stable_partition(order, [&](int64_t axis) { return !changes[axis]; });
+    // Its optimizer would undo the usual move from NHWC to NCHW.
+    std::swap(order[0], order[1]);
     return order;
 }
 
@@ -81,7 +83,7 @@ std::vector<double> scalesFor(const NodeExport& node, const Dims& order) {
     return scales;
 }
 
-/// The scales or sizes for every axis in this order, as ONNX wants them before opset 18.
+/// The scales or sizes for every axis in this order.
 Term spreadOver(NodeExport& node, const Dims& order) {
     if (node.attrs["scales"].isList()) return node.constant(toTensor(scalesFor(node, order), DType::Float32));
     const bool bySize = node.attrs.has("sizes");
@@ -133,15 +135,17 @@ Term resizeInOrder(NodeExport& node, const Term& x, Dims order) {
     if (order.empty() && (namesAxes || node.opset < 11)) order = axisRange(0, node.rank());
     if (node.opset < 11) return exportOldResize(node, x, order);
     Fields attributes = resizeAttributes(node);
-    if (namesAxes && node.opset >= 18) {
+    // ONNX Runtime trips over "axes" when it moves a Transpose past the node, so only an aspect rule gets them.
+    const bool listsAxes = namesAxes && attributes.find("keep_aspect_ratio_policy");
+    if (listsAxes) {
         Dims axes = listedAxes(node);
         for (int64_t& axis : axes) axis = std::ranges::find(order, axis) - order.begin();
         attributes.set("axes", axes);
     }
     const bool bySize = node.attrs.has("sizes");
-    const Term given = namesAxes && node.opset < 18 ? spreadOver(node, order)
-                       : bySize                     ? node.operand("sizes", DType::Int64)
-                                                    : node.operand("scales", DType::Float32);
+    const Term given = namesAxes && !listsAxes ? spreadOver(node, order)
+                       : bySize                ? node.operand("sizes", DType::Int64)
+                                               : node.operand("scales", DType::Float32);
     const auto absent = [&] { return node.opset < 13 ? node.constant(Tensor()) : Term(); };
     return node.emit("Resize", {x, absent(), bySize ? absent() : given, bySize ? given : Term()}, attributes);
 }

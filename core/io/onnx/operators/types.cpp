@@ -89,7 +89,7 @@ Terms exportDequantize(NodeExport& node) {
     }
     // ONNX allows int32 no zero point.
     const auto along = [&](std::string_view name, DType dtype) {
-        const Term term = node.operand(name, dtype);
+        Term term = node.operand(name, dtype);
         if (!node.attrs.isWired(name) || node.fact(node.portOf(name)).rank() == 0) return term;
         return node.fact(node.portOf(name)).shape == Shape{1}
                    ? node.reshape(term, {})

@@ -11,7 +11,7 @@ namespace {
 /// Longer attributes are bulk data, which a graph file keeps in a side file.
 constexpr size_t longestInlineAttribute = 1024;
 
-const std::string& checkedName(const std::string& name) {
+std::string checkedName(const std::string& name) {
     if (!isUtf8(name)) throw Error("it has a name that is not UTF-8");
     return name;
 }
