@@ -75,7 +75,7 @@ void paintHatching(QPainter& painter, const QRectF& rect, const QColor& colour) 
 
 void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const QRectF box = figure.box();
-    const QColor tint = tintOf(theme, figure);
+    const QColor tint = style.marks.gauge ? theme.wire : tintOf(theme, figure);
     painter.setPen(Qt::NoPen);
     painter.setBrush(figure.state == State::Blocked ? theme.canvas : theme.card);
     painter.drawRoundedRect(box, cardRadius, cardRadius);
@@ -85,7 +85,10 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     band.setFillRule(Qt::WindingFill);
     band.addRoundedRect(header, cardRadius, cardRadius);
     band.addRect(header.adjusted(0, cardRadius, 0, 0));
-    painter.fillPath(band, blend(theme.card, tint, theme.isDark ? 0.3F : 0.2F));
+    const Gauge* gauge = style.marks.gauge;
+    painter.fillPath(band, !gauge                   ? blend(theme.card, tint, theme.isDark ? 0.3F : 0.2F)
+                           : gauge->label.isEmpty() ? theme.field
+                                                    : gaugeColour(theme, gauge->level));
     if (figure.state == State::Opaque)
         paintHatching(painter, header.adjusted(2, 2, -2, 0), blend(theme.card, tint, theme.isDark ? 0.5F : 0.4F));
 
@@ -114,21 +117,47 @@ void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure
         // Imported names tend to differ only at their ends.
         writeLine(painter, nameLine, figure.name, nodeFonts().name, ink, Qt::AlignLeft, Qt::ElideMiddle);
         writeLine(painter, line.translated(0, 16), figure.caption, nodeFonts().small,
-                  blend(theme.mutedText, ink, 0.4F));
+                  blend(theme.mutedText, ink, style.marks.gauge ? 1.0F : 0.4F));
     } else {
         writeLine(painter, nameLine.adjusted(0, 0, 0, 16), figure.name, nodeFonts().distantName, ink);
     }
     if (alert) paintAlert(painter, theme, {line.right() - 14, line.top() + 1, 16, 16}, failing);
 }
 
-void paintThumbnail(QPainter& painter, const QRectF& body, const QImage& image) {
+void paintThumbnail(QPainter& painter, const QRectF& body, const QImage& image, const LitCells* lit) {
     QRectF target({}, QSizeF(image.size()).scaled(body.size(), Qt::KeepAspectRatio));
     // A single row or column would be a hairline.
     target.setSize(target.size().expandedTo({12, 12}));
     target.moveCenter(body.center());
     // A small tensor's cells should stay sharp.
     painter.setRenderHint(QPainter::SmoothPixmapTransform, image.width() * 2 > target.width());
-    painter.drawImage(target, image);
+    if (lit && lit->label.isEmpty()) {
+        QImage whole(1, 1, QImage::Format_ARGB32);
+        whole.fill(veilColour);
+        painter.drawImage(target, veiled(image, {whole}));
+        return;
+    }
+    painter.drawImage(target, lit ? veiled(image, *lit) : image);
+    if (lit) paintLitOutline(painter, target, *lit);
+}
+
+/// Labels that hang under the node, so that they hide none of its cells.
+void paintMarkLabels(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    const QFont& font = style.detail == Detail::Full ? nodeFonts().name : nodeFonts().distantName;
+    const QFontMetricsF metrics(font);
+    QPointF top(figure.box().center().x(), figure.box().bottom() - 5);
+    const auto hang = [&](const QString& text, const QColor& rim) {
+        if (text.isEmpty()) return;
+        const double width = metrics.horizontalAdvance(text) + 16;
+        const QRectF label(top.x() - width / 2, top.y(), width, metrics.height() + 2);
+        painter.setPen(QPen(rim, 1.5));
+        painter.setBrush(theme.card);
+        painter.drawRoundedRect(label, label.height() / 2, label.height() / 2);
+        writeLine(painter, label, text, font, theme.text, Qt::AlignHCenter);
+        top.ry() -= label.height() + 2;
+    };
+    if (style.marks.gauge) hang(style.marks.gauge->label, theme.wire);
+    if (style.marks.lit) hang(style.marks.lit->label, litColour);
 }
 
 void paintBody(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -147,7 +176,7 @@ void paintBody(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     else if (figure.state == State::Blocked && !(style.thumbnail && style.thumbnail->madeWithoutFacts))
         words = "blocked by a problem earlier in the graph";
     else if (style.thumbnail && !style.thumbnail->image.isNull())
-        paintThumbnail(painter, body, style.thumbnail->image);
+        paintThumbnail(painter, body, style.thumbnail->image, style.marks.lit);
     else if (style.thumbnail)
         words = style.thumbnail->text;
     if (words.isEmpty() || style.detail != Detail::Full) return;
@@ -212,7 +241,12 @@ void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure,
     QRectF box = figure.box();
     const double least = 2 / painter.transform().m11();
     box.setSize(box.size().expandedTo({least, least}));
-    painter.fillRect(box, style.selected ? theme.accent : blend(theme.canvas, tintOf(theme, figure), 0.7F));
+    QColor colour = blend(theme.canvas, tintOf(theme, figure), 0.7F);
+    if (const Gauge* gauge = style.marks.gauge)
+        colour = gauge->label.isEmpty() ? theme.border : gaugeColour(theme, gauge->level);
+    else if (style.marks.lit)
+        colour = style.marks.lit->label.isEmpty() ? theme.border : litColour;
+    painter.fillRect(box, style.selected ? theme.accent : colour);
     if (!isFailing(figure, style)) return;
     const double radius = 4 * least;
     paintAlert(painter, theme, {box.center() - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)}, true);
@@ -233,6 +267,38 @@ void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     paintHeader(painter, theme, figure, style);
     paintBody(painter, theme, figure, style);
     if (style.detail == Detail::Full) paintPorts(painter, theme, figure, style);
+    if (style.marks.gauge || style.marks.lit) paintMarkLabels(painter, theme, figure, style);
+}
+
+QImage veiled(QImage picture, const LitCells& lit) {
+    if (lit.veil.isNull()) return picture;
+    QPainter painter(&picture);
+    painter.setCompositionMode(QPainter::CompositionMode_SourceAtop);
+    painter.drawImage(picture.rect(), lit.veil);
+    painter.end();
+    return picture;
+}
+
+void paintLitOutline(QPainter& painter, const QRectF& picture, const LitCells& lit) {
+    QPen pen(QColor(litColour), 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin);
+    pen.setCosmetic(true);
+    painter.save();
+    painter.setPen(pen);
+    painter.setBrush(Qt::NoBrush);
+    if (lit.veil.isNull()) {
+        painter.drawRect(picture);
+    } else {
+        painter.translate(picture.topLeft());
+        painter.scale(picture.width() / lit.veil.width(), picture.height() / lit.veil.height());
+        painter.drawLines(lit.outline);
+    }
+    painter.restore();
+}
+
+QColor gaugeColour(const Theme& theme, double level) {
+    // Both ends keep a header's text legible.
+    return theme.isDark ? blend(0x33384a, 0xbd2a8c, static_cast<float>(level))
+                        : blend(0xeceaf6, 0xf065bd, static_cast<float>(level));
 }
 
 void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port) {

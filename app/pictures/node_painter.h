@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <QLineF>
 #include <set>
 
 #include "app/pictures/node_figure.h"
@@ -15,6 +16,9 @@ enum class Detail { Blocks, Names, Full };
 
 Detail detailAt(double zoom);
 
+inline constexpr QRgb litColour = 0xffff9d1c;
+inline constexpr QRgb veilColour = 0xa8101218;
+
 /// A glimpse of a node's value: a picture, or else words.
 struct Thumbnail {
     QImage image;
@@ -25,12 +29,35 @@ struct Thumbnail {
     bool madeWithoutFacts = false;
 };
 
+/// Shows, over a picture of a value, which of its cells an explained element comes from.
+struct LitCells {
+    /// Dims the others. Null if all are lit.
+    QImage veil;
+    /// Around the lit cells, in the veil's pixels. Empty where they are too scattered for it.
+    QList<QLineF> outline;
+    QString label;
+};
+
+/// A node's amount in an overlay.
+struct Gauge {
+    /// From 0 to 1.
+    double level = 0;
+    QString label;
+};
+
+/// What an explanation and an overlay add to a node; null while there is none. A node that they leave out has no label.
+struct NodeMarks {
+    const LitCells* lit = nullptr;
+    const Gauge* gauge = nullptr;
+};
+
 struct NodeStyle {
     Detail detail = Detail::Full;
     bool selected = false;
     const Thumbnail* thumbnail = nullptr;
     /// For the constants that are folded into the node.
     const std::set<Slot>* selection = nullptr;
+    NodeMarks marks;
 };
 
 /// Leaves the painter's pen, brush and font changed.
@@ -38,6 +65,11 @@ void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
 
 /// The shape on an output's wire, which `paintNode` includes.
 void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port);
+
+/// The picture with its unlit cells dimmed. The gaps between its tiles stay clear.
+QImage veiled(QImage picture, const LitCells& lit);
+void paintLitOutline(QPainter& painter, const QRectF& picture, const LitCells& lit);
+QColor gaugeColour(const Theme& theme, double level);
 
 /// An exclamation mark, in a disc for an error and in a triangle for a warning.
 void paintAlert(QPainter& painter, const Theme& theme, const QRectF& rect, bool isError);

@@ -73,7 +73,8 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     for (const Slot slot : distant ? std::vector<Slot>() : scene.nodesIn(view)) {
         const Preview* preview = previews.find(slot);
         paintNode(painter, canvas.theme(), scene.figure(slot),
-                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection});
+                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection,
+                   previews.marksOf(slot)});
     }
     painter.setRenderHint(QPainter::Antialiasing);
 }

@@ -4,25 +4,38 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QPainter>
+#include <QPushButton>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 #include <ranges>
 
+#include "app/editor/panels/button_flow.h"
+#include "app/editor/panels/fix_placement.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
+#include "core/infer/origins.h"
+#include "core/tensor/error.h"
 
 namespace sw::editor {
 namespace {
 
 constexpr size_t mostProblemsListed = 200;
 
-/// A mark, a wrapped sentence, and below it any lines that align shapes, in a fixed-width font.
+/// A mark, a wrapped sentence, and below it any lines that align shapes, in a fixed-width font. Any buttons come last.
 class ProblemDelegate : public QStyledItemDelegate {
 public:
     explicit ProblemDelegate(QListWidget* list) : QStyledItemDelegate(list), list_(list) {}
 
     QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const override {
         const auto [sentence, detail] = partsOf(index);
-        return {100, heightOf(sentence, list_->font()) + heightOf(detail, fixedFont(12)) + 12};
+        auto* buttons = static_cast<ButtonFlow*>(list_->indexWidget(index));
+        return {100, heightOf(sentence, list_->font()) + heightOf(detail, fixedFont(12)) + 12 +
+                         (buttons ? buttons->arrange(textWidth()) + 8 : 0)};
+    }
+
+    void updateEditorGeometry(QWidget* buttons, const QStyleOptionViewItem& option, const QModelIndex&) const override {
+        const int height = static_cast<ButtonFlow*>(buttons)->arrange(textWidth());
+        buttons->setGeometry(option.rect.left() + indent, option.rect.bottom() - height - 5, textWidth(), height);
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
@@ -96,11 +109,18 @@ ProblemsPanel::ProblemsPanel(Document& document, Previews& previews)
         });
     connect(&previews, &Previews::updated, this, &ProblemsPanel::refresh);
     connect(&document, &Document::changed, this, [this](const Changes&, const std::vector<Slot>& affected) {
-        if (!affected.empty()) track(affected);
+        if (affected.empty()) return;
+        track(affected);
+        if (advice_.empty())
+            seekAdvice();
+        else
+            relist();
     });
+    connect(list_->verticalScrollBar(), &QScrollBar::valueChanged, this, &ProblemsPanel::seekAdvice);
     connect(&document, &Document::replaced, this, [this] {
         faulty_.clear();
         track(document_.graph().nodeSlots());
+        relist();
     });
     track(document.graph().nodeSlots());
 }
@@ -125,7 +145,7 @@ std::vector<ProblemsPanel::Entry> ProblemsPanel::collect() const {
         }
         for (const Problem& problem : document_.inference().problems(slot))
             entries.push_back({problem.severity == Severity::Error ? Kind::Error : Kind::Warning, slot,
-                               describe(*graph.node(slot), problem)});
+                               describe(*graph.node(slot), problem), problem});
     }
     const auto addNotes = [&](const std::vector<NodeNote>& notes, Kind kind, std::string_view joint) {
         for (const NodeNote& note : notes | std::views::take(mostProblemsListed)) {
@@ -154,11 +174,113 @@ void ProblemsPanel::refresh() {
     summary_->setText(counts.empty() ? "none" : counts.join(", "));
     if (entries == entries_) return;
     entries_ = std::move(entries);
+    relist();
+}
+
+void ProblemsPanel::relist() {
+    const int scrolled = list_->verticalScrollBar()->value();
+    advice_.clear();
     list_->clear();
     for (const Entry& entry : entries_) {
         auto* item = new QListWidgetItem(toQString(entry.text), list_);
         item->setData(Qt::UserRole, static_cast<int>(entry.kind));
     }
+    if (scrolled > 0) list_->doItemsLayout();
+    list_->verticalScrollBar()->setValue(scrolled);
+    seekAdvice();
+}
+
+void ProblemsPanel::resizeEvent(QResizeEvent*) {
+    seekAdvice();
+}
+
+void ProblemsPanel::seekAdvice() {
+    constexpr int pauseMilliseconds = 150;
+    if (faulty_.empty()) {
+        task_.cancel();
+        return;
+    }
+    const auto prepare = [this] {
+        std::vector<int> rows;
+        for (int row = 0; row < list_->count(); ++row)
+            if (entries_[row].problem && !advice_.contains(row) &&
+                list_->visualItemRect(list_->item(row)).intersects(list_->viewport()->rect()))
+                rows.push_back(row);
+        return adviceWork(rows);
+    };
+    task_.start("Looking for fixes…", prepare, pauseMilliseconds);
+}
+
+ProblemsPanel::Advice ProblemsPanel::adviceFor(Graph& graph, Inference& inference, const std::string& id,
+                                               const Problem& problem) {
+    const Slot slot = graph.slotOf(id);
+    Advice advice{describeWithOrigins(graph, inference, slot, problem)};
+    for (const Origin& origin : originsOf(graph, inference, slot, problem))
+        if (std::ranges::count(advice.origins, graph.idOf(origin.slot)) == 0)
+            advice.origins.push_back(graph.idOf(origin.slot));
+    advice.fixes = fixesFor(graph, inference, slot, problem);
+    return advice;
+}
+
+BackgroundTask::Work ProblemsPanel::adviceWork(const std::vector<int>& rows, const std::function<void()>& then) {
+    if (rows.empty()) return {};
+    std::map<int, std::pair<std::string, Problem>> asked;
+    for (const int row : rows) asked[row] = {document_.graph().idOf(entries_[row].slot), *entries_[row].problem};
+    return [this, asked, then,
+            nodes = document_.graph().nodes()](const std::stop_token& stop) -> BackgroundTask::Delivery {
+        Graph graph(nodes);
+        Inference inference(graph);
+        std::map<int, Advice> found;
+        for (const auto& [row, question] : asked) {
+            throwIfCancelled(stop);
+            found[row] = adviceFor(graph, inference, question.first, question.second);
+        }
+        return [this, found, then] {
+            for (const auto& [row, advice] : found) showAdvice(row, advice);
+            list_->doItemsLayout();
+            if (then) then();
+        };
+    };
+}
+
+void ProblemsPanel::showAdvice(int row, Advice advice) {
+    if (advice_.contains(row)) return;
+    QListWidgetItem* item = list_->item(row);
+    item->setText(toQString(advice.text));
+    if (!advice.fixes.empty() || !advice.origins.empty()) {
+        auto* buttons = new ButtonFlow;
+        buttons->setObjectName("advice");
+        for (const Fix& fix : advice.fixes)
+            buttons->add(toQString(fix.title), "fix", [this, slot = entries_[row].slot, fix] { apply(slot, fix); });
+        for (const std::string& id : advice.origins)
+            buttons->add("Go to " + toQString(quote(id)), "link",
+                         [this, slot = document_.graph().slotOf(id)] { Q_EMIT nodeChosen(slot); });
+        list_->setItemWidget(item, buttons);
+    }
+    advice_[row] = std::move(advice);
+    QWidget* previous = list_;
+    for (const auto& advised : advice_)
+        if (const QWidget* buttons = list_->itemWidget(list_->item(advised.first)))
+            for (QPushButton* button : buttons->findChildren<QPushButton*>())
+                setTabOrder(std::exchange(previous, button), button);
+}
+
+void ProblemsPanel::apply(Slot slot, Fix fix) {
+    document_.edit(toQString(fix.title), withNewNodesPlaced(document_, slot, std::move(fix.patch)));
+    Q_EMIT nodeChosen(slot);
+}
+
+void ProblemsPanel::applyFirstFix() {
+    constexpr size_t mostTried = 16;
+    const Slot chosen = faulty_.contains(document_.current()) ? document_.current() : noSlot;
+    std::vector<int> rows;
+    for (int row = 0; row < std::ssize(entries_) && rows.size() < mostTried; ++row)
+        if (entries_[row].problem && (chosen == noSlot || entries_[row].slot == chosen)) rows.push_back(row);
+    const auto applyFirst = [this, rows] {
+        const auto row = std::ranges::find_if(rows, [&](int each) { return !advice_[each].fixes.empty(); });
+        if (row != rows.end()) apply(entries_[*row].slot, advice_[*row].fixes.front());
+    };
+    task_.start("Looking for fixes…", [this, rows, applyFirst] { return adviceWork(rows, applyFirst); });
 }
 
 }  // namespace sw::editor

@@ -2,14 +2,16 @@
 
 #include <QWidget>
 
+#include "app/editor/viewer/background_task.h"
 #include "app/editor/viewer/previews.h"
+#include "core/infer/fixes.h"
 
 class QLabel;
 class QListWidget;
 
 namespace sw::editor {
 
-/// Every problem of the graph in the terminal's words, followed by what the last run had to report.
+/// Every problem of the graph in the terminal's words, with its fixes, followed by what the last run had to report.
 class ProblemsPanel : public QWidget {
     Q_OBJECT
 
@@ -18,28 +20,54 @@ public:
 
     ProblemsPanel(Document& document, Previews& previews);
 
+    /// Of the selected node's problems if it has any, and else of the first that has one. It waits for them if need be.
+    void applyFirstFix();
+
 Q_SIGNALS:
     void nodeChosen(sw::Slot slot);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     struct Entry {
         Kind kind = Kind::Error;
         Slot slot = noSlot;
         std::string text;
+        /// Empty for what only a run reports.
+        std::optional<Problem> problem;
 
         bool operator==(const Entry&) const = default;
     };
 
+    /// What takes a walk through the graph to find.
+    struct Advice {
+        std::string text;
+        std::vector<std::string> origins;
+        std::vector<Fix> fixes;
+    };
+
+    static Advice adviceFor(Graph& graph, Inference& inference, const std::string& id, const Problem& problem);
+
     void track(const std::vector<Slot>& nodes);
     std::vector<Entry> collect() const;
     void refresh();
+    void relist();
+    /// Soon, on the worker, for the problems in view that have none.
+    void seekAdvice();
+    BackgroundTask::Work adviceWork(const std::vector<int>& rows, const std::function<void()>& then = {});
+    void showAdvice(int row, Advice advice);
+    void apply(Slot slot, Fix fix);
 
     Document& document_;
     Previews& previews_;
     std::set<Slot> faulty_;
     std::vector<Entry> entries_;
+    /// By row. Any edit of a node makes it void.
+    std::map<int, Advice> advice_;
     QLabel* summary_;
     QListWidget* list_;
+    BackgroundTask task_{this};
 };
 
 }  // namespace sw::editor

@@ -2,11 +2,36 @@
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QHelpEvent>
 #include <QLabel>
+#include <QPainter>
+#include <QPushButton>
 #include <QScrollArea>
 #include <QStyle>
+#include <QToolTip>
+
+#include "app/pictures/qt_text.h"
 
 namespace sw::editor {
+namespace {
+
+class ShortLine : public QLabel {
+protected:
+    bool event(QEvent* event) override {
+        if (event->type() != QEvent::ToolTip || shown() == text()) return QLabel::event(event);
+        QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plainTip(text()), this);
+        return true;
+    }
+
+    void paintEvent(QPaintEvent*) override {
+        QPainter(this).drawText(rect(), static_cast<int>(Qt::AlignVCenter) | Qt::TextSingleLine, shown());
+    }
+
+private:
+    QString shown() const { return fontMetrics().elidedText(text(), Qt::ElideMiddle, width()); }
+};
+
+}  // namespace
 
 QLabel* makeLabel(const QString& text, const char* role) {
     auto* label = new QLabel;
@@ -22,6 +47,25 @@ QLabel* makeParagraph(const QString& text, const char* role) {
     // One long word must not widen the panel.
     label->setMinimumWidth(1);
     return label;
+}
+
+QLabel* makeShortLine(const QString& text, const char* role) {
+    auto* label = new ShortLine;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setProperty("role", role);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    return label;
+}
+
+QPushButton* makeButton(const QString& text, const char* role) {
+    auto* button = new QPushButton(text);
+    button->setProperty("role", role);
+    button->setCursor(Qt::PointingHandCursor);
+    // Enter presses it, and a click leaves the focus where it was.
+    button->setAutoDefault(true);
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
 }
 
 QVBoxLayout* makePanelLayout(QWidget* panel) {

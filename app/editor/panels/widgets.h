@@ -5,6 +5,7 @@
 #include "app/pictures/theme.h"
 
 class QLabel;
+class QPushButton;
 class QScrollArea;
 class QVBoxLayout;
 class QWidget;
@@ -16,6 +17,9 @@ namespace sw::editor {
 QLabel* makeLabel(const QString& text, const char* role = "");
 /// Likewise, wrapped.
 QLabel* makeParagraph(const QString& text, const char* role = "");
+/// Likewise, on one line that loses its middle if there is no room. The tooltip then has all of it.
+QLabel* makeShortLine(const QString& text, const char* role = "");
+QPushButton* makeButton(const QString& text, const char* role);
 
 QVBoxLayout* makePanelLayout(QWidget* panel);
 /// Scrolls up and down only.

@@ -41,6 +41,11 @@ void AxisSliders::setSizes(const Dims& sizes) {
     }
 }
 
+void AxisSliders::setIndex(const Dims& index) {
+    const QSignalBlocker quiet(this);
+    for (size_t axis = 0; axis < rank_; ++axis) rows_[axis].slider->setValue(static_cast<int>(index[axis]));
+}
+
 Dims AxisSliders::index() const {
     Dims index(rank_);
     for (size_t axis = 0; axis < rank_; ++axis) index[axis] = rows_[axis].slider->value();

@@ -19,6 +19,8 @@ public:
 
     /// An axis of size 1 gets no slider, and index 0. The others keep their places where they can.
     void setSizes(const Dims& sizes);
+    /// Like `setSizes`, it emits nothing.
+    void setIndex(const Dims& index);
     Dims index() const;
 
 Q_SIGNALS:

@@ -6,13 +6,15 @@
 
 namespace sw::editor {
 
-void NumberTable::show(const Tensor& tensor, const ViewAxes& axes, Dims index) {
+void NumberTable::show(const Tensor& tensor, const ViewAxes& axes, Dims index,
+                       std::shared_ptr<const std::vector<bool>> lit) {
     // Without a reset the view keeps its place, so one cell can be watched while a number is dragged.
     const bool reshaped = tensor.dims() != tensor_.dims() || axes != axes_;
     if (reshaped) beginResetModel();
     tensor_ = tensor;
     axes_ = axes;
     index_ = std::move(index);
+    lit_ = std::move(lit);
     if (reshaped)
         endResetModel();
     else if (tensor.count() > 0)
@@ -36,20 +38,33 @@ int NumberTable::columnCount(const QModelIndex& parent) const {
 
 QVariant NumberTable::data(const QModelIndex& cell, int role) const {
     if (role == Qt::TextAlignmentRole) return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-    if (role != Qt::DisplayRole) return {};
+    if (role == Qt::DisplayRole) return elementText(tensor_, indexAt(cell));
+    if (!lit_ || !(*lit_)[flatIndexOf(tensor_.dims(), indexAt(cell))]) return {};
+    if (role == Qt::BackgroundRole) return blend(Qt::white, litColour, 0.6F);
+    if (role == Qt::ForegroundRole) return QColor(Qt::black);
+    QFont bold;
+    bold.setBold(true);
+    return role == Qt::FontRole ? bold : QVariant();
+}
+
+Dims NumberTable::indexAt(const QModelIndex& cell) const {
     Dims at = index_;
     if (axes_.row >= 0) at[axes_.row] = cell.row();
     if (axes_.column >= 0) at[axes_.column] = cell.column();
-    return elementText(tensor_, at);
+    return at;
 }
 
 QVariant NumberTable::headerData(int section, Qt::Orientation, int role) const {
     return role == Qt::DisplayRole ? QVariant(section) : QVariant();
 }
 
+int64_t flatIndexOf(const Dims& dims, const Dims& index) {
+    const Dims strides = rowMajorStrides(dims);
+    return std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0});
+}
+
 Number elementAt(const Tensor& tensor, const Dims& index) {
-    const Dims strides = rowMajorStrides(tensor.dims());
-    return tensor.at(std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0}));
+    return tensor.at(flatIndexOf(tensor.dims(), index));
 }
 
 QString elementText(const Tensor& tensor, const Dims& index) {

@@ -11,8 +11,10 @@ class NumberTable : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    /// `index` chooses along the axes that are neither rows nor columns.
-    void show(const Tensor& tensor, const ViewAxes& axes, Dims index);
+    /// `index` chooses along the axes that are neither rows nor columns. `lit` goes by flat index.
+    void show(const Tensor& tensor, const ViewAxes& axes, Dims index,
+              std::shared_ptr<const std::vector<bool>> lit = {});
+    Dims indexAt(const QModelIndex& cell) const;
 
     int rowCount(const QModelIndex& parent) const override;
     int columnCount(const QModelIndex& parent) const override;
@@ -25,8 +27,10 @@ private:
     Tensor tensor_;
     ViewAxes axes_;
     Dims index_;
+    std::shared_ptr<const std::vector<bool>> lit_;
 };
 
+int64_t flatIndexOf(const Dims& dims, const Dims& index);
 Number elementAt(const Tensor& tensor, const Dims& index);
 /// The shortest text that reads back as the stored value.
 QString elementText(const Tensor& tensor, const Dims& index);

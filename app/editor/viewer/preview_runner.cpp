@@ -19,6 +19,22 @@ TensorType pictureTypeFor(TensorType type, const std::map<std::string, int64_t>&
     return type;
 }
 
+std::string situationOf(const Graph& graph, const Inference& inference, Slot slot) {
+    if (!graph.node(slot)) return {};
+    std::string text = graph.node(slot)->op + toJson(graph.node(slot)->attrs);
+    for (const Source source : graph.sources(slot))
+        if (const Fact* fact = inference.fact(source)) text += toString(*fact);
+    return text;
+}
+
+Preview previewOf(const Tensor& tensor, const ViewAxes& axes, const Preview& shown) {
+    if (shown.tensor && shown.tensor->bytes() == tensor.bytes() && shown.tensor->type() == tensor.type() &&
+        shown.axes == axes)
+        return shown;
+    const Statistics statistics = statisticsOf(tensor);
+    return {thumbnailOf(tensor, statistics, axes), tensor, statistics, axes};
+}
+
 }  // namespace
 
 PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& stop) {
@@ -27,6 +43,7 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
         openBackend(job.backend);
         outcome.report = {
             .backend = session_->kind(), .device = session_->deviceName(), .backendFailure = backendFailure_};
+        cache_.setBudget(job.cacheBudget);
         compute(job, stop, outcome);
     } catch (const Cancelled&) {
         throw;
@@ -41,13 +58,41 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
         thumbnail.failed = true;
     }
     for (size_t k = 0; k < job.wanted.size(); ++k) outcome.previews[k].port = job.wanted[k].port;
+    outcome.report.cachedBytes = cache_.heldBytes();
     return outcome;
+}
+
+void PreviewRunner::study(const PreviewJob& job,
+                          const std::function<void(Session&, const Graph&, const Request&)>& use) {
+    openBackend(job.backend);
+    const Graph graph(job.nodes);
+    Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
+    RunReport report;
+    const std::vector<Slot> obstacles = feed(job, graph, Inference(graph), request, report);
+    const auto isBlocked = [&](const Wire& wire) { return obstacles[graph.slotOf(wire.node)] != noSlot; };
+    if (!report.failures.empty() && (job.wanted.empty() || std::ranges::any_of(job.wanted, isBlocked)))
+        throw Error("{}", report.failures.front().reason);
+    use(*session_, graph, request);
+}
+
+std::vector<NodeNote> PreviewRunner::rememberFallbacks(const Graph& graph, const Inference& inference,
+                                                       const std::vector<NodeNote>& fresh) {
+    const auto situation = [&](const std::string& id) { return situationOf(graph, inference, graph.slotOf(id)); };
+    for (const NodeNote& note : fresh)
+        if (graph.find(note.node)) fallbacks_[note.node] = {situation(note.node), note.reason};
+    std::vector<NodeNote> notes;
+    std::erase_if(fallbacks_, [&](const auto& entry) { return !graph.find(entry.first); });
+    for (const auto& [id, fallback] : fallbacks_)
+        if (fallback.situation == situation(id)) notes.push_back({id, fallback.reason});
+    return notes;
 }
 
 void PreviewRunner::openBackend(BackendKind kind) {
     if (session_ && kind == chosen_) return;
     chosen_ = kind;
     backendFailure_.clear();
+    cache_.setBudget(0);
+    fallbacks_.clear();
     session_.reset();
     try {
         session_ = std::make_unique<Session>(kind);
@@ -101,21 +146,21 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     const std::vector<Slot> obstacles = feed(job, graph, inference, request, outcome.report);
 
-    std::vector<Preview*> observers;
+    std::vector<size_t> observers;
     for (size_t k = 0; k < job.wanted.size(); ++k) {
         const Slot obstacle = obstacles[graph.slotOf(job.wanted[k].node)];
         if (obstacle == noSlot) {
             request.observed.push_back(job.wanted[k]);
-            observers.push_back(&outcome.previews[k]);
+            observers.push_back(k);
         } else if (inference.checked(obstacle).is("opaque")) {
             outcome.previews[k].thumbnail = {
                 .text = toQString(fmt::format("No value, since {} cannot run.", quote(graph.idOf(obstacle)))),
                 .madeWithoutFacts = true};
         }
     }
-    if (observers.empty()) return;
-    Results results = session_->run(graph, request, stop);
-    outcome.report.fallbacks = std::move(results.fallbacks);
+    Results results = cache_.run(*session_, graph, request, stop);
+    outcome.report.computedCount = cache_.lastComputedCount();
+    outcome.report.fallbacks = rememberFallbacks(graph, inference, results.fallbacks);
     for (NodeNote& failure : results.failures) {
         const Slot slot = graph.slotOf(failure.node);
         if (slot == noSlot || obstacles[slot] == noSlot) outcome.report.failures.push_back(std::move(failure));
@@ -123,12 +168,11 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
     for (size_t k = 0; k < observers.size(); ++k) {
         throwIfCancelled(stop);
         const Slot slot = graph.slotOf(request.observed[k].node);
-        if (const std::optional<Tensor>& tensor = results.tensors[k]) {
-            const Statistics statistics = statisticsOf(*tensor);
-            const ViewAxes axes = ViewAxes::of(tensor->dims(), hasChannelsFirst(graph, inference, slot));
-            *observers[k] = {thumbnailOf(*tensor, statistics, axes), tensor, statistics, axes};
-        }
-        observers[k]->thumbnail.madeWithoutFacts = inference.outputs(slot).empty();
+        Preview& preview = outcome.previews[observers[k]];
+        if (const std::optional<Tensor>& tensor = results.tensors[k])
+            preview = previewOf(*tensor, ViewAxes::of(tensor->dims(), hasChannelsFirst(graph, inference, slot)),
+                                job.shown[observers[k]]);
+        preview.thumbnail.madeWithoutFacts = inference.outputs(slot).empty();
     }
 }
 

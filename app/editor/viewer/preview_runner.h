@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "app/editor/viewer/tensor_image.h"
 #include "app/pictures/input_files.h"
-#include "compute/session/session.h"
+#include "compute/session/result_cache.h"
 #include "core/tensor/statistics.h"
 
 namespace sw {
@@ -27,8 +28,10 @@ struct PreviewJob {
     std::filesystem::path folder;
     BackendKind backend = BackendKind::Auto;
     std::map<std::string, int64_t> trialSizes;
-    /// At most one output of any node.
     std::vector<Wire> wanted;
+    /// What is on show for each of those, if anything is. It is kept if its value has not changed.
+    std::vector<Preview> shown;
+    int64_t cacheBudget = 0;
 };
 
 /// How a run went, apart from its values.
@@ -42,6 +45,9 @@ struct RunReport {
     std::vector<NodeNote> failures;
     /// What was done to an input's file to make it fit.
     std::vector<NodeNote> notes;
+    /// The nodes that ran, since their values were not remembered.
+    int computedCount = 0;
+    int64_t cachedBytes = 0;
 };
 
 struct PreviewOutcome {
@@ -55,6 +61,9 @@ class PreviewRunner {
 public:
     /// Throws only Cancelled.
     PreviewOutcome run(const PreviewJob& job, const std::stop_token& stop);
+    /// Hands over the graph with the data that its previews have, and nothing observed. Throws Error if an input's file
+    /// cannot be read, unless the job wants only values that do not need it.
+    void study(const PreviewJob& job, const std::function<void(Session&, const Graph&, const Request&)>& use);
 
 private:
     struct LoadedFile {
@@ -64,6 +73,15 @@ private:
         LoadedInput input;
     };
 
+    struct Fallback {
+        /// The node's attributes and input types.
+        std::string situation;
+        std::string reason;
+    };
+
+    /// The cache reports a fallback only when it happens, but it holds for as long as the node stays as it is.
+    std::vector<NodeNote> rememberFallbacks(const Graph& graph, const Inference& inference,
+                                            const std::vector<NodeNote>& fresh);
     void openBackend(BackendKind kind);
     const LoadedInput& load(const std::string& id, const std::filesystem::path& path, const TensorType& type);
     /// Loads the inputs' files into the request. By slot, returns the node that keeps each from running, if any does.
@@ -72,6 +90,8 @@ private:
     void compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome);
 
     std::unique_ptr<Session> session_;
+    ResultCache cache_{0};
+    std::map<std::string, Fallback> fallbacks_;
     BackendKind chosen_ = BackendKind::Auto;
     std::string backendFailure_;
     /// By the id of the input that reads it.

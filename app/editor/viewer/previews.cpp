@@ -1,5 +1,7 @@
 #include "app/editor/viewer/previews.h"
 
+#include <QSettings>
+
 #include "app/editor/document/trial_sizes.h"
 #include "app/pictures/folding.h"
 #include "core/tensor/error.h"
@@ -9,8 +11,19 @@ namespace {
 
 /// A graph up to this size is previewed whole, so that panning never shows an empty node.
 constexpr int smallGraphNodes = 64;
-constexpr size_t mostThumbnails = 1000;
-constexpr int64_t tensorBudgetBytes = int64_t{512} << 20;
+constexpr size_t mostPreviews = 2000;
+constexpr const char* budgetSetting = "previewBytes";
+
+int64_t savedBudget() {
+    const int64_t saved = QSettings().value(budgetSetting).toLongLong();
+    return saved > 0 ? saved : int64_t{1} << 30;
+}
+
+/// 0 while it depends on a trial size.
+double knownBytesOf(const Fact* fact) {
+    const std::optional<Dims> dims = fact ? toDims(fact->shape) : std::nullopt;
+    return dims ? static_cast<double>(elementCount(*dims)) * byteSize(fact->dtype) : 0;
+}
 
 void mergeNotes(std::vector<NodeNote>& known, const std::vector<NodeNote>& more) {
     std::set<std::pair<std::string, std::string>> seen;
@@ -21,7 +34,7 @@ void mergeNotes(std::vector<NodeNote>& known, const std::vector<NodeNote>& more)
 
 }  // namespace
 
-Previews::Previews(Document& document) : document_(document) {
+Previews::Previews(Document& document) : document_(document), budget_(savedBudget()) {
     worker_.setMaxThreadCount(1);
     worker_.setExpiryTimeout(-1);
     starter_.setSingleShot(true);
@@ -31,13 +44,19 @@ Previews::Previews(Document& document) : document_(document) {
     connect(&document, &Document::replaced, this, [this] {
         entries_.clear();
         watched_.clear();
+        pinned_ = {};
+        trialSizes_ = chosenTrialSizes(document_.graph());
         report_ = {.backend = report_.backend, .device = report_.device, .backendFailure = report_.backendFailure};
         invalidate();
     });
     connect(&document, &Document::changed, this, [this](const Changes& changes) {
         for (const Slot slot : changes.nodes)
             if (!document_.graph().node(slot)) entries_.erase(slot);
-        if (changes.extras || !changes.nodes.empty()) invalidate();
+        if (pinned_.slot != noSlot && !document_.graph().node(pinned_.slot)) pin({});
+        // The extras also hold what no value depends on, such as frames.
+        const bool resized = changes.extras && chosenTrialSizes(document_.graph()) != trialSizes_;
+        if (resized) trialSizes_ = chosenTrialSizes(document_.graph());
+        if (resized || !changes.nodes.empty()) invalidate();
     });
 }
 
@@ -58,6 +77,70 @@ void Previews::watch(std::vector<Slot> nodes) {
     starter_.start();
 }
 
+void Previews::pin(Source value) {
+    // A run under way may be computing the value that was pinned before.
+    if (pinned_.slot != noSlot) stop_.request_stop();
+    pinned_ = value;
+    entries_.erase(pinnedKey);
+    starter_.start();
+}
+
+void Previews::setBudget(int64_t bytes) {
+    budget_ = bytes;
+    QSettings().setValue(budgetSetting, static_cast<qlonglong>(bytes));
+    // The cache belongs to the worker, which hears of it with the next run.
+    stop_.request_stop();
+    reportRevision_ = 0;
+    starter_.start();
+}
+
+int64_t Previews::heldBytes() const {
+    int64_t held = report_.cachedBytes;
+    for (const auto& [key, entry] : entries_)
+        held += entry.preview.thumbnail.image.sizeInBytes() +
+                (entry.preview.tensor ? entry.preview.tensor->byteCount() : 0);
+    return held;
+}
+
+void Previews::setPaused(bool paused) {
+    paused_ = paused;
+    if (paused) {
+        stop_.request_stop();
+        std::erase_if(entries_, [&](const auto& entry) { return entry.second.revision != revision_; });
+    }
+    starter_.start();
+    Q_EMIT activityChanged();
+    Q_EMIT updated();
+}
+
+PreviewJob Previews::snapshot() const {
+    return {.nodes = document_.graph().nodes(),
+            .folder = document_.folder(),
+            .backend = backend_,
+            .trialSizes = chosenTrialSizes(document_.graph()),
+            .cacheBudget = budget_ / 2};
+}
+
+void Previews::showLitCells(LitValues lit) {
+    lit_ = std::move(lit);
+    Q_EMIT marksChanged();
+}
+
+void Previews::showGauges(std::unordered_map<Slot, Gauge> gauges) {
+    if (gauges.empty() && gauges_.empty()) return;
+    gauges_ = std::move(gauges);
+    Q_EMIT marksChanged();
+}
+
+NodeMarks Previews::marksOf(Slot slot) const {
+    const auto markIn = [](const auto& marks, const auto& key) {
+        static const typename std::decay_t<decltype(marks)>::mapped_type none;
+        const auto found = marks.find(key);
+        return marks.empty() ? nullptr : found == marks.end() ? &none : &found->second;
+    };
+    return {markIn(lit_, std::pair(slot, portOf(slot))), markIn(gauges_, slot)};
+}
+
 const Preview* Previews::find(Slot slot) const {
     const auto entry = entries_.find(slot);
     return entry == entries_.end() ? nullptr : &entry->second.preview;
@@ -65,38 +148,54 @@ const Preview* Previews::find(Slot slot) const {
 
 void Previews::invalidate() {
     ++revision_;
+    paused_ = false;
     // A drag edits faster than runs finish. Cancelling each would show nothing until it ended.
     if (!document_.isDragging()) stop_.request_stop();
     starter_.start();
+    Q_EMIT outdated();
 }
 
-std::vector<Slot> Previews::outdated() const {
+bool Previews::needsRun(Slot key) const {
+    const Source value = valueOf(key);
+    if (!document_.graph().node(value.slot)) return false;
+    const auto entry = entries_.find(key);
+    return entry == entries_.end() || entry->second.revision != revision_ || entry->second.preview.port != value.port ||
+           (isInViewer(key) && entry->second.tensorDropped);
+}
+
+std::vector<Slot> Previews::nextBatch() const {
     const Graph& graph = document_.graph();
-    std::vector<Slot> nodes = graph.nodeCount() <= smallGraphNodes ? withoutFolded(graph, graph.nodeSlots()) : watched_;
-    const Slot current = document_.current();
-    if (std::ranges::count(nodes, current) == 0) nodes.push_back(current);
-    std::erase_if(nodes, [&](Slot slot) {
-        if (!graph.node(slot)) return true;
-        const auto entry = entries_.find(slot);
-        if (entry == entries_.end() || entry->second.revision != revision_ ||
-            entry->second.preview.port != portOf(slot))
-            return false;
-        return slot != current || !entry->second.tensorDropped;
-    });
-    return nodes;
+    std::vector<Slot> keys{document_.current(), pinnedKey};
+    std::ranges::remove_copy(watched_, std::back_inserter(keys), document_.current());
+    const auto isFresh = [&](Slot key) { return !needsRun(key); };
+    std::erase_if(keys, isFresh);
+    if (keys.empty() && graph.nodeCount() <= smallGraphNodes) {
+        keys = withoutFolded(graph, graph.nodeSlots());
+        std::erase_if(keys, isFresh);
+    }
+    double room = static_cast<double>(budget_) / 2;
+    for (size_t k = 0; k < keys.size(); ++k) {
+        room -= knownBytesOf(document_.inference().fact(valueOf(keys[k])));
+        if (room < 0) keys.resize(std::max<size_t>(k, 1));
+    }
+    return keys;
 }
 
 void Previews::startRun() {
     if (running_) return;
-    const std::vector<Slot> nodes = outdated();
-    if (nodes.empty() && reportRevision_ == revision_) return;
-    PreviewJob job{.nodes = document_.graph().nodes(),
-                   .folder = document_.folder(),
-                   .backend = backend_,
-                   .trialSizes = chosenTrialSizes(document_.graph())};
-    for (const Slot slot : nodes) job.wanted.push_back({document_.graph().idOf(slot), portOf(slot)});
+    const std::vector<Slot> nodes = nextBatch();
+    if (paused_ || (nodes.empty() && reportRevision_ == revision_)) {
+        Q_EMIT activityChanged();
+        return;
+    }
+    PreviewJob job = snapshot();
+    for (const Slot key : nodes) {
+        job.wanted.push_back({document_.graph().idOf(valueOf(key).slot), valueOf(key).port});
+        job.shown.push_back(find(key) ? *find(key) : Preview());
+    }
     running_ = true;
     stop_ = {};
+    Q_EMIT activityChanged();
     worker_.start([this, job = std::move(job), nodes, revision = revision_, stop = stop_.get_token()] {
         std::optional<PreviewOutcome> outcome;
         try {
@@ -114,7 +213,9 @@ void Previews::finishRun(const std::vector<Slot>& nodes, int64_t revision, std::
     if (!outcome || stop_.stop_requested()) return;
     for (size_t k = 0; k < nodes.size(); ++k) entries_[nodes[k]] = {std::move(outcome->previews[k]), revision};
     if (std::exchange(reportRevision_, revision) == revision) {
-        mergeNotes(report_.fallbacks, outcome->report.fallbacks);
+        report_.fallbacks = std::move(outcome->report.fallbacks);
+        report_.computedCount += outcome->report.computedCount;
+        report_.cachedBytes = outcome->report.cachedBytes;
         mergeNotes(report_.failures, outcome->report.failures);
     } else {
         report_ = std::move(outcome->report);
@@ -124,15 +225,22 @@ void Previews::finishRun(const std::vector<Slot>& nodes, int64_t revision, std::
 }
 
 void Previews::keepWithinBudget() {
-    if (entries_.size() > mostThumbnails) {
-        std::set<Slot> needed(watched_.begin(), watched_.end());
-        needed.insert(document_.current());
-        std::erase_if(entries_, [&](const auto& entry) { return !needed.contains(entry.first); });
+    const auto thumbnailBytes = [this] {
+        int64_t bytes = 0;
+        for (const auto& [key, entry] : entries_) bytes += entry.preview.thumbnail.image.sizeInBytes();
+        return bytes;
+    };
+    if (document_.graph().nodeCount() > smallGraphNodes &&
+        (entries_.size() > mostPreviews || thumbnailBytes() > budget_ / 4)) {
+        const std::set<Slot> onScreen(watched_.begin(), watched_.end());
+        std::erase_if(entries_,
+                      [&](const auto& entry) { return !onScreen.contains(entry.first) && !isInViewer(entry.first); });
     }
-    int64_t kept = 0;
-    for (auto& [slot, entry] : entries_) {
-        if (!entry.preview.tensor || slot == document_.current()) continue;
-        if (kept + entry.preview.tensor->byteCount() <= tensorBudgetBytes) {
+    // The other half is the cache's.
+    int64_t kept = thumbnailBytes();
+    for (auto& [key, entry] : entries_) {
+        if (!entry.preview.tensor || isInViewer(key)) continue;
+        if (kept + entry.preview.tensor->byteCount() <= budget_ / 2) {
             kept += entry.preview.tensor->byteCount();
         } else {
             entry.preview.tensor.reset();

@@ -11,6 +11,8 @@ namespace sw::editor {
 namespace {
 
 constexpr int64_t mostBatchTiles = 64;
+constexpr QSize sharpestThumbnail(272, 184);
+constexpr double thumbnailAspect = 272.0 / 184;
 constexpr QRgb notFiniteColour = 0xffff00ff;
 
 ValueRange displayRange(const Tensor& tensor, const Statistics& statistics, bool asPicture) {
@@ -29,6 +31,27 @@ TileSample sampleAt(double position, int64_t tileSize, int64_t gap) {
     const auto at = static_cast<int64_t>(position);
     const int64_t cell = at % (tileSize + gap);
     return {at / (tileSize + gap), cell < tileSize ? cell : -1};
+}
+
+/// At most a pixel to a cell.
+QSize sampledSize(QSizeF cells, QSize limit) {
+    const double scale = std::min({1.0, limit.width() / cells.width(), limit.height() / cells.height()});
+    return (cells * scale).toSize().expandedTo({1, 1});
+}
+
+QList<QLineF> outlineOf(const QImage& veil) {
+    constexpr qsizetype mostEdges = 1500;
+    const auto isLit = [&](int x, int y) { return veil.valid(x, y) && veil.pixelIndex(x, y) == 1; };
+    QList<QLineF> edges;
+    for (int y = 0; y <= veil.height(); ++y) {
+        for (int x = 0; x <= veil.width(); ++x) {
+            const bool here = isLit(x, y);
+            if (here != isLit(x - 1, y)) edges << QLineF(x, y, x, y + 1);
+            if (here != isLit(x, y - 1)) edges << QLineF(x, y, x + 1, y);
+        }
+        if (edges.size() > mostEdges) return {};
+    }
+    return edges;
 }
 
 }  // namespace
@@ -56,22 +79,24 @@ ViewAxes ViewAxes::of(const Dims& dims, bool channelsFirst) {
     return axes;
 }
 
-TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode)
-    : tensor_(std::move(tensor)),
-      strides_(rowMajorStrides(tensor_.dims())),
+TileLayout::TileLayout(Dims dims, const ViewAxes& axes, Mode mode)
+    : dims_(std::move(dims)),
+      strides_(rowMajorStrides(dims_)),
       axes_(axes),
       asPicture_(mode == Mode::Picture && axes_.isPicture),
       tileAxis_(mode == Mode::Picture ? axes_.batch : axes_.channel),
       tileCount_(sizeOf(tileAxis_)),
-      gap_(sizeOf(axes_.row) * sizeOf(axes_.column) == 1 ? 0 : std::max<int64_t>(1, sizeOf(axes_.column) / 32)),
-      range_(displayRange(tensor_, statistics, asPicture_)),
-      index_(tensor_.rank(), 0) {}
+      gap_(sizeOf(axes_.row) * sizeOf(axes_.column) == 1 ? 0 : std::max<int64_t>(1, sizeOf(axes_.column) / 32)) {}
 
-bool TileGrid::needsIndex(int axis) const {
+bool TileLayout::isArrangedLike(const TileLayout& other) const {
+    return dims_ == other.dims_ && axes_ == other.axes_ && tileAxis_ == other.tileAxis_;
+}
+
+bool TileLayout::needsIndex(int axis) const {
     return axis != axes_.row && axis != axes_.column && axis != tileAxis_ && (axis != axes_.channel || !asPicture_);
 }
 
-void TileGrid::fitTo(double aspect) {
+void TileLayout::fitTo(double aspect) {
     const double tileAspect = static_cast<double>(sizeOf(axes_.column)) / static_cast<double>(sizeOf(axes_.row));
     const double ideal = std::sqrt(static_cast<double>(tileCount_) * tileAspect / aspect);
     const auto across = [&](double rows) {
@@ -87,6 +112,79 @@ void TileGrid::fitTo(double aspect) {
     if (wideScale > scaleWith(tall)) tilesAcross_ = wide;
 }
 
+QSizeF TileLayout::size() const {
+    const int64_t tilesDown = (tileCount_ + tilesAcross_ - 1) / tilesAcross_;
+    return {static_cast<double>(tilesAcross_ * (sizeOf(axes_.column) + gap_) - gap_),
+            static_cast<double>(tilesDown * (sizeOf(axes_.row) + gap_) - gap_)};
+}
+
+std::optional<Dims> TileLayout::indexAt(QPointF cell) const {
+    if (cell.x() < 0 || cell.y() < 0 || cell.x() >= size().width() || cell.y() >= size().height()) return {};
+    const TileSample column = sampleAt(cell.x(), sizeOf(axes_.column), gap_);
+    const TileSample row = sampleAt(cell.y(), sizeOf(axes_.row), gap_);
+    const int64_t tile = row.tile * tilesAcross_ + column.tile;
+    if (column.cell < 0 || row.cell < 0 || tile >= tileCount_) return {};
+    Dims index = index_.value_or(Dims(dims_.size(), 0));
+    if (asPicture_ && axes_.channel >= 0) index[axes_.channel] = 0;
+    if (tileAxis_ >= 0) index[tileAxis_] = tile;
+    if (axes_.row >= 0) index[axes_.row] = row.cell;
+    if (axes_.column >= 0) index[axes_.column] = column.cell;
+    return index;
+}
+
+std::vector<Dims> TileLayout::indicesAt(QPointF cell) const {
+    const std::optional<Dims> first = indexAt(cell);
+    if (!first) return {};
+    std::vector<Dims> indices(valuesInCell(), *first);
+    for (int channel = 1; channel < valuesInCell(); ++channel) indices[channel][axes_.channel] = channel;
+    return indices;
+}
+
+QPointF TileLayout::cellOf(const Dims& index) const {
+    const auto along = [&](int axis) { return axis < 0 ? 0 : index[axis]; };
+    const int64_t x = along(tileAxis_) % tilesAcross_ * (sizeOf(axes_.column) + gap_) + along(axes_.column);
+    const int64_t y = along(tileAxis_) / tilesAcross_ * (sizeOf(axes_.row) + gap_) + along(axes_.row);
+    return {static_cast<double>(x), static_cast<double>(y)};
+}
+
+template <typename Visit>
+void TileLayout::forEachLit(const std::vector<bool>& lit, Visit visit) const {
+    const int rank = static_cast<int>(dims_.size());
+    Dims index(rank, 0);
+    for (const bool isLit : lit) {
+        bool shown = isLit;
+        for (int axis = 0; shown && index_ && axis < rank; ++axis)
+            shown = index[axis] == chosenAlong(axis) || !needsIndex(axis);
+        if (shown) visit(cellOf(index));
+        for (int axis = rank - 1; axis >= 0 && ++index[axis] == dims_[axis]; --axis) index[axis] = 0;
+    }
+}
+
+LitCells TileLayout::light(const std::vector<bool>& lit, QSize limit, const QRectF& part) const {
+    if (std::ranges::find(lit, false) == lit.end()) return {};
+    QImage veil(sampledSize(part.size(), limit), QImage::Format_MonoLSB);
+    veil.setColorTable({veilColour, qRgba(0, 0, 0, 0)});
+    veil.fill(0);
+    forEachLit(lit, [&](QPointF cell) {
+        const QPointF at = cell - part.topLeft() + QPointF(0.5, 0.5);
+        if (!QRectF({}, part.size()).contains(at)) return;
+        veil.setPixel(static_cast<int>(at.x() / part.width() * veil.width()),
+                      static_cast<int>(at.y() / part.height() * veil.height()), 1);
+    });
+    return {veil, outlineOf(veil)};
+}
+
+QRectF TileLayout::boundsOf(const std::vector<bool>& lit) const {
+    QRectF bounds;
+    forEachLit(lit, [&](QPointF cell) { bounds |= QRectF(cell, QSizeF(1, 1)); });
+    return bounds;
+}
+
+TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode)
+    : TileLayout(tensor.dims(), axes, mode),
+      tensor_(std::move(tensor)),
+      range_(displayRange(tensor_, statistics, asPicture_)) {}
+
 void TileGrid::stretchToFirstChannel() {
     if (asPicture_ || sizeOf(axes_.channel) == 1) return;
     ValueRange seen{range_.high, range_.low};
@@ -97,12 +195,6 @@ void TileGrid::stretchToFirstChannel() {
                 seen = {std::min(seen.low, value), std::max(seen.high, value)};
     }
     if (seen.low < seen.high) range_ = seen;
-}
-
-QSizeF TileGrid::size() const {
-    const int64_t tilesDown = (tileCount_ + tilesAcross_ - 1) / tilesAcross_;
-    return {static_cast<double>(tilesAcross_ * (sizeOf(axes_.column) + gap_) - gap_),
-            static_cast<double>(tilesDown * (sizeOf(axes_.row) + gap_) - gap_)};
 }
 
 QRgb TileGrid::colourAt(int64_t offset) const {
@@ -118,20 +210,18 @@ QRgb TileGrid::colourAt(int64_t offset) const {
     return qRgb(byte(0), byte(1), byte(2));
 }
 
-QImage TileGrid::render(QSize limit) const {
-    const QSizeF cells = size();
-    const double scale = std::min({1.0, limit.width() / cells.width(), limit.height() / cells.height()});
-    QImage image(std::max(1, qRound(cells.width() * scale)), std::max(1, qRound(cells.height() * scale)),
-                 QImage::Format_ARGB32_Premultiplied);
+QImage TileGrid::render(QSize limit, const QRectF& part) const {
+    QImage image(sampledSize(part.size(), limit), QImage::Format_ARGB32_Premultiplied);
     image.fill(Qt::transparent);
     int64_t base = 0;
     for (int axis = 0; axis < tensor_.rank(); ++axis)
-        if (needsIndex(axis)) base += index_[axis] * strides_[axis];
+        if (needsIndex(axis)) base += chosenAlong(axis) * strides_[axis];
     std::vector<TileSample> columns(image.width());
     for (int x = 0; x < image.width(); ++x)
-        columns[x] = sampleAt((x + 0.5) * cells.width() / image.width(), sizeOf(axes_.column), gap_);
+        columns[x] = sampleAt(part.left() + (x + 0.5) * part.width() / image.width(), sizeOf(axes_.column), gap_);
     for (int y = 0; y < image.height(); ++y) {
-        const TileSample row = sampleAt((y + 0.5) * cells.height() / image.height(), sizeOf(axes_.row), gap_);
+        const TileSample row =
+            sampleAt(part.top() + (y + 0.5) * part.height() / image.height(), sizeOf(axes_.row), gap_);
         auto* pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
         for (int x = 0; row.cell >= 0 && x < image.width(); ++x) {
             const int64_t tile = row.tile * tilesAcross_ + columns[x].tile;
@@ -141,20 +231,6 @@ QImage TileGrid::render(QSize limit) const {
         }
     }
     return image;
-}
-
-std::optional<Dims> TileGrid::indexAt(QPointF cell) const {
-    if (cell.x() < 0 || cell.y() < 0 || cell.x() >= size().width() || cell.y() >= size().height()) return {};
-    const TileSample column = sampleAt(cell.x(), sizeOf(axes_.column), gap_);
-    const TileSample row = sampleAt(cell.y(), sizeOf(axes_.row), gap_);
-    const int64_t tile = row.tile * tilesAcross_ + column.tile;
-    if (column.cell < 0 || row.cell < 0 || tile >= tileCount_) return {};
-    Dims index = index_;
-    if (asPicture_ && axes_.channel >= 0) index[axes_.channel] = 0;
-    if (tileAxis_ >= 0) index[tileAxis_] = tile;
-    if (axes_.row >= 0) index[axes_.row] = row.cell;
-    if (axes_.column >= 0) index[axes_.column] = column.cell;
-    return index;
 }
 
 QRgb heatColour(double fraction) {
@@ -174,14 +250,23 @@ Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const 
         for (int64_t k = 0; k < tensor.count(); ++k) numbers << QString::number(tensor.at(k).real(), 'g', 3);
         return {.text = numbers.join("   ")};
     }
-    const QSize sharpest(272, 184);
     TileGrid grid(tensor, statistics, axes, TileGrid::Mode::Picture);
     grid.stretchToFirstChannel();
-    grid.fitTo(static_cast<double>(sharpest.width()) / sharpest.height());
-    const QImage image = grid.render(sharpest * 2);
-    if (image.width() <= sharpest.width() && image.height() <= sharpest.height()) return {.image = image};
-    const QSize size = image.size().scaled(sharpest, Qt::KeepAspectRatio).expandedTo({1, 1});
+    grid.fitTo(thumbnailAspect);
+    const QImage image = grid.render(sharpestThumbnail * 2);
+    if (image.size().boundedTo(sharpestThumbnail) == image.size()) return {.image = image};
+    const QSize size = image.size().scaled(sharpestThumbnail, Qt::KeepAspectRatio).expandedTo({1, 1});
     return {.image = image.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)};
+}
+
+LitCells litThumbnailOf(const Dims& dims, const ViewAxes& axes, const std::vector<bool>& lit) {
+    TileLayout layout(dims, axes, TileLayout::Mode::Picture);
+    layout.fitTo(thumbnailAspect);
+    return layout.light(lit, sharpestThumbnail / 2, {{}, layout.size()});
+}
+
+Dims firstLitIndex(const Dims& dims, const std::vector<bool>& lit) {
+    return indexOf(std::ranges::find(lit, true) - lit.begin(), dims);
 }
 
 }  // namespace sw::editor

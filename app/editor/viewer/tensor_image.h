@@ -29,37 +29,46 @@ struct ValueRange {
     double high = 1;
 };
 
-/// Planes of a tensor in a grid. The tensor must have elements.
-class TileGrid {
+/// Where the elements of a shape stand when its planes are put in a grid. The shape must have elements.
+class TileLayout {
 public:
     enum class Mode { Picture, Channels };
 
-    TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode);
+    TileLayout(Dims dims, const ViewAxes& axes, Mode mode);
 
     /// Whether one index along this axis has to be chosen.
     bool needsIndex(int axis) const;
     void setIndex(Dims index) { index_ = std::move(index); }
     /// Arranges the tiles to fill a frame of this width over height.
     void fitTo(double aspect);
-    /// Spends the whole colour scale on the first channel of a heat map, which is all that a thumbnail shows.
-    void stretchToFirstChannel();
+    bool isArrangedLike(const TileLayout& other) const;
 
     /// In cells, with the gaps between tiles.
     QSizeF size() const;
-    const Tensor& tensor() const { return tensor_; }
     bool isHeatMap() const { return !asPicture_; }
-    ValueRange range() const { return range_; }
-    /// Samples the grid, so the cost depends on `limit` and not on the tensor.
-    QImage render(QSize limit) const;
-    /// The index of the element at a point given in cells, if there is one.
+    /// A pixel holds all its channels.
+    int valuesInCell() const { return asPicture_ ? static_cast<int>(sizeOf(axes_.channel)) : 1; }
+    /// The index of the first element at a point given in cells, if there is one.
     std::optional<Dims> indexAt(QPointF cell) const;
+    std::vector<Dims> indicesAt(QPointF cell) const;
+    /// The top left corner of an element's cell.
+    QPointF cellOf(const Dims& index) const;
+
+    /// `lit` goes by flat index. Without an index set, a cell is lit if it is in any plane. `part` is in whole cells.
+    LitCells light(const std::vector<bool>& lit, QSize limit, const QRectF& part) const;
+    /// In cells.
+    QRectF boundsOf(const std::vector<bool>& lit) const;
 
 private:
-    int64_t sizeOf(int axis) const { return axis < 0 ? 1 : tensor_.dims()[axis]; }
-    int64_t strideOf(int axis) const { return axis < 0 ? 0 : strides_[axis]; }
-    QRgb colourAt(int64_t offset) const;
+    friend class TileGrid;
 
-    Tensor tensor_;
+    int64_t sizeOf(int axis) const { return axis < 0 ? 1 : dims_[axis]; }
+    int64_t strideOf(int axis) const { return axis < 0 ? 0 : strides_[axis]; }
+    int64_t chosenAlong(int axis) const { return index_ ? (*index_)[axis] : 0; }
+    template <typename Visit>
+    void forEachLit(const std::vector<bool>& lit, Visit visit) const;
+
+    Dims dims_;
     Dims strides_;
     ViewAxes axes_;
     bool asPicture_;
@@ -67,13 +76,36 @@ private:
     int64_t tileCount_;
     int64_t tilesAcross_ = 1;
     int64_t gap_;
+    std::optional<Dims> index_;
+};
+
+/// Planes of a tensor in a grid, in colour.
+class TileGrid : public TileLayout {
+public:
+    TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode);
+
+    const Tensor& tensor() const { return tensor_; }
+    ValueRange range() const { return range_; }
+    /// Spends the whole colour scale on the first channel of a heat map, which is all that a thumbnail shows.
+    void stretchToFirstChannel();
+    /// Samples the grid, so the cost depends on `limit` and not on the tensor. `part` is in whole cells.
+    QImage render(QSize limit, const QRectF& part) const;
+    QImage render(QSize limit) const { return render(limit, {{}, size()}); }
+
+private:
+    QRgb colourAt(int64_t offset) const;
+
+    Tensor tensor_;
     ValueRange range_;
-    Dims index_;
 };
 
 /// From dark blue at 0 through green to yellow at 1, growing lighter all the way.
 QRgb heatColour(double fraction);
 
 Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const ViewAxes& axes);
+/// To be drawn over that thumbnail.
+LitCells litThumbnailOf(const Dims& dims, const ViewAxes& axes, const std::vector<bool>& lit);
+/// Some cell must be lit.
+Dims firstLitIndex(const Dims& dims, const std::vector<bool>& lit);
 
 }  // namespace sw::editor

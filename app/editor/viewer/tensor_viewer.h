@@ -2,59 +2,59 @@
 
 #include <QWidget>
 
-#include "app/editor/viewer/previews.h"
+#include "app/editor/viewer/tensor_pane.h"
 
-class QLabel;
+class QPushButton;
 class QSpinBox;
-class QStackedWidget;
 class QTabBar;
 
 namespace sw::editor {
 
-class AxisSliders;
-class NumberTable;
-class PictureView;
+class ExplainedInputs;
 
-/// The value of the selected node: as a picture, channel by channel or as numbers, with its statistics.
+/// The value of the selected node, beside a pinned one or the inputs of an explained element.
 class TensorViewer : public QWidget {
     Q_OBJECT
 
 public:
-    enum Tab { Picture, Channels, Numbers };
+    enum Tab { Picture, Channels, Numbers, Histogram };
 
     TensorViewer(Document& document, Previews& previews);
 
-    /// What is on show, if anything is.
-    const std::optional<Tensor>& tensor() const { return shown_.tensor; }
+    /// The selected node's, if it has one.
+    const std::optional<Tensor>& tensor() const { return pane_->tensor(); }
+    TensorPane& pane() const { return *pane_; }
+    Explainer& explainer() { return explainer_; }
     void setTab(Tab tab);
+    /// Pins the selected value, or lets go of the one that is pinned.
+    void togglePin();
 
 Q_SIGNALS:
     void tensorChanged();
+    /// An explanation was followed back to this node, which is now selected.
+    void followed(sw::Slot slot);
 
 private:
-    QWidget* makeSidebar();
+    QBoxLayout* makeHeader();
+    Source current() const { return {document_.current(), document_.currentPort()}; }
+    Wire wireOf(Source source) const;
     void follow();
-    /// The latest of the output that is being looked at, unless a mistake has made it void.
-    const Preview* currentPreview() const;
-    QString reasonForNoValue() const;
-    void redraw();
-    void showStatistics();
-    void showElement(const std::optional<Dims>& index);
+    /// `preview` is dropped if it is of another output, or a mistake has made it void.
+    TensorPane::Content contentFor(Source source, const Preview* preview, bool compact) const;
+    QString reasonForNoValue(Slot slot, const Preview* preview) const;
+    void explain(const Wire& value, int64_t cell);
 
     Document& document_;
     Previews& previews_;
-    Preview shown_;
+    Explainer explainer_;
     QTabBar* tabs_;
     QSpinBox* port_;
+    QPushButton* pin_;
     QLabel* title_;
-    QLabel* message_;
-    PictureView* picture_;
-    NumberTable* numbers_;
-    QStackedWidget* pages_;
-    AxisSliders* sliders_;
-    QLabel* statistics_;
-    QLabel* element_;
-    QWidget* sidebar_;
+    QLabel* arithmetic_;
+    TensorPane* pane_;
+    TensorPane* pinnedPane_;
+    ExplainedInputs* inputs_;
 };
 
 }  // namespace sw::editor

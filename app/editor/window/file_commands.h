@@ -40,11 +40,11 @@ public:
 
     /// Empty if the user chose none.
     QString chooseInputFile();
+    QString chooseTarget(const QString& title, const QString& name, const QString& suffix);
     void saveTensor(const Tensor& tensor, const std::string& name);
     void showFailure(const QString& reason);
 
 private:
-    QString chooseTarget(const QString& title, const QString& name, const QString& suffix);
     QString nameStem() const;
     /// Empty if the user chose none, or one for another format.
     QString chooseExportTarget(const QString& stem, const QString& suffix);

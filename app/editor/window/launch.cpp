@@ -5,6 +5,7 @@
 #include <QTimer>
 #include <iostream>
 
+#include "app/editor/viewer/background_task.h"
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/main_window.h"
 #include "app/pictures/folding.h"
@@ -26,7 +27,7 @@ void saveScreenshot(MainWindow& window, const QString& graph, const QString& pic
     window.show();
     QTimer pulse;
     QObject::connect(&pulse, &QTimer::timeout, [&] {
-        if (window.parts().previews.isSettled()) QApplication::exit();
+        if (window.parts().previews.isSettled() && BackgroundTask::allIdleIn(window)) QApplication::exit();
     });
     pulse.start(50);
     QApplication::exec();

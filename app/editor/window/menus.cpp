@@ -12,6 +12,7 @@
 #include "app/editor/document/unfolding.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/appearance.h"
+#include "app/editor/window/inspect_menu.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
 
@@ -73,6 +74,7 @@ public:
         QObject::connect(parts_.viewer, &TensorViewer::tensorChanged, saveTensor, [saveTensor, viewer = parts_.viewer] {
             saveTensor->setEnabled(viewer->tensor().has_value());
         });
+        addTensorExports(*menu, parts_);
         menu->addSeparator();
         action(menu, "&Quit", "Ctrl+Q", [&window = window_] { window.close(); });
     }
@@ -154,6 +156,7 @@ public:
         action(menu, "Tensor as a &Picture", "F5", [&viewer] { viewer.setTab(TensorViewer::Picture); });
         action(menu, "Tensor by &Channels", "F6", [&viewer] { viewer.setTab(TensorViewer::Channels); });
         action(menu, "Tensor as &Numbers", "F7", [&viewer] { viewer.setTab(TensorViewer::Numbers); });
+        action(menu, "Tensor as a &Histogram", "F8", [&viewer] { viewer.setTab(TensorViewer::Histogram); });
         menu->addSeparator();
         QMenu* focus = menu->addMenu("&Go To");
         const auto goTo = [&](const char* text, const char* keys, QWidget* part) {
@@ -274,6 +277,7 @@ void addMenus(QMainWindow& window, const WindowParts& parts) {
     builder.addEditMenu();
     builder.addAddMenu();
     builder.addViewMenu();
+    fillInspectMenu(*window.findChild<QMenuBar*>()->addMenu("&Inspect"), parts);
     builder.addHelpMenu();
     builder.addContextMenu();
 }

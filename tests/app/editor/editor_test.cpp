@@ -91,7 +91,8 @@ std::filesystem::path EditorTest::writePhoto() const {
 }
 
 void EditorTest::settle() {
-    ASSERT_TRUE(QTest::qWaitFor([this] { return window.parts().previews.isSettled(); }, 300'000));
+    ASSERT_TRUE(QTest::qWaitFor(
+        [this] { return window.parts().previews.isSettled() && BackgroundTask::allIdleIn(window); }, 300'000));
 }
 
 std::vector<std::string> EditorTest::inputsOf(const std::string& id) const {

@@ -1,0 +1,46 @@
+#include "app/editor/panels/fix_placement.h"
+
+#include "app/pictures/wire_painter.h"
+
+namespace sw::editor {
+
+Patch withNewNodesPlaced(const Document& document, Slot faulty, Patch fix) {
+    constexpr QSizeF room(NodeFigure::width + 100, 195);
+    constexpr double column = room.width() + wireBendWidth;
+    const Graph& graph = document.graph();
+    const auto boundsOf = [&](Slot slot) { return figureOf(graph, document.inference(), slot).bounds(); };
+    const Position reader = graph.position(faulty).value_or(Position{});
+
+    std::vector<std::string> added;
+    bool cramped = false;
+    for (const Patch::Edit& edit : fix.edits) {
+        const auto* put = std::get_if<Patch::SetNode>(&edit);
+        if (!put || !put->node || graph.find(put->id) || std::ranges::count(added, put->id) > 0) continue;
+        added.push_back(put->id);
+        for (const Wire& wire : put->node->inputs)
+            if (const Slot source = graph.slotOf(wire.node); graph.node(source) && graph.position(source))
+                cramped = cramped || boundsOf(source).right() > reader.x - column;
+    }
+    if (added.empty()) return fix;
+
+    QRectF place({cramped ? reader.x : reader.x - column, reader.y}, room);
+    std::vector<QRectF> obstacles;
+    for (const Slot slot : graph.nodeSlots()) {
+        const std::optional<Position>& at = graph.position(slot);
+        if (!at) continue;
+        if (cramped && at->x >= reader.x)
+            fix.place(graph.idOf(slot), Position{at->x + column, at->y});
+        else if (std::abs(at->x - place.left()) < 2 * column)
+            obstacles.push_back(boundsOf(slot));
+    }
+    std::ranges::sort(obstacles, {}, &QRectF::top);
+    for (const std::string& id : added) {
+        for (const QRectF& obstacle : obstacles)
+            if (obstacle.intersects(place)) place.moveTop(std::ceil(obstacle.bottom()) + 20);
+        fix.place(id, Position{place.left(), place.top()});
+        place.translate(0, room.height());
+    }
+    return fix;
+}
+
+}  // namespace sw::editor

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QThreadPool>
+#include <QTimer>
+#include <functional>
+#include <stop_token>
+
+namespace sw::editor {
+
+/// Slow work on a thread of its own, of which only the latest counts.
+class BackgroundTask : public QObject {
+    Q_OBJECT
+
+public:
+    /// Hands over a result, on the UI thread.
+    using Delivery = std::function<void()>;
+    /// Runs on the worker, so it must touch nothing but what it captured.
+    using Work = std::function<Delivery(const std::stop_token&)>;
+
+    explicit BackgroundTask(QObject* parent);
+    ~BackgroundTask() override;
+
+    /// Cancels what went before. `prepare` takes its snapshot after the delay, so a run of edits pays for only one. It
+    /// may return no work.
+    void start(const QString& activity, std::function<Work()> prepare, int delayMilliseconds = 0);
+    /// Nothing more is heard of the work, even if it takes a while to stop.
+    void cancel();
+
+    /// "Timing the nodes…"; empty while idle.
+    const QString& activity() const { return activity_; }
+    static bool allIdleIn(const QObject& root);
+
+Q_SIGNALS:
+    void activityChanged();
+    void failed(const QString& reason);
+
+private:
+    void launch();
+    void setActivity(const QString& activity);
+
+    QString activity_;
+    std::function<Work()> prepare_;
+    std::stop_source stop_;
+    QTimer delay_;
+    QThreadPool worker_;
+};
+
+}  // namespace sw::editor

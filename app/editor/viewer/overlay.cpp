@@ -1,0 +1,62 @@
+#include "app/editor/viewer/overlay.h"
+
+#include <cmath>
+
+namespace sw::editor {
+
+Overlay::Overlay(Document& document, Previews& previews, QObject* parent)
+    : QObject(parent), document_(document), previews_(previews) {
+    connect(&document, &Document::replaced, this, [this] { choose(Measure::None); });
+    connect(&task_, &BackgroundTask::failed, this, [this] { choose(Measure::None); });
+    connect(&previews, &Previews::outdated, this, [this] {
+        if (measure_ != Measure::None) retake(400);
+    });
+}
+
+void Overlay::choose(Measure measure, std::filesystem::path against) {
+    measure_ = measure;
+    against_ = std::move(against);
+    adopt({});
+    if (measure == Measure::None)
+        task_.cancel();
+    else
+        retake(0);
+}
+
+ValueRange Overlay::scale() const {
+    // From the rounding of float32 to well past any tolerance.
+    if (measure_ == Measure::Error) return {1e-7, 1e-2};
+    return {0, readings_.empty() ? 0 : readings_.front().amount};
+}
+
+void Overlay::retake(int delayMilliseconds) {
+    if (!readings_.empty()) adopt({});
+    const auto prepare = [this]() -> BackgroundTask::Work {
+        return [this, job = previews_.snapshot(), measure = measure_,
+                against = against_](const std::stop_token& stop) -> BackgroundTask::Delivery {
+            std::vector<Reading> readings;
+            PreviewRunner().study(job, [&](Session& session, const Graph& graph, const Request& request) {
+                readings = takeReadings(measure, against, session, graph, request, stop);
+            });
+            return [this, readings] { adopt(readings); };
+        };
+    };
+    task_.start(measure_ == Measure::Error ? "Comparing the values…" : "Measuring the nodes…", prepare,
+                delayMilliseconds);
+}
+
+void Overlay::adopt(std::vector<Reading> readings) {
+    readings_ = std::move(readings);
+    const auto [low, high] = scale();
+    std::unordered_map<Slot, Gauge> gauges;
+    for (const auto& [node, amount] : readings_) {
+        const double level = measure_ == Measure::Error ? std::log(std::max(amount, low) / low) / std::log(high / low)
+                             : high > 0                 ? amount / high
+                                                        : 0;
+        gauges[document_.graph().slotOf(node)] = {std::min(level, 1.0), amountText(measure_, amount)};
+    }
+    previews_.showGauges(std::move(gauges));
+    Q_EMIT changed();
+}
+
+}  // namespace sw::editor

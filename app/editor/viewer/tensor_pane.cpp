@@ -1,0 +1,183 @@
+#include "app/editor/viewer/tensor_pane.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QScrollArea>
+#include <QStackedWidget>
+#include <QTableView>
+
+#include "app/editor/panels/widgets.h"
+#include "app/editor/viewer/axis_sliders.h"
+#include "app/editor/viewer/histogram_view.h"
+#include "app/editor/viewer/number_table.h"
+#include "app/editor/viewer/picture_view.h"
+#include "app/pictures/qt_text.h"
+
+namespace sw::editor {
+
+TensorPane::TensorPane()
+    : title_(makeShortLine({}, "caption")),
+      message_(makeParagraph({}, "muted")),
+      picture_(new PictureView),
+      numbers_(new NumberTable(this)),
+      table_(new QTableView),
+      histogram_(new HistogramView),
+      pages_(new QStackedWidget),
+      sliders_(new AxisSliders),
+      statistics_(makeParagraph({}, "fixed")),
+      element_(makeLabel({}, "fixed")),
+      details_(new QWidget),
+      sidebar_(makeScroller(details_)),
+      column_(new QVBoxLayout) {
+    message_->setAlignment(Qt::AlignCenter);
+    statistics_->setObjectName("statistics");
+    statistics_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    element_->setObjectName("element");
+    makeTable();
+    for (QWidget* page : std::array<QWidget*, 4>{message_, picture_, table_, histogram_}) pages_->addWidget(page);
+    pages_->setMinimumSize(90, 40);
+
+    auto* details = new QVBoxLayout(details_);
+    details->setContentsMargins({});
+    details->addWidget(element_);
+    details->addStretch();
+    sidebar_->setFixedWidth(196);
+    column_->setSpacing(3);
+    column_->addWidget(title_);
+    column_->addWidget(pages_, 1);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->setSpacing(14);
+    row->addLayout(column_, 1);
+    row->addWidget(sidebar_);
+    arrange();
+
+    connect(sliders_, &AxisSliders::moved, this, &TensorPane::redraw);
+    connect(picture_, &PictureView::pointed, this, &TensorPane::showElement);
+    connect(picture_, &PictureView::chosen, this, &TensorPane::choosePixel);
+}
+
+void TensorPane::makeTable() {
+    table_->setModel(numbers_);
+    table_->setFont(fixedFont(11));
+    table_->setTabKeyNavigation(false);
+    table_->setSelectionMode(QAbstractItemView::SingleSelection);
+    table_->horizontalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    table_->verticalHeader()->setDefaultSectionSize(20);
+    for (const auto signal : {&QTableView::clicked, &QTableView::activated})
+        connect(table_, signal, this, [this](const QModelIndex& cell) {
+            Q_EMIT cellChosen(flatIndexOf(tensor()->dims(), numbers_->indexAt(cell)));
+        });
+}
+
+void TensorPane::arrange() {
+    QBoxLayout* home = content_.compact ? column_ : static_cast<QBoxLayout*>(details_->layout());
+    const int first = content_.compact ? 2 : 0;
+    home->insertWidget(first, sliders_);
+    home->insertWidget(first + 1, statistics_);
+    setRole(*statistics_, content_.compact ? "caption" : "fixed");
+    title_->setVisible(content_.compact);
+}
+
+void TensorPane::setContent(Content content) {
+    const bool rearranged = content.compact != content_.compact;
+    const bool newlyLit = content.lit && content.lit != content_.lit;
+    content_ = std::move(content);
+    if (rearranged) arrange();
+    if (!content_.lit) lastChosen_.clear();
+    message_->setText(content_.message);
+    redraw();
+    if (!newlyLit || !tensor() || tensor()->dims() != content_.lit->dims) return;
+    // The plane on show might have none of the lit cells.
+    sliders_->setIndex(firstLitIndex(content_.lit->dims, content_.lit->lit));
+    redraw();
+}
+
+TileGrid TensorPane::grid() const {
+    const Preview& shown = content_.preview;
+    TileGrid grid(*shown.tensor, shown.statistics, shown.axes,
+                  content_.view == TensorView::Channels ? TileGrid::Mode::Channels : TileGrid::Mode::Picture);
+    if (Dims index = sliders_->index(); index.size() == shown.tensor->dims().size()) grid.setIndex(std::move(index));
+    return grid;
+}
+
+void TensorPane::redraw() {
+    const bool hasElements = tensor() && tensor()->count() > 0;
+    sidebar_->setVisible(hasElements && !content_.compact);
+    statistics_->setVisible(hasElements);
+    sliders_->setVisible(hasElements);
+    showElement({});
+    if (!hasElements) {
+        picture_->setGrid({});
+        numbers_->show({}, {}, {});
+        pages_->setCurrentWidget(message_);
+        return;
+    }
+    showStatistics();
+    const Tensor& shown = *tensor();
+    const ViewAxes& axes = content_.preview.axes;
+    const bool asNumbers = content_.view == TensorView::Numbers;
+    const bool asHistogram = content_.view == TensorView::Histogram;
+    const TileGrid planes = grid();
+    Dims sizes = shown.dims();
+    for (int axis = 0; axis < shown.rank(); ++axis)
+        if (asHistogram || (asNumbers ? axis == axes.row || axis == axes.column : !planes.needsIndex(axis)))
+            sizes[axis] = 1;
+    sliders_->setSizes(sizes);
+
+    const bool isLit = content_.lit && content_.lit->dims == shown.dims();
+    const PictureView::Lit lit = isLit ? PictureView::Lit(content_.lit, &content_.lit->lit) : nullptr;
+    picture_->setGrid(grid(), lit);
+    numbers_->show(asNumbers ? shown : Tensor(), asNumbers ? axes : ViewAxes(), sliders_->index(), lit);
+    const int width = byteSize(shown.dtype()) == 1 ? 48 : 112;
+    if (table_->horizontalHeader()->defaultSectionSize() != width)
+        table_->horizontalHeader()->setDefaultSectionSize(width);
+    if (asHistogram) histogram_->setHistogram(Histogram::of(shown, content_.preview.statistics));
+    pages_->setCurrentIndex(pages_->indexOf(asNumbers     ? table_
+                                            : asHistogram ? histogram_
+                                                          : static_cast<QWidget*>(picture_)));
+}
+
+void TensorPane::showStatistics() {
+    const Statistics& of = content_.preview.statistics;
+    const auto finite = [&](double value) {
+        return of.finiteCount > 0 ? QString::number(value, 'g', content_.compact ? 3 : 7) : "none";
+    };
+    const QString pattern =
+        content_.compact ? "min\u00a0%1   max\u00a0%2   mean\u00a0%3   dev\u00a0%4   NaN\u00a0%5   inf\u00a0%6"
+                         : "minimum    %1\nmaximum    %2\nmean       %3\ndeviation  %4\nNaN        %5\ninfinite   %6";
+    statistics_->setText(pattern.arg(finite(of.minimum), finite(of.maximum), finite(of.mean), finite(of.deviation))
+                             .arg(of.nanCount)
+                             .arg(of.infinityCount));
+}
+
+void TensorPane::showElement(const std::optional<Dims>& index) {
+    QStringList lines;
+    if (index && tensor()) {
+        const TileGrid planes = grid();
+        for (const Dims& at : planes.indicesAt(planes.cellOf(*index)))
+            lines << QString("[%1] %2").arg(at.empty() ? "" : toQString(toString(at, ",")), elementText(*tensor(), at));
+    }
+    element_->setText(lines.join('\n'));
+    title_->setText(lines.empty() ? content_.title : lines.join("   "));
+}
+
+void TensorPane::choosePixel(Dims index) {
+    // A colour pixel holds several elements, which take turns.
+    const TileGrid planes = grid();
+    const std::vector<Dims> held = planes.indicesAt(planes.cellOf(index));
+    if (const auto last = std::ranges::find(held, lastChosen_); last != held.end() && last + 1 != held.end())
+        index = *(last + 1);
+    lastChosen_ = std::move(index);
+    Q_EMIT cellChosen(flatIndexOf(tensor()->dims(), lastChosen_));
+}
+
+void TensorPane::chooseCursor() {
+    pages_->currentWidget()->setFocus(Qt::ShortcutFocusReason);
+    if (pages_->currentWidget() == picture_) picture_->chooseCursor();
+    if (pages_->currentWidget() == table_ && table_->currentIndex().isValid())
+        Q_EMIT table_->activated(table_->currentIndex());
+}
+
+}  // namespace sw::editor
