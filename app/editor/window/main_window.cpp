@@ -46,7 +46,8 @@ MainWindow::MainWindow() : previews_(document_), files_(document_, *this), parts
     connect(&document_, &Document::fileChanged, this, &MainWindow::showTitle);
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
     showTitle();
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    // The title bar and the frame are not known before the window is shown, so leave room for them.
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 48)));
     restoreGeometry(QSettings().value("geometry").toByteArray());
     parts_.canvas->setFocus();
 }
