@@ -5,6 +5,23 @@
 #include "app/pictures/folding.h"
 
 namespace sw::editor {
+namespace {
+
+/// Those among `touched`, or read by them, that are folded now or were when last drawn.
+std::set<Slot> foldedConstantsAround(const Graph& graph, const std::vector<NodeFigure>& figures,
+                                     const std::vector<Slot>& touched) {
+    std::set<Slot> constants;
+    for (const Slot slot : touched) {
+        if (figures[slot].folded || isFolded(graph, slot)) constants.insert(slot);
+        for (const NodeFigure::Input& input : figures[slot].inputs)
+            if (input.folded) constants.insert(input.folded->slot);
+        for (const Source& source : graph.sources(slot))
+            if (isFolded(graph, source.slot)) constants.insert(source.slot);
+    }
+    return constants;
+}
+
+}  // namespace
 
 void Scene::rebuild() {
     figures_.clear();
@@ -28,15 +45,7 @@ void Scene::update(const Changes& changes, const std::vector<Slot>& affected) {
         figures_[slot].corner = {at.x, at.y};
     }
     // A folded constant is drawn by its readers, and stands where the first of them does.
-    std::set<Slot> constants;
-    for (const Slot slot : touched) {
-        if (figures_[slot].folded || isFolded(graph, slot)) constants.insert(slot);
-        for (const NodeFigure::Input& input : figures_[slot].inputs)
-            if (input.folded) constants.insert(input.folded->slot);
-        for (const Source& source : graph.sources(slot))
-            if (isFolded(graph, source.slot)) constants.insert(source.slot);
-    }
-    for (const Slot slot : constants) {
+    for (const Slot slot : foldedConstantsAround(graph, figures_, touched)) {
         touched.push_back(slot);
         touched.insert(touched.end(), graph.consumers(slot).begin(), graph.consumers(slot).end());
     }
