@@ -89,8 +89,10 @@ Fields checkReport(const Graph& graph, const Inference& inference, const std::ve
 }
 
 void printCheck(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
+    // Sorted afresh, since trying fixes has shuffled the order that inference keeps.
+    const Topology topology = topologyOf(graph);
     std::vector<Row> rows{{"node", "operator", "result", "parameters", "arithmetic", "memory"}};
-    for (Slot slot : inference.topology().order) {
+    for (Slot slot : topology.order) {
         std::vector<std::string> types;
         for (const Fact& fact : inference.outputs(slot)) types.push_back(toString(fact));
         if (types.empty()) types.emplace_back(hasErrors(inference.problems(slot)) ? "error" : "-");

@@ -12,16 +12,15 @@ int errorsIn(const Verdict& verdict) {
 
 }  // namespace
 
-Inference::Inference(const Graph& graph) : nodes_(graph.slotCount()), queued_(graph.slotCount()) {
-    reorder(graph);
-    for (Slot slot : topology_.order) nodes_[slot].checked = CheckedNode(*graph.node(slot));
-    for (Slot slot : topology_.order) record(slot, judge(graph, nodes_, slot, topology_.onCycle[slot]));
+Inference::Inference(const Graph& graph) : nodes_(graph.slotCount()), queued_(graph.slotCount()), ranking_(graph) {
+    for (Slot slot : topology().order) nodes_[slot].checked = CheckedNode(*graph.node(slot));
+    for (Slot slot : topology().order) record(slot, judge(graph, nodes_, slot, topology().onCycle[slot]));
 }
 
 std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
     nodes_.resize(graph.slotCount());
     queued_.resize(graph.slotCount());
-    std::vector<Slot> stale = changes.rewired ? reorder(graph) : std::vector<Slot>();
+    std::vector<Slot> stale = ranking_.update(graph, changes);
     std::vector<Slot> revisited;
     for (Slot slot : changes.nodes) {
         CheckedNode& checked = nodes_[slot].checked;
@@ -41,32 +40,19 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
 
     std::priority_queue<int, std::vector<int>, std::greater<>> ranks;
     const auto enqueue = [&](Slot slot) {
-        if (!queued_[slot]) ranks.push(ranks_[slot]);
+        if (!queued_[slot]) ranks.push(ranking_.rankOf(slot));
         queued_[slot] = true;
     };
     for (Slot slot : stale) enqueue(slot);
     while (!ranks.empty()) {
-        const Slot slot = topology_.order[ranks.top()];
+        const Slot slot = topology().order[ranks.top()];
         ranks.pop();
         queued_[slot] = false;
         revisited.push_back(slot);
-        if (!record(slot, judge(graph, nodes_, slot, topology_.onCycle[slot]))) continue;
+        if (!record(slot, judge(graph, nodes_, slot, topology().onCycle[slot]))) continue;
         for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
     }
     return revisited;
-}
-
-std::vector<Slot> Inference::reorder(const Graph& graph) {
-    std::vector<bool> wasOnCycle = std::move(topology_.onCycle);
-    wasOnCycle.resize(graph.slotCount());
-    topology_ = topologyOf(graph);
-    ranks_.resize(graph.slotCount());
-    std::vector<Slot> changed;
-    for (int rank = 0; Slot slot : topology_.order) {
-        ranks_[slot] = rank++;
-        if (wasOnCycle[slot] != topology_.onCycle[slot]) changed.push_back(slot);
-    }
-    return changed;
 }
 
 bool Inference::record(Slot slot, Verdict verdict) {

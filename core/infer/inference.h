@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
-#include "core/graph/topology.h"
+#include "core/graph/ranking.h"
 #include "core/infer/judge.h"
 
 namespace sw {
@@ -25,20 +25,17 @@ public:
     const Fact* fact(Source source) const { return factOf(nodes_, source); }
 
     int errorCount() const { return errorCount_; }
-    const Topology& topology() const { return topology_; }
+    const Topology& topology() const { return ranking_.topology(); }
 
 private:
-    /// Returns the nodes that joined or left a cycle.
-    std::vector<Slot> reorder(const Graph& graph);
     /// Returns whether the outputs changed.
     bool record(Slot slot, Verdict verdict);
 
     // By slot.
     std::vector<Judged> nodes_;
-    std::vector<int> ranks_;
     std::vector<bool> queued_;
 
-    Topology topology_;
+    Ranking ranking_;
     int errorCount_ = 0;
 };
 

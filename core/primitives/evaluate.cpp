@@ -103,21 +103,32 @@ public:
         const int64_t inputs = dataDims[1] / conv.groups;
         const int64_t outputs = dims_[1] / conv.groups;
         const int64_t weightStride = conv.transposed ? outputs * tapCount : tapCount;
-        return generate([&](const Dims& cell, int64_t) {
-            const int64_t firstInput = cell[1] / outputs * inputs;
-            const int64_t dataStart = (cell[0] * dataDims[1] + firstInput) * plane;
-            const int64_t weightStart =
-                (conv.transposed ? firstInput * outputs + cell[1] % outputs : cell[1] * inputs) * tapCount;
-            double total = operands_.size() > 2 ? operands_[2].at(cell[1]).real() : 0;
-            forEachIndex(counts, [&](const Dims& tap, int64_t flatTap) {
-                const int64_t position = tapPosition(conv.axes, cell, tap, dataDims, conv.transposed);
-                for (int64_t c = 0; position >= 0 && c < inputs; ++c) {
-                    total += double{data[dataStart + c * plane + position]} *
-                             weights[weightStart + c * weightStride + flatTap];
-                }
+        Tensor result(dtype_, dims_);
+        const Dims resultStrides = rowMajorStrides(dims_);
+        // Every image and channel of a cell reads the same positions, so they are found once.
+        Dims cells = dims_;
+        cells[0] = cells[1] = 1;
+        forEachIndex(cells, [&](const Dims& cell, int64_t flat) {
+            std::vector<int64_t> positions;
+            forEachIndex(counts, [&](const Dims& tap, int64_t) {
+                positions.push_back(tapPosition(conv.axes, cell, tap, dataDims, conv.transposed));
             });
-            return total;
+            for (int64_t map = 0; map < dims_[0] * dims_[1]; ++map) {
+                const int64_t channel = map % dims_[1];
+                const int64_t firstInput = channel / outputs * inputs;
+                const float* in = &data[(map / dims_[1] * dataDims[1] + firstInput) * plane];
+                const float* filter =
+                    &weights[(conv.transposed ? firstInput * outputs + channel % outputs : channel * inputs) *
+                             tapCount];
+                double total = operands_.size() > 2 ? operands_[2].at(channel).real() : 0;
+                for (int64_t tap = 0; tap < tapCount; ++tap) {
+                    for (int64_t c = 0; positions[tap] >= 0 && c < inputs; ++c)
+                        total += double{in[c * plane + positions[tap]]} * filter[c * weightStride + tap];
+                }
+                result.set(map * resultStrides[1] + flat, total);
+            }
         });
+        return result;
     }
 
     Tensor operator()(const MatMul&) const {

@@ -121,6 +121,13 @@ Patch randomEdit(std::mt19937& random, const Graph& graph) {
 void expectEqualToFull(const Graph& graph, const Inference& incremental) {
     const Inference full(graph);
     ASSERT_EQ(incremental.errorCount(), full.errorCount());
+    ASSERT_EQ(incremental.topology().order.size(), graph.nodeCount());
+    std::vector<bool> seen(graph.slotCount());
+    for (Slot slot : incremental.topology().order) {
+        for (const Source& source : graph.sources(slot))
+            ASSERT_TRUE(!graph.node(source.slot) || seen[source.slot] || full.topology().onCycle[slot]);
+        seen[slot] = true;
+    }
     for (Slot slot : graph.nodeSlots()) {
         ASSERT_EQ(incremental.outputs(slot), full.outputs(slot)) << graph.idOf(slot);
         ASSERT_EQ(incremental.problems(slot), full.problems(slot)) << graph.idOf(slot);
