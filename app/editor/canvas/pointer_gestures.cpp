@@ -44,12 +44,9 @@ public:
         Document& document = canvas_.document();
         if (!moving_ && !isDrag(start_, point)) return;
         if (!std::exchange(moving_, true)) document.beginDrag();
-        const QPointF shift = canvas_.camera().toScene(point) - held_;
-        Patch patch;
-        for (const auto& [slot, corner] : corners_)
-            patch.place(document.graph().idOf(slot),
-                        Position{std::round(corner.x() + shift.x()), std::round(corner.y() + shift.y())});
-        document.edit("Move", std::move(patch));
+        shift_ = canvas_.camera().toScene(point) - held_;
+        if (movesOnRelease()) return;
+        place();
         if (document.current() != node_ || !isLoose(canvas_, node_)) return;
         const QRectF box = canvas_.scene().figure(node_).box();
         wires_ = canvas_.scene().wiresIn({box.center().x() - 10, box.top(), 20, box.height()});
@@ -59,6 +56,7 @@ public:
 
     void finish() override {
         Document& document = canvas_.document();
+        if (moving_ && movesOnRelease()) place();
         if (!wires_.empty()) {
             // The move and the new wires are one step.
             const double x = canvas_.scene().figure(node_).corner.x();
@@ -75,10 +73,38 @@ public:
 
     void cancel() override { canvas_.document().cancelDrag(); }
 
+    void paint(QPainter& painter) const override {
+        if (!moving_ || !movesOnRelease()) return;
+        const QRectF view = canvas_.camera().view(canvas_.size()).translated(-shift_);
+        const QRectF reach = view.adjusted(-NodeFigure::width, -2 * NodeFigure::tallestBody, 0, 0);
+        std::vector<Slot> inView;
+        for (const auto& [slot, corner] : corners_)
+            if (reach.contains(corner)) inView.push_back(slot);
+        painter.setPen(QPen(canvas_.theme().accent, 0));
+        painter.setBrush(Qt::NoBrush);
+        for (size_t k = 0; k < inView.size(); k += 1 + inView.size() / mostMovedLive)
+            painter.drawRect(canvas_.scene().figure(inView[k]).box().translated(shift_));
+    }
+
 private:
+    /// More than this follow the pointer as outlines, so that a frame does not cost more with each.
+    static constexpr size_t mostMovedLive = 256;
+
+    bool movesOnRelease() const { return corners_.size() > mostMovedLive; }
+
+    void place() {
+        Document& document = canvas_.document();
+        Patch patch;
+        for (const auto& [slot, corner] : corners_)
+            patch.place(document.graph().idOf(slot),
+                        Position{std::round(corner.x() + shift_.x()), std::round(corner.y() + shift_.y())});
+        document.edit("Move", std::move(patch));
+    }
+
     Canvas& canvas_;
     QPointF start_;
     QPointF held_;
+    QPointF shift_;
     Slot node_;
     bool extend_;
     bool wasSelected_ = false;

@@ -52,6 +52,20 @@ TEST_F(Gestures, DeletingAndJoiningClosesTheGapInOneStep) {
     EXPECT_TRUE(document.history().isClean());
 }
 
+TEST_F(Gestures, AHugeSelectionMovesOnReleaseInOneStep) {
+    openChain(300);
+    click(nodeAt("n0"));
+    press("Ctrl+A");
+    const QPointF before = cornerOf("n299");
+    const QPoint to = nodeAt("n0") + QPoint(0, 60);
+    hold(nodeAt("n0"), to);
+    EXPECT_EQ(cornerOf("n299"), before);
+    release(to);
+    EXPECT_NEAR(cornerOf("n299").y(), before.y() + 60 / canvas.camera().zoom, 1);
+    press("Ctrl+Z");
+    EXPECT_EQ(cornerOf("n299"), before);
+}
+
 TEST_F(Gestures, JoiningTakesAlongOnlyTheRowsThatNothingElseReads) {
     openFolded(sampleNodes + std::string(R"(, {"id": "again", "op": "bias_add", "inputs": ["pool", "b"]})"));
     click(nodeAt("sum"));
