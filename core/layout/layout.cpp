@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <ranges>
 
 #include "core/layout/column.h"
@@ -56,6 +57,7 @@ private:
 
     void placeTrunk() {
         double level = 0;
+        std::optional<double> waistLevel;
         for (Column& column : columns_) {
             for (const Lane& lane : column.firstFor) obstacles_[lane.y] = {lane.y, lane.rank};
             std::vector<Wish> fed;
@@ -66,6 +68,11 @@ private:
                     sources.push_back(wish(box, level));
                 else
                     fed.push_back(wish(box, levelWithSources(box)));
+            }
+            // Wherever everything passes through one box, the line is taken up again, so that no drift adds up.
+            if (fed.size() + sources.size() == 1 && obstacles_.empty()) {
+                double& top = (fed.empty() ? sources : fed).front().top;
+                top = waistLevel.emplace(waistLevel.value_or(top));
             }
             // A source has no line to keep straight, so it takes what room is left.
             occupy(fed);

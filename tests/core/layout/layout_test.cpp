@@ -123,6 +123,23 @@ TEST(Layout, CyclesAndLoneBoxesGetPlacesOfTheirOwn) {
     EXPECT_TRUE(arrange({}, {}).empty());
 }
 
+TEST(Layout, BlocksThatJoinOnlyDisplacedBranchesDoNotDrift) {
+    Drawing drawing;
+    int last = drawing.add();
+    for (int block = 0; block < 20; ++block) {
+        // As in ShuffleNet: two slices, whose bounds come from the shape.
+        const int bound = drawing.add({drawing.add({last})});
+        const int kept = drawing.add({last, bound});
+        const int worked = drawing.add({drawing.add({last, drawing.add({bound})})});
+        last = drawing.add({kept, worked});
+        last = drawing.add({drawing.add({last}, 40), drawing.add({last}, 200)});
+    }
+    drawing.lay();
+    EXPECT_EQ(drawing.at[last].y, drawing.at[0].y);
+    EXPECT_EQ(drawing.overlaps(), 0);
+    EXPECT_EQ(drawing.wiresThroughBoxes(), 0);
+}
+
 TEST(Layout, FourThousandResidualBlocksStayOnOneLine) {
     Drawing drawing;
     int last = drawing.add();
