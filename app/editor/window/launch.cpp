@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLoggingCategory>
 #include <QTimer>
 #include <iostream>
 
@@ -41,7 +42,10 @@ int launch(int argc, char** argv) {
                             !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
                             !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
     // Qt would abort, though help and screenshots need no display.
-    if (!hasDisplay) qputenv("QT_QPA_PLATFORM", "offscreen");
+    if (!hasDisplay) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        QLoggingCategory::setFilterRules("default.warning=false");  // Qt would remark on the missing desktop.
+    }
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("shapewire");
     QApplication::setApplicationName("shapewire-editor");
