@@ -48,6 +48,7 @@ Canvas::Canvas(Document& document, Previews& previews)
     });
     connect(&document, &Document::selectionChanged, this, [this] {
         scene_.updateSelection();
+        if (!gesture_) hint_->hide();
         if (!document_.selection().empty()) selectFrame(-1);
         update();
     });

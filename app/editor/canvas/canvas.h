@@ -50,7 +50,7 @@ public:
 
     /// Marks the nodes and wires that a drop would go to, until the graph changes or the gesture ends.
     void showDropTargets(std::vector<Hit> targets);
-    /// Fixed-width text in a corner, until the gesture ends. Empty text hides it.
+    /// Fixed-width text in a corner, until the gesture ends or the selection changes. Empty text hides it.
     void showHint(const QString& text);
 
 Q_SIGNALS:

@@ -89,6 +89,7 @@ void openField(Canvas& canvas, const QRectF& place, const QString& text,
 void beginRename(Canvas& canvas) {
     Document& document = canvas.document();
     const Slot slot = document.current();
+    if (document.selection().size() > 1) canvas.showHint("Select just one node to rename it.");
     if (slot == noSlot) return;
     canvas.reveal(slot);
     const NodeFigure& figure = canvas.scene().figure(slot);
