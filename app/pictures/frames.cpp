@@ -74,9 +74,11 @@ Patch putFrames(const Graph& graph, const std::vector<Frame>& frames) {
     return setFrameEntries(graph, entries);
 }
 
-Patch removeFrame(const Graph& graph, const Frame& frame) {
+Patch removeFrames(const Graph& graph, std::vector<Frame> frames) {
+    if (frames.empty()) return {};
     Value::List entries = frameEntriesOf(graph);
-    entries.erase(entries.begin() + frame.index);
+    std::ranges::sort(frames, std::greater(), &Frame::index);
+    for (const Frame& frame : frames) entries.erase(entries.begin() + frame.index);
     return setFrameEntries(graph, entries);
 }
 

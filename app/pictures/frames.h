@@ -31,7 +31,7 @@ struct Frame {
 std::vector<Frame> framesOf(const Graph& graph);
 /// Adds the new ones, and replaces the others.
 Patch putFrames(const Graph& graph, const std::vector<Frame>& frames);
-Patch removeFrame(const Graph& graph, const Frame& frame);
+Patch removeFrames(const Graph& graph, std::vector<Frame> frames);
 
 /// How high a note must be to show all of its text.
 double heightOfText(const Frame& note);

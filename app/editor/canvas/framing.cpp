@@ -10,13 +10,6 @@ QRectF frameAround(const QRectF& contents) {
     return contents.adjusted(-8, -Frame::titleHeight, 8, 8);
 }
 
-std::vector<Slot> nodesHeldBy(const Scene& scene, const Frame& frame) {
-    if (frame.isNote) return {};
-    std::vector<Slot> nodes = scene.nodesIn(frame.box);
-    std::erase_if(nodes, [&](Slot slot) { return !frame.box.contains(scene.figure(slot).box().center()); });
-    return nodes;
-}
-
 /// A note never hides any of its text.
 Frame resizedBy(Frame frame, QPointF shift) {
     frame.box.setSize((frame.box.size() + QSizeF(shift.x(), shift.y())).expandedTo(Frame::leastSize));
@@ -30,8 +23,7 @@ public:
     FrameContents(const Scene& scene, const Frame& frame) {
         for (const Slot slot : nodesHeldBy(scene, frame)) corners_.emplace_back(slot, scene.figure(slot).corner);
         for (const Frame& other : scene.frames())
-            if (other.index == frame.index || (!frame.isNote && frame.box.contains(other.box)))
-                frames_.push_back(other);
+            if (goesWith(other, frame)) frames_.push_back(other);
     }
 
     Patch movedBy(const Graph& graph, QPointF shift) const {
@@ -121,6 +113,17 @@ void openFrameText(Canvas& canvas, bool justAdded) {
 
 }  // namespace
 
+std::vector<Slot> nodesHeldBy(const Scene& scene, const Frame& frame) {
+    if (frame.isNote) return {};
+    std::vector<Slot> nodes = scene.nodesIn(frame.box);
+    std::erase_if(nodes, [&](Slot slot) { return !frame.box.contains(scene.figure(slot).box().center()); });
+    return nodes;
+}
+
+bool goesWith(const Frame& other, const Frame& frame) {
+    return other.index == frame.index || (!frame.isNote && frame.box.contains(other.box));
+}
+
 void addFrame(Canvas& canvas) {
     const Document& document = canvas.document();
     std::vector<Slot> nodes(document.selection().begin(), document.selection().end());
@@ -145,7 +148,7 @@ void beginFrameText(Canvas& canvas) {
 
 void deleteFrame(Canvas& canvas) {
     if (const auto frame = canvas.selectedFrame())
-        canvas.document().edit("Delete", removeFrame(canvas.document().graph(), *frame));
+        canvas.document().edit("Delete", removeFrames(canvas.document().graph(), {*frame}));
 }
 
 void moveFrame(Canvas& canvas, QPointF shift) {

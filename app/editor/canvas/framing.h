@@ -5,6 +5,10 @@
 // Frames and notes on the canvas. A frame holds whatever stands in it, so no list of members can go stale.
 namespace sw::editor {
 
+std::vector<Slot> nodesHeldBy(const Scene& scene, const Frame& frame);
+/// Whether `other` is that frame, or stands in it.
+bool goesWith(const Frame& other, const Frame& frame);
+
 /// A frame around the selected nodes, or a note if there are none, with its text open for typing.
 void addFrame(Canvas& canvas);
 void selectNextFrame(Canvas& canvas);

@@ -39,12 +39,28 @@ std::unordered_map<std::string, std::string> pastedNames(const Graph& graph, con
     return names;
 }
 
+std::vector<Frame> asNewFrames(std::vector<Frame> frames, QPointF shift) {
+    for (Frame& frame : frames) {
+        frame.index = -1;
+        frame.box.translate(shift);
+    }
+    return frames;
+}
+
+Position topLeftOf(const Graph& graph, const std::vector<Slot>& placed, const std::vector<Frame>& frames) {
+    Position least{std::numeric_limits<double>::max(), std::numeric_limits<double>::max()};
+    const auto take = [&](double x, double y) { least = {std::min(least.x, x), std::min(least.y, y)}; };
+    for (const Slot slot : placed) take(graph.position(slot)->x, graph.position(slot)->y);
+    for (const Frame& frame : frames) take(frame.box.x(), frame.box.y());
+    return least;
+}
+
 }  // namespace
 
-Graph copySelection(const Document& document) {
+Graph copyOf(const Document& document, const Excerpt& excerpt) {
     const Graph& graph = document.graph();
     Patch patch;
-    for (const Slot slot : withFolded(graph, {document.selection().begin(), document.selection().end()})) {
+    for (const Slot slot : withFolded(graph, excerpt.nodes)) {
         Node node = *graph.node(slot);
         if (const Value file = node.attrs["file"]; file.isText())
             node.attrs.set("file", (document.folder() / file.text()).lexically_normal().generic_string());
@@ -52,6 +68,7 @@ Graph copySelection(const Document& document) {
     }
     Graph copy;
     copy.apply(patch);
+    copy.apply(putFrames(copy, asNewFrames(excerpt.frames, {})));
     return copy;
 }
 
@@ -68,10 +85,9 @@ Graph graphOnClipboard(const Document& document) {
 void paste(Document& document, Graph pasted, Position corner, const QString& what) {
     pasted.apply(arrangeUnplaced(pasted, Inference(pasted)));
     const std::vector<Slot> placed = withoutFolded(pasted, pasted.nodeSlots());
-    if (placed.empty()) return;
-    Position least = *pasted.position(placed.front());
-    for (const Slot slot : placed)
-        least = {std::min(least.x, pasted.position(slot)->x), std::min(least.y, pasted.position(slot)->y)};
+    const std::vector<Frame> frames = framesOf(pasted);
+    if (placed.empty() && frames.empty()) return;
+    const Position least = topLeftOf(pasted, placed, frames);
 
     const auto names = pastedNames(document.graph(), pasted);
     Patch patch;
@@ -92,6 +108,8 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
         const std::string id = node.id;
         patch.put(std::move(node)).place(id, at);
     }
+    if (!frames.empty())
+        patch.append(putFrames(document.graph(), asNewFrames(frames, {corner.x - least.x, corner.y - least.y})));
     document.edit(what, std::move(patch));
     std::set<Slot> added;
     for (const Slot slot : placed) added.insert(document.graph().slotOf(names.at(pasted.idOf(slot))));

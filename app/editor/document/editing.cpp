@@ -111,13 +111,14 @@ void rename(Document& document, Slot slot, const std::string& name) {
     if (wasCurrent) document.select({document.graph().slotOf(name)});
 }
 
-void removeSelection(Document& document, const QString& what) {
+void removeSelection(Document& document, const QString& what, Patch also) {
     const Graph& graph = document.graph();
     const auto isSelected = [&](Slot slot) { return document.selection().contains(slot); };
     std::vector<std::string> ids;
     for (const Slot slot : withFolded(graph, {document.selection().begin(), document.selection().end()}))
         if (isSelected(slot) || std::ranges::all_of(graph.consumers(slot), isSelected)) ids.push_back(graph.idOf(slot));
-    document.edit(what, removeNodes(graph, ids));
+    also.append(removeNodes(graph, ids));
+    document.edit(what, std::move(also));
 }
 
 Patch tidyPatch(const Document& document) {

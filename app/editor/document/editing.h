@@ -30,7 +30,7 @@ void changeAttribute(Document& document, const std::string& id, std::string_view
 void rename(Document& document, Slot slot, const std::string& name);
 
 /// With the constants that are folded into it and nothing else.
-void removeSelection(Document& document, const QString& what = "Delete");
+void removeSelection(Document& document, const QString& what = "Delete", Patch also = {});
 
 /// Lays out the selected nodes where they are, or the whole graph if fewer than two are selected.
 Patch tidyPatch(const Document& document);

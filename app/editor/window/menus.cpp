@@ -6,6 +6,7 @@
 
 #include "app/editor/canvas/canvas_actions.h"
 #include "app/editor/canvas/canvas_keys.h"
+#include "app/editor/canvas/copying.h"
 #include "app/editor/canvas/framing.h"
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/document/clipboard.h"
@@ -88,18 +89,10 @@ public:
         menu->addAction(document.history().createRedoAction(menu, "&Redo"));
         menu->actions().back()->setShortcuts(QKeySequence::listFromString("Ctrl+Shift+Z; Ctrl+Y"));
         menu->addSeparator();
-        const auto copy = [&document] { putOnClipboard(copySelection(document)); };
-        onSelection(action(menu, "Cu&t", "Ctrl+X", [copy, &document] {
-            copy();
-            removeSelection(document, "Cut");
-        }));
-        onSelection(action(menu, "&Copy", "Ctrl+C", copy));
+        onNodesOrFrame(action(menu, "Cu&t", "Ctrl+X", [&canvas] { cutSelected(canvas); }));
+        onNodesOrFrame(action(menu, "&Copy", "Ctrl+C", [&canvas] { copySelected(canvas); }));
         canvas.addAction(action(menu, "&Paste", "Ctrl+V", [&parts = parts_] { pasteAtPointer(parts); }));
-        onSelection(action(menu, "D&uplicate", "Ctrl+D", [&document, &canvas] {
-            const QRectF bounds = canvas.scene().boundsOf({document.selection().begin(), document.selection().end()});
-            paste(document, copySelection(document), {bounds.left() + 8, bounds.bottom() + 20}, "Duplicate");
-            canvas.reveal(*document.selection().begin());
-        }));
+        onNodesOrFrame(action(menu, "D&uplicate", "Ctrl+D", [&canvas] { duplicateSelected(canvas); }));
         onSelection(action(menu, "&Delete", "Del; Backspace", [&document] { removeSelection(document); }));
         onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
         QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
@@ -245,6 +238,18 @@ private:
         parts_.canvas->addAction(added);
         QObject::connect(&parts_.document, &Document::selectionChanged, added,
                          [added, &document = parts_.document] { added->setEnabled(!document.selection().empty()); });
+    }
+
+    /// Likewise, but a selected frame or note will do.
+    void onNodesOrFrame(QAction* added) const {
+        Canvas& canvas = *parts_.canvas;
+        const auto follow = [added, &canvas] {
+            added->setEnabled(!canvas.document().selection().empty() || canvas.selectedFrame());
+        };
+        canvas.addAction(added);
+        QObject::connect(&parts_.document, &Document::selectionChanged, added, follow);
+        QObject::connect(&canvas, &Canvas::frameSelectionChanged, added, follow);
+        follow();
     }
 
     void addArrowMenus(QMenu* edit) const {

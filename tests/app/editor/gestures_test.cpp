@@ -1,3 +1,4 @@
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QPointingDevice>
@@ -180,6 +181,49 @@ TEST_F(Gestures, AFrameMovesWithItsContentsAndIsResizedRetitledAndDeleted) {
     EXPECT_THAT(canvas.scene().frames(), IsEmpty());
     EXPECT_TRUE(graph().extras().empty());
     EXPECT_EQ(graph().nodeCount(), 5);
+}
+
+TEST_F(Gestures, AFrameIsCopiedWithAllOfItsNodesButNotWithSome) {
+    frameSumAndPool();
+    const Frame original = frame();
+    press("Ctrl+D");
+    ASSERT_EQ(canvas.scene().frames().size(), 2);
+    EXPECT_EQ(canvas.scene().frames()[1].text, original.text);
+    EXPECT_EQ(cornerOf("sum_2") - canvas.scene().frames()[1].box.topLeft(), cornerOf("sum") - original.box.topLeft());
+    EXPECT_FALSE(canvas.scene().frames()[1].box.intersects(original.box));
+    press("Ctrl+X");
+    EXPECT_EQ(canvas.scene().frames().size(), 1);
+    EXPECT_EQ(graph().nodeCount(), 5);
+    press("Ctrl+V");
+    EXPECT_EQ(canvas.scene().frames().size(), 2);
+    EXPECT_THAT(inputsOf("pool_2"), ElementsAre("sum_2"));
+    press("Ctrl+Z");
+
+    press("F");
+    click(nodeAt("sum"));
+    press("Ctrl+D");
+    EXPECT_EQ(graph().nodeCount(), 6);
+    EXPECT_EQ(canvas.scene().frames().size(), 1);
+}
+
+TEST_F(Gestures, ANoteIsCutAndPastedAlone) {
+    open();
+    press("Ctrl+G");
+    enter("Remember");
+    press("Ctrl+X");
+    EXPECT_THAT(canvas.scene().frames(), IsEmpty());
+    press("Ctrl+V");
+    EXPECT_EQ(frame().text, "Remember");
+    EXPECT_EQ(graph().nodeCount(), 5);
+}
+
+TEST_F(Gestures, RenamingSeveralNodesSaysWhyNot) {
+    open();
+    press("Ctrl+A");
+    press("F2");
+    EXPECT_THAT(one<QLabel>("hint")->text().toStdString(), HasSubstr("one node"));
+    press("Esc");
+    EXPECT_THAT(all<QLabel>("hint"), IsEmpty());
 }
 
 TEST_F(Gestures, ANoteIsWrittenMovedAndResizedByKeysAlone) {
