@@ -141,7 +141,8 @@ NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, B
     if (checked.op && !isBypassed(node)) figure.family = checked.op->family;
     figure.inputs = inputFigures(node, checked.inputs);
     addFoldedRows(figure, graph, inference, slot);
-    figure.outputs.resize(checked.outputCount);
+    // An `output` is an end. A file may still read from one, and then the wire needs its port.
+    figure.outputs.resize(checked.is("output") && graph.consumers(slot).empty() ? 0 : checked.outputCount);
     for (size_t port = 0; port < std::min(figure.outputs.size(), facts.size()); ++port) {
         const Fact& fact = facts[port];
         figure.outputs[port] = {(fact.quantization ? "q·" : "") + toQString(fact.typeName()),

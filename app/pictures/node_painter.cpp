@@ -15,6 +15,8 @@ struct NodeFonts {
     QFont name = drawingFont(13, QFont::DemiBold);
     QFont distantName = drawingFont(22, QFont::DemiBold);
     QFont small = drawingFont(11);
+    QFont smaller = drawingFont(10);
+    QFont smallest = drawingFont(9);
     QFont tag = drawingFont(10, QFont::Medium);
 };
 
@@ -107,19 +109,27 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     }
 }
 
+/// Smaller letters, before any are left out.
+const QFont& captionFont(const QString& caption, double width) {
+    for (const QFont* font : {&nodeFonts().small, &nodeFonts().smaller})
+        if (QFontMetricsF(*font).horizontalAdvance(caption) <= width) return *font;
+    return nodeFonts().smallest;
+}
+
 void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const bool failing = isFailing(figure, style);
     const bool alert = failing || figure.state == State::Warning || figure.state == State::Opaque;
     const QRectF line(figure.corner + QPointF(9, 4), QSizeF(NodeFigure::width - 16, 17));
     const QRectF nameLine = line.adjusted(0, 0, alert ? -16 : 0, 0);
     const QColor ink = figure.state == State::Blocked ? theme.mutedText : theme.text;
+    // Imported names tend to differ only at their ends.
     if (style.detail == Detail::Full) {
-        // Imported names tend to differ only at their ends.
         writeLine(painter, nameLine, figure.name, nodeFonts().name, ink, Qt::AlignLeft, Qt::ElideMiddle);
-        writeLine(painter, line.translated(0, 16), figure.caption, nodeFonts().small,
+        writeLine(painter, line.translated(0, 16), figure.caption, captionFont(figure.caption, line.width()),
                   blend(theme.mutedText, ink, style.marks.gauge ? 1.0F : 0.4F));
     } else {
-        writeLine(painter, nameLine.adjusted(0, 0, 0, 16), figure.name, nodeFonts().distantName, ink);
+        writeLine(painter, nameLine.adjusted(0, 0, 0, 16), figure.name, nodeFonts().distantName, ink, Qt::AlignLeft,
+                  Qt::ElideMiddle);
     }
     if (alert) paintAlert(painter, theme, {line.right() - 14, line.top() + 1, 16, 16}, failing);
 }
@@ -196,13 +206,23 @@ void paintFoldedRow(QPainter& painter, const Theme& theme, const NodeFigure& fig
     const QRectF row = figure.rowAt(port);
     painter.setPen(selected ? QPen(theme.accent, 1.5) : faulty ? QPen(theme.error, 1, Qt::DashLine) : Qt::NoPen);
     painter.setBrush(blend(theme.card, selected ? theme.accent : theme.wire, 0.14F));
+    const auto [lit, gauge] = port < std::ssize(style.foldedMarks) ? style.foldedMarks[port] : NodeMarks();
+    QString summary = input.folded->summary;
+    if (gauge && !gauge->label.isEmpty()) {
+        painter.setBrush(gaugeColour(theme, gauge->level));
+        summary = gauge->label;
+    }
+    if (lit && !lit->label.isEmpty()) {
+        if (!selected) painter.setPen(QPen(QColor(litColour), 1.5));
+        summary = lit->label;
+    }
     painter.drawRoundedRect(row, 3, 3);
     const QRectF text = row.adjusted(3, 0, -3, 0);
     const double nameWidth =
         std::min(QFontMetricsF(nodeFonts().small).horizontalAdvance(input.name) + 1, text.width() / 2);
     writeLine(painter, {text.topLeft(), QSizeF(nameWidth, text.height())}, input.name, nodeFonts().small,
               theme.mutedText);
-    writeLine(painter, text.adjusted(nameWidth + 3, 0, 0, 0), input.folded->summary, nodeFonts().tag,
+    writeLine(painter, text.adjusted(nameWidth + 3, 0, 0, 0), summary, nodeFonts().tag,
               faulty ? theme.error : theme.text, Qt::AlignRight);
 }
 

@@ -58,6 +58,8 @@ struct NodeStyle {
     /// For the constants that are folded into the node.
     const std::set<Slot>* selection = nullptr;
     NodeMarks marks;
+    /// By input, for the constants that are folded into it. It may be empty.
+    std::vector<NodeMarks> foldedMarks;
 };
 
 /// Leaves the painter's pen, brush and font changed.

@@ -35,6 +35,14 @@ void paintFrames(QPainter& painter, const Canvas& canvas, const QRectF& view) {
         if (frame.box.intersects(view)) paintFrame(painter, canvas.theme(), frame, frame.index == selected);
 }
 
+std::vector<NodeMarks> foldedMarksOf(const NodeFigure& figure, const Previews& previews) {
+    std::vector<NodeMarks> marks;
+    marks.reserve(figure.inputs.size());
+    for (const NodeFigure::Input& input : figure.inputs)
+        marks.push_back(input.folded ? previews.marksOf(input.folded->slot) : NodeMarks());
+    return marks;
+}
+
 }  // namespace
 
 void paintGrid(QPainter& painter, const Theme& theme, const Camera& camera, QSize screen) {
@@ -72,9 +80,10 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     if (distant) paintOverview(painter, canvas);
     for (const Slot slot : distant ? std::vector<Slot>() : scene.nodesIn(view)) {
         const Preview* preview = previews.find(slot);
-        paintNode(painter, canvas.theme(), scene.figure(slot),
-                  {detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection,
-                   previews.marksOf(slot)});
+        NodeStyle style{detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection,
+                        previews.marksOf(slot)};
+        if (detail == Detail::Full) style.foldedMarks = foldedMarksOf(scene.figure(slot), previews);
+        paintNode(painter, canvas.theme(), scene.figure(slot), style);
     }
     painter.setRenderHint(QPainter::Antialiasing);
 }

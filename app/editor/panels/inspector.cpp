@@ -9,8 +9,19 @@
 #include "app/editor/panels/trial_sizes_form.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
+#include "app/pictures/qt_text.h"
 
 namespace sw::editor {
+namespace {
+
+QString introductionTo(const Graph& graph) {
+    constexpr qsizetype mostLetters = 2000;
+    const Value& description = graph.extras()["description"];
+    if (description.isText() && !description.text().empty()) return toQString(description.text()).left(mostLetters);
+    return graph.nodeCount() == 0 ? "Add a node, and edit it here." : "Select a node to edit it.";
+}
+
+}  // namespace
 
 Inspector::Inspector(Document& document)
     : document_(document),
@@ -18,6 +29,7 @@ Inspector::Inspector(Document& document)
       placeholder_(makeParagraph({}, "muted")),
       help_(makeParagraph({}, "help")) {
     setMinimumWidth(250);
+    placeholder_->setObjectName("introduction");
     content_->setContentsMargins(0, 0, 4, 0);
     content_->addWidget(placeholder_);
     content_->addWidget(new TrialSizesForm(document));
@@ -47,7 +59,8 @@ void Inspector::follow() {
     const bool hadFocus = form_ && form_->isAncestorOf(QApplication::focusWidget());
     dropForm();
     const size_t count = document_.selection().size();
-    placeholder_->setText(count == 0 ? "Select a node to edit it." : QString("%1 nodes are selected.").arg(count));
+    placeholder_->setText(count == 0 ? introductionTo(document_.graph())
+                                     : QString("%1 nodes are selected.").arg(count));
     placeholder_->setVisible(slot == noSlot);
     if (slot == noSlot) return;
     form_ = new NodeForm(document_, slot);

@@ -109,7 +109,10 @@ std::vector<std::string> EditorTest::selectedIds() const {
 }
 
 std::string EditorTest::shapeOf(const std::string& id) const {
-    return canvas.scene().figure(slot(id)).outputs.at(0).shape.toStdString();
+    // An `output` has no port, so its shape is on the wire into it.
+    const Source shown =
+        document.inference().checked(slot(id)).is("output") ? graph().sources(slot(id)).at(0) : Source{slot(id), 0};
+    return canvas.scene().figure(shown.slot).outputs.at(shown.port).shape.toStdString();
 }
 
 std::string EditorTest::attribute(const std::string& id, const std::string& name) const {

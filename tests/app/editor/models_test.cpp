@@ -168,6 +168,21 @@ TEST_F(Models, WiresStayWithTheirAttributesAsPortsComeAndGo) {
     EXPECT_TRUE(viewed() == Tensor::of(DType::Int32, {2}, {7, 8}));
 }
 
+TEST_F(Models, NothingIsWiredFromAnOutput) {
+    openFolded(layerNodes);
+    EXPECT_THAT(canvas.scene().figure(slot("y")).outputs, IsEmpty());
+    click(nodeAt("y"));
+    press("Tab");
+    enter("identity");
+    EXPECT_EQ(graph().nodeCount(), 5);
+    EXPECT_THAT(graph().consumers(slot("y")), IsEmpty());
+}
+
+TEST_F(Models, AnExampleSaysWhatToTry) {
+    trigger("edges");
+    EXPECT_THAT(one<QLabel>("introduction")->text().toStdString(), HasSubstr("Select the blur"));
+}
+
 TEST_F(Models, AFreeSizeIsAQuestionMark) {
     openFolded(layerNodes);
     click(nodeAt("x"));
