@@ -162,12 +162,14 @@ bool isDrawingPath(const std::filesystem::path& path) {
     return extension == ".dot" || extension == ".svg" || extension == ".png";
 }
 
-void writeDrawing(const Graph& graph, const std::filesystem::path& path) {
+std::string encodeDrawing(const Graph& graph, const std::filesystem::path& path) {
     const std::string extension = extensionOf(path);
-    if (extension == ".dot")
-        writeFile(path, formatDot(graph));
-    else
-        writeFile(path, extension == ".svg" ? svgOf(Drawing(graph)) : pngOf(Drawing(graph), path));
+    if (extension == ".dot") return formatDot(graph);
+    return extension == ".svg" ? svgOf(Drawing(graph)) : pngOf(Drawing(graph), path);
+}
+
+void writeDrawing(const Graph& graph, const std::filesystem::path& path) {
+    writeFile(path, encodeDrawing(graph, path));
 }
 
 }  // namespace sw

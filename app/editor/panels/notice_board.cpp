@@ -1,5 +1,6 @@
 #include "app/editor/panels/notice_board.h"
 
+#include <QApplication>
 #include <QEvent>
 #include <QGridLayout>
 #include <QLabel>
@@ -36,19 +37,26 @@ void NoticeBoard::place() {
     setGeometry(parentWidget()->width() - cardWidth - margin, margin, cardWidth, std::max(tall, 0));
 }
 
+QString fittedToCard(const QString& text) {
+    constexpr int roomBesideButton = 166;
+    const QFontMetrics metrics(QApplication::font());
+    QStringList words = text.split(' ');
+    for (QString& word : words) word = metrics.elidedText(word, Qt::ElideMiddle, roomBesideButton);
+    return words.join(' ');
+}
+
 Notice::Notice(const QString& name, const QString& buttonText, const std::function<void()>& pressed)
-    : text_(makeParagraph({})), bar_(new QProgressBar) {
+    : text_(makeParagraph({})), button_(makeButton(buttonText, "link")), bar_(new QProgressBar) {
     setObjectName(name);
     setProperty("role", "card");
     bar_->setRange(0, 0);
-    QPushButton* button = makeButton(buttonText, "link");
-    connect(button, &QPushButton::clicked, this, pressed);
+    connect(button_, &QPushButton::clicked, this, pressed);
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(10, 6, 10, 8);
     grid->setVerticalSpacing(3);
     grid->setColumnStretch(0, 1);
     grid->addWidget(text_, 0, 0);
-    grid->addWidget(button, 0, 1, Qt::AlignTop);
+    grid->addWidget(button_, 0, 1, Qt::AlignTop);
     grid->addWidget(bar_, 1, 0, 1, 2);
     patience_.setSingleShot(true);
     connect(&patience_, &QTimer::timeout, this, &QWidget::show);
@@ -56,13 +64,13 @@ Notice::Notice(const QString& name, const QString& buttonText, const std::functi
 }
 
 void Notice::say(const QString& text) {
-    text_->setText(text);
+    text_->setText(fittedToCard(text));
     bar_->hide();
     setHidden(text.isEmpty());
 }
 
 void Notice::sayBusy(const QString& activity) {
-    text_->setText(activity);
+    text_->setText(fittedToCard(activity));
     if (activity.isEmpty()) {
         patience_.stop();
         hide();

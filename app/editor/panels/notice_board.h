@@ -24,6 +24,9 @@ private:
     void place();
 };
 
+/// The text with its longest words shortened, since a card cannot wrap within one.
+QString fittedToCard(const QString& text);
+
 /// A sentence with one button.
 class Notice : public QFrame {
 public:
@@ -33,9 +36,11 @@ public:
     void say(const QString& text);
     /// Likewise, with a moving bar, and only once the work has taken long enough to notice.
     void sayBusy(const QString& activity);
+    QPushButton& button() const { return *button_; }
 
 private:
     QLabel* text_;
+    QPushButton* button_;
     QProgressBar* bar_;
     QTimer patience_;
 };

@@ -2,11 +2,11 @@
 
 #include "app/editor/window/file_worker.h"
 
-class QWidget;
-
 namespace sw::editor {
 
-/// Says in a corner of `canvas` what the worker is doing, whenever that takes long enough to notice.
-void addBusyNotice(QWidget& canvas, FileWorker& worker);
+class NoticeBoard;
+
+/// Says what the worker is doing and offers to cancel it, whenever that takes long enough to notice.
+void addBusyNotice(NoticeBoard& board, FileWorker& worker);
 
 }  // namespace sw::editor

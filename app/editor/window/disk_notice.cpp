@@ -1,13 +1,14 @@
 #include "app/editor/window/disk_notice.h"
 
-#include <QBoxLayout>
 #include <QDateTime>
 #include <QFileInfo>
 #include <QFrame>
+#include <QGridLayout>
 #include <QLabel>
 #include <QPushButton>
 #include <QTimer>
 
+#include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 
@@ -19,15 +20,18 @@ constexpr int diskLookInterval = 500;
 
 class DiskNotice : public QFrame {
 public:
-    DiskNotice(QWidget& canvas, Document& document, FileCommands& files) : QFrame(&canvas), document_(document) {
+    DiskNotice(Document& document, FileCommands& files) : document_(document) {
         setObjectName("changedOnDisk");
-        move(12, 12);
-        auto* keep = new QPushButton("Keep this version");
+        setProperty("role", "card");
+        auto* keep = makeButton("Keep this version", "link");
         reload_->setObjectName("reload");
         keep->setObjectName("keep");
-        auto* row = new QHBoxLayout(this);
-        row->setSizeConstraint(QLayout::SetFixedSize);
-        for (QWidget* part : std::initializer_list<QWidget*>{label_, reload_, keep}) row->addWidget(part);
+        auto* grid = new QGridLayout(this);
+        grid->setContentsMargins(10, 8, 10, 6);
+        grid->setVerticalSpacing(3);
+        grid->addWidget(label_, 0, 0, 1, 2);
+        grid->addWidget(reload_, 1, 0, Qt::AlignLeft);
+        grid->addWidget(keep, 1, 1, Qt::AlignRight);
 
         connect(reload_, &QPushButton::clicked, this,
                 [this, &files] { files.open(toQString(document_.path().string())); });
@@ -59,21 +63,21 @@ private:
 
     void look() {
         const Stamp stamp = stampNow();
-        label_->setText(document_.title() + (stamp ? " has changed on disk." : " is no longer on disk."));
+        label_->setText(fittedToCard(document_.title()) + (stamp ? " has changed on disk." : " is no longer on disk."));
         reload_->setVisible(stamp.has_value());
         setVisible(stamp != known_);
     }
 
     Document& document_;
-    QLabel* label_ = makeLabel({});
-    QPushButton* reload_ = new QPushButton("Reload");
+    QLabel* label_ = makeParagraph({});
+    QPushButton* reload_ = makeButton("Reload", "link");
     Stamp known_;
 };
 
 }  // namespace
 
-void addDiskNotice(QWidget& canvas, Document& document, FileCommands& files) {
-    new DiskNotice(canvas, document, files);
+void addDiskNotice(NoticeBoard& board, Document& document, FileCommands& files) {
+    board.add(new DiskNotice(document, files));
 }
 
 }  // namespace sw::editor

@@ -4,7 +4,9 @@
 
 namespace sw::editor {
 
-/// Shows, over the canvas, that another program has changed or removed the document's file.
-void addDiskNotice(QWidget& canvas, Document& document, FileCommands& files);
+class NoticeBoard;
+
+/// Shows that another program has changed or removed the document's file.
+void addDiskNotice(NoticeBoard& board, Document& document, FileCommands& files);
 
 }  // namespace sw::editor

@@ -6,7 +6,6 @@
 #include <QMessageBox>
 #include <QSettings>
 
-#include "app/pictures/graph_picture.h"
 #include "app/pictures/qt_text.h"
 #include "core/io/formats.h"
 #include "core/io/graph_file.h"
@@ -50,7 +49,11 @@ void FileCommands::open(const QString& path) {
     const auto editing = [this] { return std::pair(document_.history().index(), document_.history().count()); };
     worker_.start(
         "Opening " + QFileInfo(path).fileName() + "…",
-        [opened, path] { *opened = LaidOutGraph(openGraph(path.toStdString())); },
+        [opened, path, stop = worker_.stopToken()] {
+            Graph graph = openGraph(path.toStdString());
+            throwIfCancelled(stop);
+            *opened = LaidOutGraph(std::move(graph));
+        },
         [this, opened, path, editing, asked = editing(), generation = ++generation_](const QString& failure) {
             if (generation != generation_) return;
             if (!failure.isEmpty()) {
@@ -118,11 +121,8 @@ QString FileCommands::chooseInputFile() {
 
 void FileCommands::saveTensor(const Tensor& tensor, const std::string& name) {
     const QString path = chooseTarget("Save the tensor", toQString(safeStems({name}).front()) + ".npy", "npy");
-    try {
-        if (!path.isEmpty()) writeNpy(path.toStdString(), tensor);
-    } catch (const Error& failure) {
-        showFailure(failure.what());
-    }
+    if (path.isEmpty()) return;
+    startWriting(path, [tensor](StagedFiles& files, const auto& target) { stageNpy(files, target, tensor); });
 }
 
 void FileCommands::showFailure(const QString& reason) {
@@ -151,10 +151,14 @@ QString FileCommands::chooseExportTarget(const QString& stem, const QString& suf
 }
 
 void FileCommands::startExport(Graph graph, const QString& path) {
-    const std::filesystem::path target = path.toStdString();
+    startWriting(
+        path, [graph = std::move(graph)](StagedFiles& files, const auto& target) { stageGraph(files, target, graph); });
+}
+
+void FileCommands::startWriting(const QString& path, Staging stage) {
     worker_.start(
         "Writing " + QFileInfo(path).fileName() + "…",
-        [graph = std::move(graph), target] { (isDrawingPath(target) ? writeDrawing : saveGraph)(graph, target); },
+        [path, stage = std::move(stage), stop = worker_.stopToken()] { exportFiles(path.toStdString(), stage, stop); },
         [this](const QString& failure) {
             if (!failure.isEmpty()) showFailure(failure);
         });

@@ -3,6 +3,7 @@
 #include <QStringList>
 
 #include "app/editor/document/document.h"
+#include "app/editor/window/exporting.h"
 #include "app/editor/window/file_worker.h"
 
 class QWidget;
@@ -37,6 +38,8 @@ public:
     /// `suffix` is "onnx", "json", "dot", "svg" or "png". The document keeps its own file.
     void exportGraph(const QString& suffix);
     void exportSelection();
+    /// Returns at once. `stage` runs on the worker.
+    void startWriting(const QString& path, Staging stage);
 
     /// Empty if the user chose none.
     QString chooseInputFile();

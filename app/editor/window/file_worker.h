@@ -3,6 +3,9 @@
 #include <QObject>
 #include <QThreadPool>
 #include <functional>
+#include <memory>
+#include <stop_token>
+#include <vector>
 
 namespace sw::editor {
 
@@ -14,12 +17,18 @@ public:
     /// Given what the job threw, or else nothing.
     using Done = std::function<void(const QString& failure)>;
 
-    FileWorker() { pool_.setMaxThreadCount(1); }
+    FileWorker() { addQueue(); }
 
     /// `job` must touch nothing but what it captured. `done` runs on this thread.
     void start(const QString& activity, std::function<void()> job, Done done);
     /// Keeps the window painted, but takes no input, until the job is over. Returns its failure.
     QString finish(const QString& activity, std::function<void()> job);
+
+    /// Nothing more is heard of the jobs so far, and later ones do not wait for them to stop.
+    void cancel();
+    bool canCancel() const { return !isIdle() && !finishing_; }
+    /// Tells a job that starts now when it has been cancelled.
+    std::stop_token stopToken() const { return stop_.get_token(); }
 
     bool isIdle() const { return activities_.empty(); }
     /// "Opening model.onnx…"; empty while idle.
@@ -29,8 +38,13 @@ Q_SIGNALS:
     void activityChanged();
 
 private:
+    void addQueue();
+
     QStringList activities_;
-    QThreadPool pool_;
+    std::stop_source stop_;
+    bool finishing_ = false;
+    /// The last takes new jobs. In the others, cancelled ones run out.
+    std::vector<std::unique_ptr<QThreadPool>> queues_;
 };
 
 }  // namespace sw::editor

@@ -36,7 +36,6 @@ public:
     InspectActions(QMenu& menu, const WindowParts& parts)
         : QObject(parts.canvas),
           parts_(parts),
-          board_(new NoticeBoard(*parts.canvas)),
           finding_(new Notice("finding", "Close", [this] { finding_->say({}); })),
           overlay_(parts.document, parts.previews, this) {
         addCommand(menu, "Apply the Likeliest &Fix", "Ctrl+Return",
@@ -49,7 +48,7 @@ public:
         menu.addSeparator();
         addWorkActions(menu);
         addBudgetMenu(*menu.addMenu("Memory for Pre&views"));
-        board_->add(finding_);
+        parts_.notices->add(finding_);
         connect(&parts.previews, &Previews::marksChanged, parts.canvas, qOverload<>(&QWidget::update));
         connect(&parts.previews, &Previews::outdated, this, [this] {
             search_.cancel();
@@ -100,7 +99,7 @@ private:
 
     void addOverlayActions(QMenu& menu) {
         auto* legend = new OverlayLegend(overlay_);
-        board_->add(legend);
+        parts_.notices->add(legend);
         connect(legend, &OverlayLegend::nodeChosen, this, [this](const std::string& id) { goTo({id}); });
         auto* group = new QActionGroup(&menu);
         group->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
@@ -145,9 +144,12 @@ private:
         Previews& previews = parts_.previews;
         auto* busy = new Notice("working", "Cancel", [this] { cancelWork(); });
         auto* paused = new Notice("paused", "Resume", [&previews] { previews.setPaused(false); });
-        board_->add(busy);
-        board_->add(paused);
-        addCommand(menu, "&Stop Computing", "Ctrl+.", [this] { cancelWork(); });
+        parts_.notices->add(busy);
+        parts_.notices->add(paused);
+        addCommand(menu, "&Stop Work in Progress", "Ctrl+.", [this] {
+            parts_.files.worker().cancel();
+            cancelWork();
+        });
         QAction* resume = addCommand(menu, "Res&ume Previews", "Ctrl+R", [&previews] { previews.setPaused(false); });
         const auto show = [this, busy, paused, resume, &previews] {
             QString activity = previews.isComputing() ? "Computing the previews…" : "";
@@ -174,7 +176,6 @@ private:
     }
 
     const WindowParts& parts_;
-    NoticeBoard* board_;
     Notice* finding_;
     Overlay overlay_;
     BackgroundTask search_{this};
@@ -193,16 +194,9 @@ void addTensorExports(QMenu& menu, const WindowParts& parts) {
         const std::string stem = safeStems({parts.document.graph().idOf(parts.document.current())}).front();
         const QString path = parts.files.chooseTarget("Save the tensor", toQString(stem) + '.' + suffix, suffix);
         if (path.isEmpty()) return;
-        const auto write = [grid, suffix, target = path.toStdString()] {
-            if (suffix == "csv")
-                writeCsv(target, grid.tensor());
-            else
-                writePng(target, grid);
-        };
-        parts.files.worker().start("Writing " + QFileInfo(path).fileName() + "…", write,
-                                   [&parts](const QString& failure) {
-                                       if (!failure.isEmpty()) parts.files.showFailure(failure);
-                                   });
+        parts.files.startWriting(path, [grid, suffix](StagedFiles& files, const auto& target) {
+            files.add(target, {suffix == "csv" ? csvOf(grid.tensor()) : pngOfTiles(grid)});
+        });
     };
     enableWithElements(addCommand(menu, "Save Tensor as &CSV…", "", [save] { save("csv"); }), parts.viewer);
     enableWithElements(addCommand(menu, "Save Tensor as &PNG…", "", [save] { save("png"); }), parts.viewer);

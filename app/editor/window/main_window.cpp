@@ -11,6 +11,7 @@
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/panels/backend_chooser.h"
 #include "app/editor/panels/inspector.h"
+#include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/operator_list.h"
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/panels/widgets.h"
@@ -63,8 +64,9 @@ void MainWindow::makeParts() {
     parts_.canvas = new Canvas(document_, previews_);
     parts_.adder = new NodeAdder(*parts_.canvas);
     new Welcome(*parts_.canvas, document_, files_);
-    addDiskNotice(*parts_.canvas, document_, files_);
-    addBusyNotice(*parts_.canvas, files_.worker());
+    parts_.notices = new NoticeBoard(*parts_.canvas);
+    addDiskNotice(*parts_.notices, document_, files_);
+    addBusyNotice(*parts_.notices, files_.worker());
     // A dialog during a drop would hold up the program that the file came from.
     connect(parts_.adder, &NodeAdder::graphDropped, &files_, &FileCommands::open, Qt::QueuedConnection);
     connect(parts_.adder, &NodeAdder::failed, &files_, &FileCommands::showFailure, Qt::QueuedConnection);

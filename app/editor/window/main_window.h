@@ -9,6 +9,7 @@ namespace sw::editor {
 
 class Canvas;
 class NodeAdder;
+class NoticeBoard;
 class TensorViewer;
 
 /// What the window is made of. The parts know the document and the previews, but not each other or the window.
@@ -18,6 +19,7 @@ struct WindowParts {
     FileCommands& files;
     Canvas* canvas = nullptr;
     NodeAdder* adder = nullptr;
+    NoticeBoard* notices = nullptr;
     QWidget* palette = nullptr;
     QWidget* inspector = nullptr;
     QWidget* problems = nullptr;
