@@ -175,6 +175,7 @@ void ProblemsPanel::refresh() {
     if (entries == entries_) return;
     entries_ = std::move(entries);
     relist();
+    Q_EMIT listChanged();
 }
 
 void ProblemsPanel::relist() {

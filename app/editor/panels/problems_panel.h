@@ -22,9 +22,11 @@ public:
 
     /// Of the selected node's problems if it has any, and else of the first that has one. It waits for them if need be.
     void applyFirstFix();
+    bool isEmpty() const { return entries_.empty(); }
 
 Q_SIGNALS:
     void nodeChosen(sw::Slot slot);
+    void listChanged();
 
 protected:
     void resizeEvent(QResizeEvent* event) override;

@@ -55,9 +55,10 @@ QString HistogramView::caption() const {
     };
     const QString values = histogram_.exact ? "equal to " + QString::number(histogram_.low + bin, 'g', 10)
                                             : "from " + edge(bin) + " to " + edge(bin + 1);
-    return QString("%1 %2%3")
+    return QString("%1 %2 %3%4")
         .arg(histogram_.counts[bin])
-        .arg(values, histogram_.sampled ? ", of a million samples" : "");
+        .arg(histogram_.counts[bin] == 1 ? "value" : "values", values,
+             histogram_.sampled ? ", of a million samples" : "");
 }
 
 void HistogramView::paintEvent(QPaintEvent*) {

@@ -155,8 +155,12 @@ void PictureView::paintNumbers(QPainter& painter, const QRectF& cells) const {
                 const bool isShortWhole = value == std::trunc(value) && std::abs(value) < 1e5;
                 lines << QString::number(value, 'g', isShortWhole ? 5 : narrow && std::abs(value) < 1 ? 2 : 3);
             }
+            const QRectF place = toScreen({cell, QSizeF(1, 1)});
+            // Half a number would read as another number.
+            const QRectF ink = painter.boundingRect(place, Qt::AlignCenter, lines.join('\n'));
+            if (!room().contains(ink & place)) continue;
             painter.setPen(qGray(image_.pixel(x, y)) < 140 ? Qt::white : Qt::black);
-            painter.drawText(toScreen({cell, QSizeF(1, 1)}), Qt::AlignCenter, lines.join('\n'));
+            painter.drawText(place, Qt::AlignCenter, lines.join('\n'));
         }
     }
 }

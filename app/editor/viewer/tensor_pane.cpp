@@ -61,6 +61,7 @@ TensorPane::TensorPane()
 void TensorPane::makeTable() {
     table_->setModel(numbers_);
     table_->setFont(fixedFont(11));
+    table_->setCornerWidget(new QWidget);  // Or the style draws a box between the scroll bars.
     table_->setTabKeyNavigation(false);
     table_->setSelectionMode(QAbstractItemView::SingleSelection);
     table_->horizontalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);

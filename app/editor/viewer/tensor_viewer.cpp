@@ -86,6 +86,10 @@ void TensorViewer::togglePin() {
     follow();
 }
 
+bool TensorViewer::showsSeveral() const {
+    return previews_.pinned().slot != noSlot || !explainer_.text().isEmpty();
+}
+
 Wire TensorViewer::wireOf(Source source) const {
     return source.slot == noSlot ? Wire() : Wire{document_.graph().idOf(source.slot), source.port};
 }

@@ -28,6 +28,8 @@ public:
     void setTab(Tab tab);
     /// Pins the selected value, or lets go of the one that is pinned.
     void togglePin();
+    /// A pinned value or an explanation's inputs stand beside the selected one.
+    bool showsSeveral() const;
 
 Q_SIGNALS:
     void tensorChanged();

@@ -24,6 +24,8 @@
 namespace sw::editor {
 namespace {
 
+constexpr int paletteWidth = 168;
+
 /// The part at `growing` takes whatever the window gains.
 QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QList<QWidget*>& parts,
                         const QList<int>& sizes, int growing) {
@@ -88,6 +90,9 @@ void MainWindow::makeParts() {
     parts_.problems = problems;
     parts_.inspector = new Inspector(document_);
     parts_.viewer = new TensorViewer(document_, previews_);
+    const auto shareRoom = [this, problems] { lendRoomToViewer(parts_.viewer->showsSeveral() && problems->isEmpty()); };
+    connect(parts_.viewer, &TensorViewer::tensorChanged, problems, shareRoom);
+    connect(problems, &ProblemsPanel::listChanged, problems, shareRoom);
 
     auto* backend = new BackendChooser(previews_);
     parts_.backends = backend->menu();
@@ -102,9 +107,20 @@ void MainWindow::makeParts() {
 
 void MainWindow::arrangeParts() {
     QSplitter* upper = makeSplitter("upper row", Qt::Horizontal, {parts_.palette, parts_.canvas, parts_.inspector},
-                                    {168, 600, 284}, 1);
+                                    {paletteWidth, 600, 284}, 1);
     QSplitter* lower = makeSplitter("lower row", Qt::Horizontal, {parts_.problems, parts_.viewer}, {600, 500}, 1);
     setCentralWidget(makeSplitter("rows", Qt::Vertical, {upper, lower}, {400, 226}, 0));
+}
+
+void MainWindow::lendRoomToViewer(bool lend) {
+    auto* row = qobject_cast<QSplitter*>(parts_.viewer->parentWidget());
+    if (!row || lend == !rowBeforeLending_.isEmpty()) return;
+    if (lend) {
+        rowBeforeLending_ = row->saveState();
+        row->setSizes({paletteWidth, row->width() - paletteWidth - row->handleWidth()});
+    } else {
+        row->restoreState(std::exchange(rowBeforeLending_, {}));
+    }
 }
 
 void MainWindow::showTitle() {
@@ -117,6 +133,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     parts_.canvas->setFocus();
     event->setAccepted(files_.mayDiscard());
     if (!event->isAccepted()) return;
+    lendRoomToViewer(false);
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
     for (const QSplitter* splitter : findChildren<QSplitter*>())

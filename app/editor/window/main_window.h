@@ -41,6 +41,8 @@ protected:
 private:
     void makeParts();
     void arrangeParts();
+    /// Several values side by side need the room more than an empty list of problems does.
+    void lendRoomToViewer(bool lend);
     void showTitle();
 
     Document document_;
@@ -48,6 +50,7 @@ private:
     FileCommands files_;
     Recovery recovery_{document_, files_, *this};
     WindowParts parts_;
+    QByteArray rowBeforeLending_;
 };
 
 }  // namespace sw::editor

@@ -177,6 +177,29 @@ TEST_F(Studying, OverlaysLabelNodesAndFollowEdits) {
     EXPECT_EQ(gaugeOf("pool"), "no overlay");
 }
 
+TEST_F(Studying, AFoldedConstantShowsItsLitCells) {
+    openFolded();
+    click(nodeAt("sum"));
+    settle();
+    const auto row = [&] {
+        const QRectF box = canvas.scene().figure(slot("sum")).rowAt(1);
+        return window.grab(QRect(inWindow(box.topLeft()), inWindow(box.bottomRight()))).toImage();
+    };
+    const QImage plain = row();
+    pressAndSettle("E");
+    EXPECT_NE(row(), plain);
+}
+
+TEST_F(Studying, AnEmptyProblemsPanelLendsItsRoomToValuesSideBySide) {
+    view("pool");
+    const int usual = viewer.width();
+    pressAndSettle("P");
+    EXPECT_TRUE(QTest::qWaitFor([&] { return viewer.width() > usual; }));
+    click(nodeAt("x"));
+    pressAndSettle("Del");
+    EXPECT_TRUE(QTest::qWaitFor([&] { return viewer.width() == usual; }));
+}
+
 TEST_F(Studying, ComparingBlamesTheNodeThatDiffersAndNotWhatFollows) {
     view("pool");
     changeAttribute(document, "twice", "output_factor", 2);
@@ -244,7 +267,7 @@ TEST_F(Studying, TheHistogramCountsEachInteger) {
     ASSERT_TRUE(histogram);
     EXPECT_THAT(histogram->histogram().counts, ElementsAre(2, 1, 0, 3));
     QTest::mouseMove(window.windowHandle(), histogram->mapTo(&window, QPoint(3, 30)));
-    EXPECT_EQ(histogram->caption(), "2 equal to 2");
+    EXPECT_EQ(histogram->caption(), "2 values equal to 2");
 }
 
 TEST_F(Studying, ATensorIsSavedAsCsvAndAsPng) {
