@@ -15,6 +15,9 @@ layout(std140, binding = 0) uniform Parameters {
     uint weightOffset, weightGroupStride, weightColumnStride, weightChannelStride;
     uint biasOffset, biasStride;
     Axis axes[SPATIAL_AXES];  // The fastest first.
+#if PARAMETER_VECTORS > 0
+    uvec4 parameters[PARAMETER_VECTORS];
+#endif
 };
 
 #if HAS_BIAS
@@ -23,7 +26,7 @@ layout(binding = 4) readonly buffer Bias { float bias[]; };
 
 struct Batch { uint firstDataChannel, firstResultChannel, weights; };
 // The sum of a row's and a term's `position` is a cell of the data, or that times the stride if transposed.
-struct Row { uint data, result; uvec3 position; };
+struct Row { uint data, result; uvec3 position; uvec2 corner; };
 struct Term { uint data, weights; uvec3 position; };
 
 Batch batchAt(uint group) {
@@ -32,7 +35,8 @@ Batch batchAt(uint group) {
 
 Row rowAt(Batch batch, uint index) {
     Row row = Row(dataOffset + batch.firstDataChannel * dataChannelStride,
-                  resultOffset + batch.firstResultChannel * resultChannelStride, uvec3(0));
+                  resultOffset + batch.firstResultChannel * resultChannelStride, uvec3(0),
+                  uvec2(index, batch.firstResultChannel));
     for (int k = 0; k < SPATIAL_AXES; ++k) {
         uint cell = takeAxis(index, axes[k].resultSize);
         row.result += cell * axes[k].resultStride;

@@ -4,61 +4,50 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #endif
 
-// A LoopKernel. The generated part declares the buffers that it reads, and
-//     Bits compute(uint element, out uint address)
+// A LoopKernel. The generated part declares the buffers that it reads, and `void compute(uint first)`, which stores
+// LANES elements.
 
 #include "indices.glsl"
-#include "float_bits.glsl"
-#include "float_exact.glsl"
-#include "float_exponential.glsl"
-#include "float_trigonometric.glsl"
-#include "casts.glsl"
-#include "storage.glsl"
-
-#define Integer int
-#define Unsigned uint
-#include "integer.glsl"
-#if HAS_INT64
-#undef Integer
-#undef Unsigned
-#define Integer int64_t
-#define Unsigned uint64_t
-#include "integer.glsl"
-#endif
-
-#if RESULT_BITS == 64
-#define Bits uvec2
-#else
-#define Bits uint
-#endif
+#include "scalar.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 layout(std140, binding = 0) uniform Parameters { uvec4 parameters[PARAMETER_VECTORS]; };
-layout(binding = 1) buffer Result { Bits result[]; };
 
-#include "generated"
+#if LANES * RESULT_BITS == 128
+layout(binding = 1) buffer Result { uvec4 result[]; };
+#elif LANES * RESULT_BITS == 64
+layout(binding = 1) buffer Result { uvec2 result[]; };
+#else
+layout(binding = 1) buffer Result { uint result[]; };
+#endif
 
-void main() {
-    uint count = parameters[0][0];
-    uint invocation = groupIndex() * GROUP_SIZE + gl_LocalInvocationIndex;
-    uint first = invocation * PER_INVOCATION;
-    if (first >= count) return;
-
-    uint address;
-#if PER_INVOCATION > 1
-    // Narrow elements in order: each invocation makes a whole word. Past the end, the last element is repeated.
-    uint word = 0u;
-    for (uint k = 0u; k < PER_INVOCATION; ++k) word |= compute(min(first + k, count - 1u), address) << k * RESULT_BITS;
-    result[invocation] = word;
-#elif RESULT_BITS < 32
-    // Other invocations own the rest of the word.
-    uint bits = compute(first, address);
+#if LANES == 4
+void store(uint address, uint a, uint b, uint c, uint d) {
+#if RESULT_BITS == 32
+    result[address >> 2] = uvec4(a, b, c, d);
+#elif RESULT_BITS == 16
+    result[address >> 2] = uvec2(a | b << 16, c | d << 16);
+#else
+    result[address >> 2] = a | b << 8 | c << 16 | d << 24;
+#endif
+}
+#elif RESULT_BITS == 64
+void store(uint address, uvec2 bits) { result[address] = bits; }
+#elif RESULT_BITS == 32
+void store(uint address, uint bits) { result[address] = bits; }
+#else
+// Other invocations own the rest of the word.
+void store(uint address, uint bits) {
     uint word = address / (32u / RESULT_BITS);
     uint shift = address * RESULT_BITS % 32u;
     atomicAnd(result[word], ~(((1u << RESULT_BITS) - 1u) << shift));
     atomicOr(result[word], bits << shift);
-#else
-    Bits bits = compute(first, address);
-    result[address] = bits;
+}
 #endif
+
+#include "generated"
+
+void main() {
+    uint first = (groupIndex() * GROUP_SIZE + gl_LocalInvocationIndex) * LANES;
+    if (first < parameters[0][0]) compute(first);
 }

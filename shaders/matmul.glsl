@@ -13,14 +13,17 @@ layout(std140, binding = 0) uniform Parameters {
 #if BATCH_AXES > 0
     BatchAxis batchAxes[BATCH_AXES];  // The fastest first.
 #endif
+#if PARAMETER_VECTORS > 0
+    uvec4 parameters[PARAMETER_VECTORS];
+#endif
 };
 
-struct Batch { uint left, right, result; };
-struct Row { uint left, result; };
+struct Batch { uint left, right, result, firstRow; };
+struct Row { uint left, result; uvec2 corner; };
 struct Term { uint left, right; };
 
 Batch batchAt(uint index) {
-    Batch batch = Batch(leftOffset, rightOffset, resultOffset);
+    Batch batch = Batch(leftOffset, rightOffset, resultOffset, index * product.rows);
 #if BATCH_AXES > 0
     for (int k = 0; k < BATCH_AXES; ++k) {
         uint position = takeAxis(index, batchAxes[k].size);
@@ -33,7 +36,8 @@ Batch batchAt(uint index) {
 }
 
 Row rowAt(Batch batch, uint index) {
-    return Row(batch.left + index * leftRowStride, batch.result + index * resultRowStride);
+    return Row(batch.left + index * leftRowStride, batch.result + index * resultRowStride,
+               uvec2(batch.firstRow + index, 0u));
 }
 
 Term termAt(uint index) { return Term(index * leftTermStride, index * rightTermStride); }

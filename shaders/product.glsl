@@ -5,12 +5,18 @@
 //     Batch batchAt(uint), Row rowAt(Batch, uint), Term termAt(uint)
 //     float leftAt(Row, Term), float rightAt(Batch, Term, uint column)
 //     float biasAt(Batch, uint column), uint resultAddress(Row, uint column)
+// A Row's `corner` is where its first column lies in the matrix of the epilogue, which the generated part then prints as
+//     float finish(float sum, uint row, uint column)
 
 #include "indices.glsl"
+#if HAS_EPILOGUE
+#include "scalar.glsl"
+#endif
 
 struct Product {
     uint firstTerm;
     uint endTerm;
+    uint terms;
     uint rows;
     uint columns;
     uvec4 columnBlocks;
@@ -32,5 +38,9 @@ uvec3 blockAt(uint index) {
 
 void storeSum(Batch batch, Row row, uint column, float sum) {
     uint address = resultAddress(row, column);
-    result[address] = sum + (product.firstTerm == 0u ? biasAt(batch, column) : result[address]);
+    sum += product.firstTerm == 0u ? biasAt(batch, column) : result[address];
+#if HAS_EPILOGUE
+    if (product.endTerm == product.terms) sum = finish(sum, row.corner.x, row.corner.y + column);
+#endif
+    result[address] = sum;
 }

@@ -1,5 +1,8 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#if HAS_INT64
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#endif
 
 // A workgroup for each square tile of the result, and an invocation for each 4×4 patch of that. The operands pass
 // through shared memory a few terms at a time; an invocation fetches for the rows and columns of its own patch.

@@ -14,7 +14,7 @@ function(suite name)
     target_link_libraries(${name} PRIVATE sw_test_support ${ARGN})
     target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem>)
     add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT SHAPEWIRE_VULKAN_VALIDATE=1)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT SHAPEWIRE_VULKAN_VALIDATE=1 XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)

@@ -27,6 +27,7 @@ struct Arguments {
     BackendKind backend = BackendKind::Auto;
     std::filesystem::path against;
     double tolerance = 1e-3;
+    int runs = 20;
     bool png = false;
     bool json = false;
     bool markdown = false;
@@ -37,6 +38,7 @@ int check(const Arguments& arguments);
 int run(const Arguments& arguments);
 int convert(const Arguments& arguments);
 int compare(const Arguments& arguments);
+int bench(const Arguments& arguments);
 int listOperators(const Arguments& arguments);
 int listDevices(const Arguments& arguments);
 

@@ -76,6 +76,15 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
         .add_option("--save-failure", arguments.output, "Write the first failing node and its inputs as a small graph")
         ->type_name("JSON");
 
+    CLI::App& timer = add("bench", "Time whole runs, and each kernel", bench);
+    addGraphArgument(timer, arguments);
+    addRunOptions(timer, arguments);
+    timer.add_option("--runs", arguments.runs, "How many runs to time, after warming up")
+        ->check(CLI::Range(1, 10'000'000).description(""))
+        ->capture_default_str()
+        ->type_name("N");
+    timer.footer("An input without data gets sample data.");
+
     CLI::App& lister = add("ops", "List the operators and their attributes", listOperators);
     lister.add_flag("--markdown", arguments.markdown, "Print the manual's operator reference")->excludes("--json");
     lister.add_flag("--schema", arguments.schema, "Print the JSON Schema of the graph file")->excludes("--markdown");

@@ -43,18 +43,13 @@ Fields writeOutputs(const Arguments& arguments, const Request& request, const Re
 int run(const Arguments& arguments) {
     const Graph graph = openGraph(arguments.graph);
     const Request request = makeRunRequest(graph, arguments);
-    if (request.observed.empty())
-        throw fileError(arguments.graph, R"(has no "output" node, so there is nothing to compute)");
+    requireOutputs(arguments.graph, request);
     Session session(arguments.backend);
     const Results results = session.run(graph, request);
     throwOnFailures(arguments.graph, results.failures);
     const Fields outputs = writeOutputs(arguments, request, results);
 
-    Value::List fallbacks;
-    for (const auto& [node, reason] : results.fallbacks) {
-        fallbacks.emplace_back(Fields{{"node", node}, {"reason", reason}});
-        printRemark("note", fmt::format("node {} ran on the CPU: {}", quote(node), reason));
-    }
+    const Value::List fallbacks = reportFallbacks(results.fallbacks);
     if (arguments.json) {
         printJson({{"backend", toString(session.kind())},
                    {"device", session.deviceName()},

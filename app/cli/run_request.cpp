@@ -34,6 +34,19 @@ InputPaths givenPaths(const Arguments& arguments, const std::vector<std::string_
 
 }  // namespace
 
+void requireOutputs(const std::filesystem::path& graph, const Request& request) {
+    if (request.observed.empty()) throw fileError(graph, R"(has no "output" node, so there is nothing to compute)");
+}
+
+Value::List reportFallbacks(const std::vector<NodeNote>& fallbacks) {
+    Value::List report;
+    for (const auto& [node, reason] : fallbacks) {
+        report.emplace_back(Fields{{"node", node}, {"reason", reason}});
+        printRemark("note", fmt::format("node {} ran on the CPU: {}", quote(node), reason));
+    }
+    return report;
+}
+
 void throwOnFailures(const std::filesystem::path& graph, const std::vector<NodeNote>& failures) {
     if (failures.empty()) return;
     std::string reasons;

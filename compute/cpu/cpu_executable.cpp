@@ -3,19 +3,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/cpu/dense/convolution.h"
-#include "compute/cpu/dense/matmul.h"
+#include "compute/cpu/dense/product_tasks.h"
 #include "compute/cpu/loop/loop_task.h"
+#include "compute/cpu/strip/strip_task.h"
 #include "compute/plan/arena.h"
+#include "core/tensor/stopwatch.h"
 
 namespace sw::cpu {
 namespace {
 
-std::unique_ptr<Task> makeTask(const plan::Plan& plan, const plan::Kernel& kernel, plan::BufferId result,
-                               const VectorKernels& kernels) {
-    if (const auto* loop = std::get_if<plan::LoopKernel>(&kernel)) return makeLoopTask(*loop, result, kernels);
-    if (const auto* conv = std::get_if<plan::ConvKernel>(&kernel)) return makeConvTask(plan, *conv, kernels);
-    return makeMatMulTask(plan, std::get<plan::MatMulKernel>(kernel));
+using Tasks = std::vector<std::unique_ptr<Task>>;
+
+Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKernels& kernels) {
+    Tasks tasks;
+    const auto add = [&]<typename Kernel>(const Kernel& kernel) {
+        if constexpr (std::is_same_v<Kernel, plan::LoopKernel>) {
+            std::unique_ptr<Task> strips = makeStripTask(plan, kernel, step.result, kernels);
+            tasks.push_back(strips ? std::move(strips) : makeLoopTask(kernel, step.result, kernels));
+        } else {
+            std::ranges::move(makeProductTasks(plan, productsOf(kernel), kernels), std::back_inserter(tasks));
+        }
+    };
+    for (const plan::Kernel& kernel : step.kernels) std::visit(add, kernel);
+    return tasks;
 }
 
 class CpuExecutable final : public plan::Executable {
@@ -37,10 +47,8 @@ public:
 
         int64_t scratchBytes = 0;
         for (const plan::Step& step : plan.steps) {
-            for (const plan::Kernel& kernel : step.kernels) {
-                tasks_.push_back(makeTask(plan, kernel, step.result, kernels));
-                scratchBytes = std::max(scratchBytes, tasks_.back()->scratchBytes());
-            }
+            for (const auto& task : steps_.emplace_back(makeTasks(plan, step, kernels)))
+                scratchBytes = std::max(scratchBytes, task->scratchBytes());
         }
         scratch_ = allocateBytes(scratchBytes);
     }
@@ -54,10 +62,14 @@ public:
     void run(const std::stop_token& stop) override {
         throwIfCancelled(stop);
         if (results_.empty()) allocateResults();
-        for (const auto& task : tasks_) {
-            task->run({buffers_.data(), scratch_.get()}, stop);
-            throwIfCancelled(stop);
-        }
+        for (const Tasks& tasks : steps_) runStep(tasks, stop);
+    }
+
+    std::vector<double> timeSteps(const std::stop_token& stop) override {
+        if (results_.empty()) allocateResults();
+        std::vector<double> times;
+        for (const Tasks& tasks : steps_) times.push_back(millisecondsOf([&] { runStep(tasks, stop); }));
+        return times;
     }
 
     std::vector<Tensor> takeOutputs() override { return std::exchange(results_, {}); }
@@ -68,6 +80,13 @@ private:
         DType dtype;
         int64_t count;
     };
+
+    void runStep(const Tasks& tasks, const std::stop_token& stop) {
+        for (const auto& task : tasks) {
+            task->run({buffers_.data(), scratch_.get()}, stop);
+            throwIfCancelled(stop);
+        }
+    }
 
     void allocateResults() {
         std::vector<Tensor> results;
@@ -81,7 +100,7 @@ private:
     std::vector<std::byte*> buffers_;
     std::vector<plan::BufferId> inputIds_;
     std::vector<Output> outputs_;
-    std::vector<std::unique_ptr<Task>> tasks_;
+    std::vector<Tasks> steps_;
 
     // The memory that `buffers_` points into.
     std::vector<Tensor> constants_;

@@ -13,6 +13,8 @@ struct Frame {
     /// Shared by all tasks, so it holds nothing from one run to the next.
     std::byte* scratch = nullptr;
 
+    float* floats(int32_t buffer) const { return reinterpret_cast<float*>(buffers[buffer]); }
+
     template <typename T = std::byte>
     T* scratchAt(int64_t offset) const {
         return reinterpret_cast<T*>(scratch + offset);
@@ -24,9 +26,11 @@ class ScratchLayout {
 public:
     static constexpr int64_t alignment = 64;
 
+    static constexpr int64_t padded(int64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+
     int64_t reserve(int64_t bytes) {
         const int64_t offset = byteCount_;
-        byteCount_ += (bytes + alignment - 1) / alignment * alignment;
+        byteCount_ += padded(bytes);
         return offset;
     }
     int64_t byteCount() const { return byteCount_; }

@@ -22,6 +22,8 @@ public:
     virtual void setInputs(const std::vector<Tensor>& inputs) = 0;
     /// Returns when the outputs are complete, in the backend's memory. May throw Cancelled.
     virtual void run(const std::stop_token& stop) = 0;
+    /// A run that gives the milliseconds of each step.
+    virtual std::vector<double> timeSteps(const std::stop_token& stop) = 0;
     /// A flat tensor for each of the plan's outputs. Later runs leave them alone.
     virtual std::vector<Tensor> takeOutputs() = 0;
 };

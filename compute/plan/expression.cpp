@@ -111,7 +111,9 @@ void Expression::pad(const prim::Pad& pad, Dims newDims) {
         guards.push_back(guardAlong(axis, dims.size(), -pad.before[axis], dims[axis]));
     }
     dims = std::move(newDims);
+    if (reduction) guardLoads(reduction->term, guards, reduction->dims.size());
     addGuards(program, dims, std::move(guards), pad.fill);
+    simplify();
 }
 
 void Expression::window(const prim::Window& window, Dims newDims) {

@@ -27,8 +27,8 @@ struct Expression {
     void slice(const prim::Slice& slice, Dims newDims);
     /// Returns false, and changes nothing, if some address would no longer be affine.
     bool reshape(const Dims& newDims);
-    /// These two are for an expression without a reduction.
     void pad(const prim::Pad& pad, Dims newDims);
+    /// For an expression without a reduction.
     void window(const prim::Window& window, Dims newDims);
 
     /// Calls `visitor` on every address and guard. Those of the reduction's term have its strides at their end.

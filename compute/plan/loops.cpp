@@ -27,9 +27,10 @@ void mergeAxes(Dims& dims, size_t first, const std::vector<Affine*>& affines) {
     dims = {1};
 }
 
-/// Axes of size 1 have no place in memory, and keep theirs in the order.
+}  // namespace
+
 AxisOrder orderByStrides(const Dims& dims, const Dims& strides) {
-    AxisOrder order = rowMajorOrder(dims.size());
+    AxisOrder order = allAxes(dims.size());
     AxisOrder moving;
     std::ranges::copy_if(order, std::back_inserter(moving), [&](int axis) { return dims[axis] > 1; });
     std::ranges::stable_sort(moving, std::greater(), [&](int axis) { return std::abs(strides[axis]); });
@@ -40,14 +41,8 @@ AxisOrder orderByStrides(const Dims& dims, const Dims& strides) {
     return order;
 }
 
-}  // namespace
-
-AxisOrder rowMajorOrder(size_t rank) {
-    return allAxes(rank);
-}
-
 AxisOrder channelsLastOrder(size_t rank) {
-    AxisOrder order = rowMajorOrder(rank);
+    AxisOrder order = allAxes(rank);
     std::rotate(order.begin() + 1, order.begin() + 2, order.end());
     return order;
 }
@@ -58,9 +53,28 @@ AxisOrder naturalOrder(const Expression& expression) {
         if (instruction.load.buffer == noBuffer) continue;
         const Dims& strides = instruction.load.address.strides;
         const auto isBroadcast = [&](int axis) { return dims[axis] > 1 && strides[axis] == 0; };
-        if (std::ranges::none_of(rowMajorOrder(dims.size()), isBroadcast)) return orderByStrides(dims, strides);
+        if (std::ranges::none_of(allAxes(dims.size()), isBroadcast)) return orderByStrides(dims, strides);
     }
-    return rowMajorOrder(dims.size());
+    return allAxes(dims.size());
+}
+
+AxisOrder orderForReshape(const Expression& expression, const Dims& newDims) {
+    const Dims& dims = expression.dims;
+    AxisOrder natural = naturalOrder(expression);
+    std::erase_if(natural, [&](int axis) { return dims[axis] == 1; });
+    // The axes that the reshape mixes with the fastest one lie between two places where both shapes have a boundary.
+    const Dims newStrides = rowMajorStrides(newDims);
+    const Dims strides = rowMajorStrides(dims);
+    const auto endsGroup = [&](int axis) {
+        return strides[axis] == 1 || std::ranges::count(newStrides, strides[axis]) > 0;
+    };
+    int first = natural.back();
+    int last = first;
+    while (first > 0 && !endsGroup(first - 1)) --first;
+    while (!endsGroup(last)) ++last;
+    AxisOrder order = allAxes(dims.size());
+    std::rotate(order.begin() + first, order.begin() + last + 1, order.end());
+    return order;
 }
 
 Dims denseStrides(const Dims& dims, const AxisOrder& order) {

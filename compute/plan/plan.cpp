@@ -5,23 +5,26 @@
 namespace sw::plan {
 namespace {
 
+void collectReads(const ScalarProgram& program, std::vector<BufferId>& buffers) {
+    for (const Instruction& instruction : program) {
+        if (instruction.load.buffer != noBuffer) buffers.push_back(instruction.load.buffer);
+    }
+}
+
 void collectReads(const LoopKernel& kernel, std::vector<BufferId>& buffers) {
-    const auto collect = [&](const ScalarProgram& program) {
-        for (const Instruction& instruction : program) {
-            if (instruction.load.buffer != noBuffer) buffers.push_back(instruction.load.buffer);
-        }
-    };
-    if (kernel.reduction) collect(kernel.reduction->term);
-    collect(kernel.program);
+    if (kernel.reduction) collectReads(kernel.reduction->term, buffers);
+    collectReads(kernel.program, buffers);
 }
 
 void collectReads(const ConvKernel& kernel, std::vector<BufferId>& buffers) {
     buffers.insert(buffers.end(), {kernel.data.buffer, kernel.weights.buffer});
     if (kernel.bias) buffers.push_back(kernel.bias->buffer);
+    collectReads(kernel.epilogue, buffers);
 }
 
 void collectReads(const MatMulKernel& kernel, std::vector<BufferId>& buffers) {
     buffers.insert(buffers.end(), {kernel.a.buffer, kernel.b.buffer});
+    collectReads(kernel.epilogue, buffers);
 }
 
 std::vector<BufferId> distinctReads(std::span<const Kernel> kernels) {
@@ -40,6 +43,14 @@ std::vector<BufferId> buffersReadBy(const Kernel& kernel) {
 
 std::vector<BufferId> buffersReadBy(const Step& step) {
     return distinctReads(step.kernels);
+}
+
+Dims matrixDims(const ConvKernel& kernel) {
+    return {elementCount(kernel.result.dims) / kernel.result.dims[1], kernel.result.dims[1]};
+}
+
+Dims matrixDims(const MatMulKernel& kernel) {
+    return {elementCount(kernel.result.dims) / kernel.result.dims.back(), kernel.result.dims.back()};
 }
 
 std::pair<int64_t, int64_t> rangeOf(const Affine& affine, const Dims& dims) {

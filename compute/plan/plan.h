@@ -97,20 +97,26 @@ struct Strided {
     Affine address;
 };
 
-/// As `prim::Conv`. The data and the result are dense and channels-last, and the weights and bias are row-major.
+/// As `prim::Conv`. The data's channels are contiguous. The result is a matrix with a row for each cell and a column
+/// for each channel: its columns are contiguous, and its rows evenly spaced.
 struct ConvKernel {
     prim::Conv geometry;
     Strided data;
     Strided weights;
     std::optional<Strided> bias;
     Strided result;
+    /// Unless empty, makes the float32 that is stored from the sum, which is its `Reduced`. Its loads have no guards,
+    /// and their axes are those of `matrixDims`.
+    ScalarProgram epilogue;
 };
 
-/// As `prim::MatMul`. One of each operand's last two strides is 1, and the result is row-major.
+/// As `prim::MatMul`. One of each operand's last two strides is 1. The result and the epilogue are as a convolution's,
+/// with the rows of the whole batch in one matrix.
 struct MatMulKernel {
     Strided a;
     Strided b;
     Strided result;
+    ScalarProgram epilogue;
 };
 
 using Kernel = std::variant<LoopKernel, ConvKernel, MatMulKernel>;
@@ -131,6 +137,9 @@ struct Buffer {
     int64_t byteCount() const { return count * byteSize(dtype); }
 };
 
+/// Whether work that spares later runs is worth its time and memory.
+enum class Runs : uint8_t { Once, Many };
+
 /// A buffer is a constant, an input, or the result of a step. One that no step touches may be empty or unused.
 struct Plan {
     std::vector<Buffer> buffers;
@@ -138,11 +147,16 @@ struct Plan {
     std::vector<Step> steps;
     /// Each is the result of a step, and stands here once.
     std::vector<BufferId> outputs;
+    Runs runs = Runs::Once;
 };
 
 /// Each once.
 std::vector<BufferId> buffersReadBy(const Kernel& kernel);
 std::vector<BufferId> buffersReadBy(const Step& step);
+
+/// The rows and columns of the result.
+Dims matrixDims(const ConvKernel& kernel);
+Dims matrixDims(const MatMulKernel& kernel);
 
 /// The least and greatest value of `affine` over the indices of `dims`.
 std::pair<int64_t, int64_t> rangeOf(const Affine& affine, const Dims& dims);

@@ -1,8 +1,10 @@
 #include "compute/plan/planner.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "compute/plan/epilogues.h"
 #include "compute/plan/folding.h"
 #include "compute/plan/fusion.h"
 #include "compute/plan/loops.h"
@@ -13,6 +15,56 @@ namespace {
 
 using prim::Definition;
 using prim::ValueId;
+
+/// Instructions that cost less to run a few times than their result costs to store and load.
+constexpr int longestRepeatedTerm = 8;
+
+bool isQuickOperation(ScalarOp op) {
+    using enum ScalarOp;
+    return op == Add || op == Sub || op == Mul || (op >= Min && op <= Select);
+}
+
+/// Whether it has a window along the axis on which its operand is contiguous. Its taps then stay cheap to load only
+/// while that axis is left as it is.
+bool slidesAlongRows(const Expression& expression) {
+    if (!expression.reduction) return false;
+    const Dims& taps = expression.reduction->dims;
+    return std::ranges::any_of(expression.reduction->term, [&](const Instruction& each) {
+        for (size_t k = 0; each.load.buffer != noBuffer && k < taps.size(); ++k)
+            if (taps[k] > 1 && each.load.address.strides[expression.dims.size() + k] == 1) return true;
+        return false;
+    });
+}
+
+/// Whether a reduction should be guarded rather than stored: it also runs, for nothing, under the padding.
+bool isWorthPadding(const Expression& reduced, const Dims& paddedDims) {
+    return !slidesAlongRows(reduced) && std::ssize(reduced.reduction->term) <= 2 * longestRepeatedTerm &&
+           elementCount(paddedDims) / 2 <= elementCount(reduced.dims);
+}
+
+/// A convolution reads zeros outside its data anyway, so it takes over a pad of zeros around the spatial axes.
+std::optional<Expression> withoutPadding(Expression data, prim::Conv& conv) {
+    const Load load = data.program.front().load;
+    if (conv.transposed || data.program.size() > 1 || load.guards.empty() || load.fill != Number(0.0))
+        return std::nullopt;
+    const size_t rank = data.dims.size();
+    Dims starts(rank);
+    Dims ends = data.dims;
+    for (const auto& [position, limit] : load.guards) {
+        const auto axis = std::ranges::find(position.strides, 1) - position.strides.begin();
+        if (axis < 2 || axis == std::ssize(starts) || std::ranges::count(position.strides, 0) + 1 != std::ssize(starts))
+            return std::nullopt;
+        starts[axis] = std::max(starts[axis], -position.offset);
+        ends[axis] = std::min(ends[axis], limit - position.offset);
+        if (starts[axis] >= ends[axis]) return std::nullopt;
+    }
+    for (size_t axis = 2; axis < rank; ++axis) {
+        conv.axes[axis - 2].before += starts[axis];
+        ends[axis] -= starts[axis];
+    }
+    data.slice({starts, Dims(rank, 1)}, ends);
+    return data;
+}
 
 bool liesAs(const Expression& expression, const Dims& strides) {
     const Load* load = expression.plainLoad();
@@ -25,14 +77,14 @@ bool liesAs(const Expression& expression, const Dims& strides) {
 /// Walks the program forwards, holding each value as an expression until something needs it in memory.
 class Planner {
 public:
-    explicit Planner(const prim::Program& program) : program_(program), values_(program.values.size()) {}
+    Planner(const prim::Program& program, Runs runs)
+        : program_(program), values_(program.values.size()), isOutput_(program.values.size()), plan_{.runs = runs} {}
 
     Planned run() {
-        const std::vector<bool> stored = chooseStoredValues(program_);
+        const std::vector<bool> stored = chooseStoredValues(program_, plan_.runs);
         const std::vector<bool> needed = prim::neededBy(program_, program_.outputs);
-        std::vector<bool> isOutput(values_.size());
         std::vector<ValueId> lastReader(values_.size());
-        for (ValueId output : program_.outputs) isOutput[output] = true;
+        for (ValueId output : program_.outputs) isOutput_[output] = true;
         for (ValueId id = 0; id < std::ssize(values_); ++id) {
             for (ValueId operand : program_.values[id].operands) lastReader[operand] = id;
         }
@@ -45,7 +97,7 @@ public:
             value =
                 std::visit([&](const auto& primitive) { return express(primitive, definition); }, definition.primitive);
             if (!definition.operands.empty() && !value.plainLoad()) value.addOrigins({definition.origin});
-            if (isOutput[id]) {
+            if (isOutput_[id]) {
                 bufferOf[id] = storeWhole(value, definition.origin);
             } else if (stored[id]) {
                 ensureStored(value);
@@ -68,6 +120,7 @@ private:
         for (const Step& step : plan_.steps) {
             if (wanted[step.result]) plan_.outputs.push_back(step.result);
         }
+        attachEpilogues(plan_);
         planned.plan = std::move(plan_);
         return planned;
     }
@@ -85,7 +138,7 @@ private:
         while (kernel.reduction && elementCount(kernel.reduction->dims) > maxReduction) {
             Expression partial = splitReduction(kernel, static_cast<BufferId>(plan_.buffers.size()));
             partial.origins = expression.origins;
-            store(partial, rowMajorOrder(partial.dims.size()));
+            store(partial, allAxes(partial.dims.size()));
         }
         return kernel;
     }
@@ -121,7 +174,7 @@ private:
             last.kind == Instruction::Kind::Literal && elementCount(expression.dims) == 1) {
             return addBuffer(last.dtype, {}, Tensor::filled(last.dtype, {}, last.literal));
         }
-        const AxisOrder order = rowMajorOrder(expression.dims.size());
+        const AxisOrder order = allAxes(expression.dims.size());
         if (load && plan_.buffers[load->buffer].count != elementCount(expression.dims)) {
             expression.addOrigins({origin});
             store(expression, order);
@@ -143,7 +196,30 @@ private:
             const bool usable = (columnStride == 1 && rowStride >= columns) || (rowStride == 1 && columnStride >= rows);
             if (usable && std::ranges::min(address.strides) >= 0) return {load->buffer, expression.dims, address};
         }
-        return storeAs(expression, rowMajorOrder(rank), origin);
+        return storeAs(expression, allAxes(rank), origin);
+    }
+
+    /// In place if it is a view with no negative stride, and with a stride of 1 along `contiguous` if that is an axis.
+    Strided storeAsOperand(Expression& expression, std::optional<int> contiguous, const AxisOrder& order, Slot origin) {
+        const Load* load = expression.plainLoad();
+        const bool usable =
+            load && std::ranges::min(load->address.strides) >= 0 &&
+            (!contiguous || expression.dims[*contiguous] == 1 || load->address.strides[*contiguous] == 1);
+        return usable ? Strided{load->buffer, expression.dims, load->address} : storeAs(expression, order, origin);
+    }
+
+    /// Whether overlapping windows should each compute it anew. Maps of a product do better as its epilogue.
+    bool isWorthRepeating(const Expression& expression) const {
+        if (isWidenedLoad(expression.program)) return true;
+        const auto isQuick = [&](const Instruction& each) {
+            if (each.kind == Instruction::Kind::Apply) return isQuickOperation(each.op);
+            return each.dtype == DType::Float32 && each.load.guards.empty() && !products_.contains(each.load.buffer);
+        };
+        // With a few channels innermost, each tap would have to be gathered for every operand.
+        constexpr int64_t shortestRun = 16;
+        return std::ssize(expression.program) <= longestRepeatedTerm &&
+               std::ranges::all_of(expression.program, isQuick) &&
+               expression.dims[naturalOrder(expression).back()] >= shortestRun;
     }
 
     Strided addResult(const Definition& definition, const AxisOrder& order) {
@@ -176,13 +252,17 @@ private:
     Expression express(const prim::Reshape&, const Definition& definition) {
         Expression result = operand(definition, 0);
         if (result.reshape(definition.dims)) return result;
-        storeAs(operand(definition, 0), rowMajorOrder(result.dims.size()), definition.origin);
+        const AxisOrder order = isOutput_[&definition - program_.values.data()]
+                                    ? allAxes(result.dims.size())
+                                    : orderForReshape(result, definition.dims);
+        storeAs(operand(definition, 0), order, definition.origin);
         result = operand(definition, 0);
         result.reshape(definition.dims);
         return result;
     }
 
     Expression express(const prim::Transpose& transpose, const Definition& definition) {
+        if (slidesAlongRows(operand(definition, 0))) ensureStored(operand(definition, 0));
         Expression result = operand(definition, 0);
         result.transpose(transpose.axes);
         return result;
@@ -208,7 +288,7 @@ private:
 
     Expression express(const prim::Pad& pad, const Definition& definition) {
         Expression& data = operand(definition, 0);
-        if (data.reduction || !data.isWithinLimits()) ensureStored(data);
+        if (!data.isWithinLimits() || (data.reduction && !isWorthPadding(data, definition.dims))) ensureStored(data);
         Expression result = data;
         result.pad(pad, definition.dims);
         return result;
@@ -216,7 +296,8 @@ private:
 
     Expression express(const prim::Window& window, const Definition& definition) {
         Expression& data = operand(definition, 0);
-        if (data.reduction || !data.isWithinLimits()) ensureStored(data);
+        const bool repeatsWork = overlapOf(window, definition.dims) > 1 && !isWorthRepeating(data);
+        if (data.reduction || !data.isWithinLimits() || repeatsWork) ensureStored(data);
         Expression result = data;
         result.window(window, definition.dims);
         return result;
@@ -252,32 +333,38 @@ private:
         return addStep(result, std::move(kernels), all.origins);
     }
 
-    Expression express(const prim::Conv& conv, const Definition& definition) {
+    Expression express(prim::Conv conv, const Definition& definition) {
         const size_t rank = definition.dims.size();
-        ConvKernel kernel{conv, storeAs(operand(definition, 0), channelsLastOrder(rank), definition.origin),
-                          storeAs(operand(definition, 1), rowMajorOrder(rank), definition.origin)};
+        std::optional<Expression> unpadded = withoutPadding(operand(definition, 0), conv);
+        Expression& data = unpadded ? *unpadded : operand(definition, 0);
+        ConvKernel kernel{conv, storeAsOperand(data, 1, channelsLastOrder(rank), definition.origin),
+                          storeAsOperand(operand(definition, 1), {}, allAxes(rank), definition.origin)};
         if (definition.operands.size() > 2) kernel.bias = storeAs(operand(definition, 2), {0}, definition.origin);
         kernel.result = addResult(definition, channelsLastOrder(rank));
+        products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
     }
 
     Expression express(const prim::MatMul&, const Definition& definition) {
         const MatMulKernel kernel{storeAsMatrices(operand(definition, 0), definition.origin),
                                   storeAsMatrices(operand(definition, 1), definition.origin),
-                                  addResult(definition, rowMajorOrder(definition.dims.size()))};
+                                  addResult(definition, allAxes(definition.dims.size()))};
+        products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
     }
 
     const prim::Program& program_;
     std::vector<Expression> values_;
+    std::vector<bool> isOutput_;
+    std::set<BufferId> products_;
     Plan plan_;
 };
 
 }  // namespace
 
-Planned makePlan(prim::Program program) {
+Planned makePlan(prim::Program program, Runs runs) {
     foldConstants(program);
-    return Planner(program).run();
+    return Planner(program, runs).run();
 }
 
 }  // namespace sw::plan

@@ -13,6 +13,6 @@ struct Planned {
 };
 
 /// Folds small constants, fuses maps and views into each other and into windows, and splits long reductions.
-Planned makePlan(prim::Program program);
+Planned makePlan(prim::Program program, Runs runs = Runs::Once);
 
 }  // namespace sw::plan

@@ -29,6 +29,24 @@ int appendShared(ScalarProgram& program, const ScalarProgram& part) {
     return positions.back();
 }
 
+bool isWidenedLoad(const ScalarProgram& program) {
+    return program.front().kind == Kind::Load &&
+           (program.size() == 1 ||
+            (program.size() == 2 && program[1].kind == Kind::Apply && program[1].op == ScalarOp::Cast));
+}
+
+void guardLoads(ScalarProgram& program, const std::vector<Guard>& guards, size_t furtherAxes) {
+    for (Instruction& instruction : program) {
+        if (instruction.kind != Kind::Load) continue;
+        Load& load = instruction.load;
+        if (load.guards.empty()) load.fill = Number(0).castTo(instruction.dtype);
+        for (Guard guard : guards) {
+            guard.position.strides.resize(guard.position.strides.size() + furtherAxes);
+            load.guards.push_back(std::move(guard));
+        }
+    }
+}
+
 void addGuards(ScalarProgram& program, const Dims& dims, std::vector<Guard> guards, Number fill) {
     dropNeedlessGuards(guards, dims);
     if (guards.empty()) return;
@@ -36,18 +54,14 @@ void addGuards(ScalarProgram& program, const Dims& dims, std::vector<Guard> guar
 
     // A load, perhaps widened, carries the fill itself if its own type can.
     Instruction& first = program.front();
-    const bool isWidenedLoad = program.size() == 2 && program[1].kind == Kind::Apply && program[1].op == ScalarOp::Cast;
     const Number narrowFill = fill.castTo(first.dtype);
-    const bool carriesFill = first.kind == Kind::Load && (program.size() == 1 || isWidenedLoad) &&
-                             narrowFill.castTo(dtype) == fill &&
+    const bool carriesFill = isWidenedLoad(program) && narrowFill.castTo(dtype) == fill &&
                              (first.load.guards.empty() || first.load.fill == narrowFill);
-    for (Instruction& instruction : program) {
-        if (instruction.kind != Kind::Load) continue;
-        Load& load = instruction.load;
-        if (load.guards.empty()) load.fill = carriesFill ? narrowFill : Number(0).castTo(instruction.dtype);
-        load.guards.insert(load.guards.end(), guards.begin(), guards.end());
+    guardLoads(program, guards, 0);
+    if (carriesFill) {
+        first.load.fill = narrowFill;
+        return;
     }
-    if (carriesFill) return;
 
     const int value = static_cast<int>(program.size()) - 1;
     const Load inside{.address = {1, Dims(dims.size())}, .guards = std::move(guards), .fill = 0};

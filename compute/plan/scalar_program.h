@@ -19,6 +19,12 @@ int appendShared(ScalarProgram& program, const ScalarProgram& part);
 /// Makes the program give `fill`, and read nothing, wherever a guard fails. It grows by at most three instructions.
 void addGuards(ScalarProgram& program, const Dims& dims, std::vector<Guard> guards, Number fill);
 
+/// Whether it is one load, perhaps with a cast.
+bool isWidenedLoad(const ScalarProgram& program);
+
+/// Makes each load give 0, and read nothing, wherever a guard fails. The guards lack the last `furtherAxes` strides.
+void guardLoads(ScalarProgram& program, const std::vector<Guard>& guards, size_t furtherAxes);
+
 /// Drops guards that always hold, and zeroes the strides of axes of size 1, so that equal loads look equal.
 void simplifyLoads(ScalarProgram& program, const Dims& dims);
 

@@ -74,10 +74,15 @@ private:
                 wanted.outputs.push_back(definition.operands[1]);
         }
         const std::vector<ValueId> ids = wanted.outputs;
-        const plan::Planned planned = plan::makePlan(std::move(wanted));
-        const SplitRun done = runSplit(planned.plan, lowered_.inputs, nullptr, *cpu::makeBackend(), stop_);
-        for (size_t k = 0; k < ids.size(); ++k)
-            tensors_[ids[k]] = done.buffers[planned.results[k]]->reshaped(program_.values[ids[k]].dims);
+        plan::Planned planned = plan::makePlan(std::move(wanted));
+        const auto cpu = cpu::makeBackend();
+        SplitRun run(std::move(planned.plan), nullptr, *cpu);
+        run.setInputs(lowered_.inputs);
+        run.run(stop_);
+        for (size_t k = 0; const Tensor& flat : run.take(planned.results, stop_)) {
+            const ValueId id = ids[k++];
+            tensors_[id] = flat.reshaped(program_.values[id].dims);
+        }
     }
 
     std::string arithmeticOf(Source source, int64_t cell) const {

@@ -41,12 +41,15 @@ public:
     /// Never Auto.
     BackendKind kind() const { return kind_; }
     std::string deviceName() const;
+    plan::Backend& cpu() { return *cpu_; }
+    /// Null if everything runs on the CPU.
+    plan::Backend* device() { return device_.get(); }
 
     /// Computes all that can be computed. Throws Cancelled, or Error if the run as a whole cannot be done.
     Results run(const Graph& graph, const Request& request, const std::stop_token& stop = {});
 
-    /// The milliseconds that each node takes when its results are stored, by id. The reference cannot be timed so, and
-    /// gives the CPU's.
+    /// Milliseconds by id: each kernel's, shared evenly among its nodes. The reference has no kernels, and gives the
+    /// CPU's.
     std::map<std::string, double> timeNodes(const Graph& graph, Request request, const std::stop_token& stop = {});
 
 private:

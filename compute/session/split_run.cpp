@@ -1,98 +1,165 @@
 #include "compute/session/split_run.h"
 
-#include <chrono>
-#include <set>
+#include <algorithm>
+#include <utility>
 
 namespace sw {
-namespace {
 
 using plan::BufferId;
 
-class SplitRunner {
-public:
-    SplitRunner(const plan::Plan& plan, const std::vector<Tensor>& inputs, const std::stop_token& stop, Timing timing)
-        : plan_(plan), stop_(stop), timing_(timing), lastReader_(plan.buffers.size()) {
-        for (const plan::Buffer& buffer : plan.buffers) result.buffers.push_back(buffer.constant);
-        for (size_t k = 0; k < inputs.size(); ++k) result.buffers[plan.inputs[k]] = inputs[k];
-        for (size_t step = 0; step < plan.steps.size(); ++step) {
-            for (BufferId buffer : plan::buffersReadBy(plan.steps[step])) lastReader_[buffer] = step;
-        }
-        for (BufferId kept : plan.inputs) lastReader_[kept] = plan.steps.size();
-        for (BufferId kept : plan.outputs) lastReader_[kept] = plan.steps.size();
+SplitRun::SplitRun(plan::Plan plan, plan::Backend* device, plan::Backend& cpu)
+    : plan_(std::move(plan)), device_(device), cpu_(&cpu) {
+    for (size_t step = 0; step < plan_.steps.size(); ++step) {
+        obstacles_.push_back(device ? device->obstacle(plan_, plan_.steps[step]) : std::nullopt);
+        const bool onDevice = device && !obstacles_.back();
+        if (parts_.empty() || parts_.back().onDevice != onDevice)
+            parts_.push_back(
+                {.begin = step, .end = step, .onDevice = onDevice, .collectsAtOnce = plan_.runs == plan::Runs::Once});
+        ++parts_.back().end;
     }
+    connectParts();
+}
 
-    /// Runs steps `begin` to `end` as a plan of their own, between tensors on the host.
-    void run(size_t begin, size_t end, plan::Backend& backend) {
-        plan::Plan part{plan_.buffers, {}, {plan_.steps.begin() + begin, plan_.steps.begin() + end}};
+void SplitRun::connectParts() {
+    std::vector<Part*> writers(plan_.buffers.size());
+    std::vector<bool> leavesPart(plan_.buffers.size());
+    for (BufferId output : plan_.outputs) leavesPart[output] = true;
+    for (Part& part : parts_) {
         std::set<BufferId> fromHost;
-        for (const plan::Step& step : part.steps) {
-            for (BufferId buffer : plan::buffersReadBy(step)) {
-                if (result.buffers[buffer] && !plan_.buffers[buffer].constant) fromHost.insert(buffer);
+        for (size_t step = part.begin; step < part.end; ++step) {
+            for (BufferId buffer : plan::buffersReadBy(plan_.steps[step])) {
+                if (plan_.buffers[buffer].constant || writers[buffer] == &part) continue;
+                fromHost.insert(buffer);
+                if (writers[buffer])
+                    leavesPart[buffer] = part.readsEarlierPart = writers[buffer]->collectsAtOnce = true;
             }
-            if (lastReader_[step.result] >= end) part.outputs.push_back(step.result);
+            writers[plan_.steps[step].result] = &part;
         }
         part.inputs.assign(fromHost.begin(), fromHost.end());
+    }
+    for (const plan::Step& step : plan_.steps)
+        if (leavesPart[step.result]) writers[step.result]->outputs.push_back(step.result);
+
+    std::set<BufferId> stillNeeded(plan_.outputs.begin(), plan_.outputs.end());
+    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
+        for (BufferId buffer : part->inputs)
+            if (writers[buffer] && stillNeeded.insert(buffer).second) part->spent.push_back(buffer);
+    }
+}
+
+void SplitRun::setInputs(const std::vector<Tensor>& inputs) {
+    for (size_t k = 0; k < inputs.size(); ++k) onHost_.insert_or_assign(plan_.inputs[k], inputs[k]);
+    for (Part& part : parts_) part.hasInputs = false;
+}
+
+void SplitRun::run(const std::stop_token& stop) {
+    runParts(false, stop);
+}
+
+std::vector<double> SplitRun::timeSteps(const std::stop_token& stop) {
+    return runParts(true, stop);
+}
+
+std::vector<double> SplitRun::runParts(bool timed, const std::stop_token& stop) {
+    std::vector<double> times;
+    for (Part& part : parts_) {
+        std::vector<double> own;
+        try {
+            own = runPart(part, timed, stop);
+        } catch (const plan::DeviceFailure& failure) {
+            moveToCpu(part, failure.what());
+            own = runPart(part, timed, stop);
+        }
+        times.insert(times.end(), own.begin(), own.end());
+    }
+    return times;
+}
+
+std::vector<double> SplitRun::runPart(Part& part, bool timed, const std::stop_token& stop) {
+    if (!part.executable) {
+        for (size_t step = part.begin; step < part.end; ++step)
+            if (obstacles_[step]) noteFallback(step, *obstacles_[step]);
+        const auto steps = plan_.steps.begin();
+        part.executable =
+            (part.onDevice ? device_ : cpu_)
+                ->prepare(
+                    {plan_.buffers, part.inputs, {steps + part.begin, steps + part.end}, part.outputs, plan_.runs});
+    }
+    if (!part.hasInputs || part.readsEarlierPart) {
         std::vector<Tensor> inputs;
-        for (BufferId buffer : part.inputs) inputs.push_back(*result.buffers[buffer]);
+        for (BufferId buffer : part.inputs) inputs.push_back(onHost_.at(buffer));
+        part.executable->setInputs(inputs);
+        part.hasInputs = true;
+    }
+    std::vector<double> times;
+    if (timed) {
+        times = part.executable->timeSteps(stop);
+    } else {
+        part.executable->run(stop);
+    }
+    if (part.collectsAtOnce) collect(part);
+    return times;
+}
 
-        const auto executable = backend.prepare(part);
-        executable->setInputs(inputs);
-        executable->run(stop_);
-        if (timing_ == Timing::EachStep) {
-            const auto start = std::chrono::steady_clock::now();
-            executable->run(stop_);
-            result.milliseconds.push_back(
-                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-        }
-        const std::vector<Tensor> outputs = executable->takeOutputs();
-        for (size_t k = 0; k < outputs.size(); ++k) result.buffers[part.outputs[k]] = outputs[k];
-        for (BufferId buffer : part.inputs) {
-            if (lastReader_[buffer] < end) result.buffers[buffer].reset();
+void SplitRun::collect(Part& part) {
+    const std::vector<Tensor> outputs = part.executable->takeOutputs();
+    for (size_t k = 0; k < outputs.size(); ++k) onHost_.insert_or_assign(part.outputs[k], outputs[k]);
+    if (plan_.runs == plan::Runs::Many) return;
+    part.executable.reset();
+    for (BufferId buffer : part.spent) onHost_.erase(buffer);
+}
+
+std::vector<Tensor> SplitRun::take(const std::vector<BufferId>& buffers, const std::stop_token& stop) {
+    for (Part& part : parts_) {
+        if (part.collectsAtOnce) continue;
+        try {
+            collect(part);
+        } catch (const plan::DeviceFailure& failure) {
+            moveToCpu(part, failure.what());
+            runPart(part, false, stop);
+            collect(part);
         }
     }
-
-    void noteFallback(size_t step, const std::string& reason) {
-        for (Slot origin : plan_.steps[step].origins) {
-            if (noted_.insert(origin).second) result.fallbacks.push_back({origin, reason});
-        }
+    std::vector<Tensor> tensors;
+    for (BufferId buffer : buffers) {
+        const std::optional<Tensor>& constant = plan_.buffers[buffer].constant;
+        tensors.push_back(constant ? *constant : onHost_.at(buffer));
     }
+    for (BufferId output : plan_.outputs) onHost_.erase(output);
+    return tensors;
+}
 
-    SplitRun result;
+void SplitRun::moveToCpu(Part& part, const std::string& reason) {
+    std::fill(obstacles_.begin() + part.begin, obstacles_.begin() + part.end, reason);
+    part.onDevice = part.hasInputs = false;
+    part.executable.reset();
+}
 
-private:
-    const plan::Plan& plan_;
-    const std::stop_token& stop_;
-    Timing timing_;
-    std::vector<size_t> lastReader_;
-    std::set<Slot> noted_;
-};
+void SplitRun::noteFallback(size_t step, const std::string& reason) {
+    for (Slot origin : plan_.steps[step].origins)
+        if (noted_.insert(origin).second) fallbacks_.emplace_back(origin, reason);
+}
 
-}  // namespace
-
-SplitRun runSplit(const plan::Plan& plan, const std::vector<Tensor>& inputs, plan::Backend* device, plan::Backend& cpu,
-                  const std::stop_token& stop, Timing timing) {
-    SplitRunner runner(plan, inputs, stop, timing);
-    std::vector<std::optional<std::string>> obstacles;
-    obstacles.reserve(plan.steps.size());
-    for (const plan::Step& step : plan.steps) obstacles.push_back(device ? device->obstacle(plan, step) : std::nullopt);
-
-    for (size_t begin = 0, end = 0; begin < obstacles.size(); begin = end) {
-        ++end;
-        while (timing == Timing::Off && end < obstacles.size() &&
-               obstacles[end].has_value() == obstacles[begin].has_value())
-            ++end;
-        if (device && !obstacles[begin]) {
-            try {
-                runner.run(begin, end, *device);
-                continue;
-            } catch (const plan::DeviceFailure& failure) {
-                std::fill(obstacles.begin() + begin, obstacles.begin() + end, failure.what());
-            }
-        }
-        for (size_t step = begin; device && step < end; ++step) runner.noteFallback(step, *obstacles[step]);
-        runner.run(begin, end, cpu);
+void foldConstantSteps(plan::Plan& plan, plan::Backend& cpu, const std::stop_token& stop) {
+    std::vector<bool> isFixed;
+    for (const plan::Buffer& buffer : plan.buffers) isFixed.push_back(buffer.constant.has_value());
+    std::vector<bool> isWanted(plan.buffers.size());
+    for (BufferId output : plan.outputs) isWanted[output] = true;
+    plan::Plan fixed{plan.buffers};
+    for (plan::Step& step : std::exchange(plan.steps, {})) {
+        const std::vector<BufferId> reads = plan::buffersReadBy(step);
+        isFixed[step.result] = std::ranges::all_of(reads, [&](BufferId read) { return isFixed[read]; });
+        for (BufferId read : reads) isWanted[read] = isWanted[read] || !isFixed[step.result];
+        (isFixed[step.result] ? fixed : plan).steps.push_back(std::move(step));
     }
-    return std::move(runner.result);
+    for (const plan::Step& step : fixed.steps)
+        if (isWanted[step.result]) fixed.outputs.push_back(step.result);
+    std::erase_if(plan.outputs, [&](BufferId output) { return isFixed[output]; });
+
+    SplitRun once(std::move(fixed), nullptr, cpu);
+    once.run(stop);
+    const std::vector<BufferId>& folded = once.plan().outputs;
+    for (size_t k = 0; const Tensor& value : once.take(folded, stop)) plan.buffers[folded[k++]].constant = value;
 }
 
 }  // namespace sw

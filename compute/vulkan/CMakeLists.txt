@@ -7,9 +7,9 @@ find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
 room(sw_vulkan
     PUBLIC sw_plan
-    PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits Threads::Threads ${CMAKE_DL_LIBS})
+    PRIVATE sw_io glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(sw_vulkan SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})
-target_compile_definitions(sw_vulkan PUBLIC VK_NO_PROTOTYPES)
+target_compile_definitions(sw_vulkan PUBLIC VK_NO_PROTOTYPES PRIVATE SHAPEWIRE_VERSION="${PROJECT_VERSION}")
 
 # Embedded while configuring, so that a tree that is only linted has them too.
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)

@@ -7,10 +7,10 @@ namespace sw::vulkan {
 
 /// An open device and what its executables share. They keep it alive, as the backend replaces one that is lost.
 struct Context {
-    explicit Context(Options options) : device(std::move(options)) {}
+    explicit Context(const Options& options) : device(options), pipelines(device, options.cacheFolder) {}
 
     Device device;
-    PipelineCache pipelines{device};
+    PipelineCache pipelines;
     Staging staging{device};
 };
 

@@ -5,7 +5,9 @@
 #include "compute/vulkan/api/command_buffer.h"
 #include "compute/vulkan/api/descriptor_pool.h"
 #include "compute/vulkan/hazards.h"
+#include "compute/vulkan/pieces.h"
 #include "compute/vulkan/rounding.h"
+#include "core/tensor/stopwatch.h"
 
 namespace sw::vulkan {
 namespace {
@@ -39,7 +41,7 @@ public:
             outputs_.push_back(portOf(plan.buffers[id], placement.regions[id]));
         uploadConstants(plan, placement);
         compile(plan, placement);
-        record();
+        submissions_ = record(launches_);
     }
 
     void setInputs(const std::vector<Tensor>& inputs) override {
@@ -52,11 +54,17 @@ public:
         context_->staging.upload(uploads);
     }
 
-    void run(const std::stop_token& stop) override {
-        for (const CommandBuffer& submission : submissions_) {
-            throwIfCancelled(stop);
-            submission.run();
+    void run(const std::stop_token& stop) override { submit(submissions_, stop); }
+
+    std::vector<double> timeSteps(const std::stop_token& stop) override {
+        std::vector<double> times;
+        for (size_t step = 0; step + 1 < stepStarts_.size(); ++step) {
+            if (step == stepSubmissions_.size())
+                stepSubmissions_.push_back(
+                    record(std::span(launches_).first(stepStarts_[step + 1]).subspan(stepStarts_[step])));
+            times.push_back(millisecondsOf([&] { submit(stepSubmissions_[step], stop); }));
         }
+        return times;
     }
 
     std::vector<Tensor> takeOutputs() override {
@@ -101,23 +109,34 @@ private:
         context_->staging.upload(uploads);
     }
 
+    void addLaunches(const Piece& piece, plan::BufferId result, const Placement& placement,
+                     std::vector<std::byte>& parameters) {
+        const auto bound = [&](plan::BufferId id) {
+            const auto [offset, byteCount] = piece.bindings.at(id);
+            return Region{placement.regions[id]->block, placement.regions[id]->offset + offset, byteCount};
+        };
+        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, piece.result)) {
+            const std::span<const std::byte> bytes = dispatch.parameters.bytes();
+            parameters.resize(roundUp(std::ssize(parameters), context_->device.limits().offsetAlignment));
+            Launch launch{.pipeline = context_->pipelines.pipelineFor(dispatch),
+                          .parameterOffset = std::ssize(parameters),
+                          .parameterBytes = std::ssize(bytes),
+                          .result = bound(result),
+                          .groupCount = dispatch.groupCount,
+                          .work = dispatch.work};
+            for (const plan::BufferId id : dispatch.reads) launch.reads.push_back(bound(id));
+            launches_.push_back(std::move(launch));
+            parameters.insert(parameters.end(), bytes.begin(), bytes.end());
+        }
+    }
+
     /// Makes the launches, and uploads the parameters of them all.
     void compile(const plan::Plan& plan, const Placement& placement) {
         std::vector<std::byte> parameters;
         for (const plan::Step& step : plan.steps) {
-            for (const Dispatch& dispatch : dispatchesOf(plan, step)) {
-                const std::span<const std::byte> bytes = dispatch.parameters.bytes();
-                parameters.resize(roundUp(std::ssize(parameters), context_->device.limits().offsetAlignment));
-                Launch launch{.pipeline = context_->pipelines.pipelineFor(dispatch),
-                              .parameterOffset = std::ssize(parameters),
-                              .parameterBytes = std::ssize(bytes),
-                              .result = *placement.regions[step.result],
-                              .groupCount = dispatch.groupCount,
-                              .work = dispatch.work};
-                for (const plan::BufferId id : dispatch.reads) launch.reads.push_back(*placement.regions[id]);
-                launches_.push_back(std::move(launch));
-                parameters.insert(parameters.end(), bytes.begin(), bytes.end());
-            }
+            for (const Piece& piece : piecesOf(plan, step, context_->device.limits()))
+                addLaunches(piece, step.result, placement, parameters);
+            stepStarts_.push_back(launches_.size());
         }
         context_->pipelines.trim();
         if (parameters.empty()) return;
@@ -125,12 +144,13 @@ private:
         context_->staging.upload({{parameters.data(), parameters_->range(0, parameters.size())}});
     }
 
-    void record() {
+    std::vector<CommandBuffer> record(std::span<const Launch> launches) {
+        std::vector<CommandBuffer> submissions;
         Hazards hazards;
         double work = 0;
-        for (const Launch& launch : launches_) {
-            if (submissions_.empty() || work > context_->device.limits().workPerSubmission) {
-                submissions_.emplace_back(context_->device);
+        for (const Launch& launch : launches) {
+            if (submissions.empty() || work > context_->device.limits().workPerSubmission) {
+                submissions.emplace_back(context_->device);
                 hazards = {};
                 work = 0;
             }
@@ -138,12 +158,20 @@ private:
                                rangeOf(launch.result)};
             for (const Region& read : launch.reads) ranges.push_back(rangeOf(read));
 
-            CommandBuffer& commands = submissions_.back();
+            CommandBuffer& commands = submissions.back();
             if (hazards.needsBarrierBefore(launch.reads, launch.result)) commands.barrier();
             commands.dispatch(*launch.pipeline, descriptors_.bind(*launch.pipeline, ranges), launch.groupCount);
             work += launch.work;
         }
-        for (CommandBuffer& submission : submissions_) submission.finishRecording();
+        for (CommandBuffer& submission : submissions) submission.finishRecording();
+        return submissions;
+    }
+
+    static void submit(const std::vector<CommandBuffer>& submissions, const std::stop_token& stop) {
+        for (const CommandBuffer& submission : submissions) {
+            throwIfCancelled(stop);
+            submission.run();
+        }
     }
 
     std::shared_ptr<Context> context_;
@@ -152,8 +180,12 @@ private:
     std::vector<Port> inputs_;
     std::vector<Port> outputs_;
     std::vector<Launch> launches_;
+    /// The first launch of each step, and the end of the last.
+    std::vector<size_t> stepStarts_{0};
     DescriptorPool descriptors_;
     std::vector<CommandBuffer> submissions_;
+    /// Each step by itself, recorded when it is first timed.
+    std::vector<std::vector<CommandBuffer>> stepSubmissions_;
 };
 
 }  // namespace

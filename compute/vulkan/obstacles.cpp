@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/pieces.h"
 #include "compute/vulkan/placement.h"
 
 namespace sw::vulkan {
@@ -13,12 +14,9 @@ namespace {
 constexpr int64_t maxIndex = std::numeric_limits<int32_t>::max();
 
 std::optional<std::string> obstacleOf(const plan::Buffer& buffer, const Limits& limits) {
-    const int64_t mostBytes = std::min(limits.bindingBytes, limits.allocationBytes);
-    if (buffer.byteCount() > mostBytes || boundBytes(buffer) > mostBytes)
-        return fmt::format("a tensor of {} is larger than the {} that the device can bind",
-                           describeBytes(buffer.byteCount()), describeBytes(mostBytes));
-    if (buffer.count > maxIndex)
-        return fmt::format("a tensor of {} elements is too long for the device's 32-bit indices", buffer.count);
+    if (buffer.byteCount() > limits.allocationBytes || boundBytes(buffer) > limits.allocationBytes)
+        return fmt::format("a tensor of {} is larger than the {} that the device can allocate at once",
+                           describeBytes(buffer.byteCount()), describeBytes(limits.allocationBytes));
     return std::nullopt;
 }
 
@@ -46,8 +44,14 @@ std::optional<std::string> findObstacle(const plan::Plan& plan, const plan::Step
     if (auto obstacle = obstacleOf(plan.buffers[step.result], limits)) return obstacle;
     for (const plan::BufferId id : plan::buffersReadBy(step))
         if (auto obstacle = obstacleOf(plan.buffers[id], limits)) return obstacle;
-    for (const Dispatch& dispatch : dispatchesOf(plan, step))
-        if (auto obstacle = obstacleOf(dispatch, limits)) return obstacle;
+    const std::vector<Piece> pieces = piecesOf(plan, step, limits);
+    if (pieces.empty())
+        return fmt::format("it reads across more of a tensor than the {} that the device can bind",
+                           describeBytes(limits.bindingBytes));
+    for (const Piece& piece : pieces) {
+        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, piece.result))
+            if (auto obstacle = obstacleOf(dispatch, limits)) return obstacle;
+    }
     return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string_view>
 
@@ -26,8 +27,11 @@ struct Limits {
 
 enum class Fault { None, OutOfMemory, DeviceLost };
 
-/// Lets tests stand in for a smaller or a failing device.
 struct Options {
+    /// Where compiled shaders outlast the process. Empty for nowhere.
+    std::filesystem::path cacheFolder;
+
+    // These let tests stand in for a smaller or a failing device.
     std::function<void(Limits&)> tighten;
     /// Hears the name of each Vulkan command that creates, records or submits. Where that command can fail, a fault
     /// takes its place.

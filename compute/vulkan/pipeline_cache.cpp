@@ -1,12 +1,21 @@
 #include "compute/vulkan/pipeline_cache.h"
 
+#include <fmt/core.h>
+
 namespace sw::vulkan {
 
 std::shared_ptr<const Pipeline> PipelineCache::pipelineFor(const Dispatch& dispatch) {
     if (const auto found = pipelines_.find(dispatch.shader); found != pipelines_.end()) return found->second;
-    const std::vector<uint32_t> spirv =
-        withStrictFloats(compileShader(dispatch.shader), device_->physical().floatControls);
-    auto pipeline = std::make_shared<const Pipeline>(createPipeline(*device_, spirv, dispatch.bindingCount()));
+    const PhysicalDevice& physical = device_->physical();
+    const ShaderSource& source = dispatch.shader;
+    const std::string key = fmt::format("{} {} {}\n{}\n{}{}", SHAPEWIRE_VERSION, physical.cacheIdentity,
+                                        shaderFilesHash(), source.skeleton, source.macros, source.generated);
+    std::optional<CompiledShader> shader = store_.find(key);
+    const bool isNew = !shader;
+    if (isNew) shader = {withStrictFloats(compileShader(source), physical.floatControls)};
+    auto pipeline = std::make_shared<const Pipeline>(
+        createPipeline(*device_, shader->spirv, dispatch.bindingCount(), shader->driverData));
+    if (isNew) store_.keep(key, *shader);
     pipelines_.emplace(dispatch.shader, pipeline);
     return pipeline;
 }

@@ -4,13 +4,14 @@
 
 #include "compute/vulkan/api/pipeline.h"
 #include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/shader_store.h"
 
 namespace sw::vulkan {
 
 /// A pipeline for each distinct shader text. Sizes and literals are not in that text, so editing them compiles nothing.
 class PipelineCache {
 public:
-    explicit PipelineCache(Device& device) : device_(&device) {}
+    PipelineCache(Device& device, std::filesystem::path folder) : device_(&device), store_(std::move(folder)) {}
 
     std::shared_ptr<const Pipeline> pipelineFor(const Dispatch& dispatch);
     /// Once there are many, drops those that nobody holds.
@@ -18,6 +19,7 @@ public:
 
 private:
     Device* device_;
+    ShaderStore store_;
     std::map<ShaderSource, std::shared_ptr<const Pipeline>> pipelines_;
 };
 

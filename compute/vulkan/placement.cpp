@@ -35,7 +35,7 @@ std::vector<std::pair<int64_t, plan::BufferId>> addressesOf(const plan::Plan& pl
 }  // namespace
 
 int64_t boundBytes(const plan::Buffer& buffer) {
-    return roundUp(std::max(buffer.byteCount(), byteSize(buffer.dtype)), sizeof(uint32_t));
+    return roundUp(std::max(buffer.byteCount(), byteSize(buffer.dtype)), widestAccess);
 }
 
 // A buffer that would pass the end of a block starts the next. The two blocks may then cover some of the same

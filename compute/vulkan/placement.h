@@ -18,7 +18,10 @@ struct Placement {
     std::vector<int64_t> blockBytes;
 };
 
-/// Shaders read and write whole words, and read element 0 in place of one that a guard rules out.
+inline constexpr int64_t widestAccess = 16;
+
+/// Shaders read and write up to `widestAccess` bytes at once, and read element 0 in place of one that a guard rules
+/// out.
 int64_t boundBytes(const plan::Buffer& buffer);
 
 /// Each buffer must fit one allocation.

@@ -15,7 +15,7 @@ namespace sw {
 Bytes allocateBytes(int64_t count) {
     constexpr size_t vectorBytes = 64;
     constexpr size_t hugePageBytes = size_t{2} << 20;
-    const size_t padded = static_cast<size_t>(count) + vectorBytes;
+    const size_t padded = static_cast<size_t>(count) + 2 * vectorBytes;
     const bool large = padded >= 2 * hugePageBytes;
     void* memory = nullptr;
     if (count > memoryLimit() || posix_memalign(&memory, large ? hugePageBytes : vectorBytes, padded) != 0) {

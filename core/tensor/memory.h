@@ -8,7 +8,7 @@ namespace sw {
 
 using Bytes = std::shared_ptr<std::byte>;
 
-/// Uninitialised memory aligned to 64 bytes, with 64 more after the end that vector loads may touch.
+/// Uninitialised memory aligned to 64 bytes, with 128 more after the end that vector loads may touch.
 /// Throws Error if the machine does not have it.
 Bytes allocateBytes(int64_t count);
 

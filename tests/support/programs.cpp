@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
-#include "compute/plan/planner.h"
 #include "compute/reference/reference.h"
 #include "tests/support/tensors.h"
 
@@ -32,12 +32,19 @@ Ref awkward(Builder& builder, DType dtype) {
     return builder.input(Tensor::of(dtype, {std::ssize(values)}, values));
 }
 
+/// Repeated, for backends that treat small tensors differently.
+Ref many(Ref x) {
+    Dims dims = x.dims();
+    dims.insert(dims.begin(), x.rank() == 1 ? 64 : 4);
+    return x.broadcastTo(dims);
+}
+
 void addScalarCases(std::vector<ProgramCase>& cases) {
     for (DType from : allDTypes) {
         cases.push_back({fmt::format("cast_{}", toString(from)), [=](Builder& b) {
                              const Ref x = awkward(b, from);
                              Refs results;
-                             for (DType to : allDTypes) results.push_back(x.cast(to));
+                             for (DType to : allDTypes) results.insert(results.end(), {x.cast(to), many(x).cast(to)});
                              return results;
                          }});
         cases.push_back({fmt::format("select_{}", toString(from)), [=](Builder& b) {
@@ -51,12 +58,13 @@ void addScalarCases(std::vector<ProgramCase>& cases) {
                                           : op < ScalarOp::Select ? std::vector{Bool}
                                                                   : std::vector{Float32};
         for (DType dtype : dtypes) {
-            cases.push_back({fmt::format("{}_{}", toString(op), toString(dtype)), [=](Builder& b) {
-                                 const Ref x = awkward(b, dtype);
-                                 if (arityOf(op) == 1)
-                                     return Refs{prim::map(op, {x}), prim::map(op, {noise(b, {999})})};
-                                 return Refs{prim::map(op, {x.alongAxis(0, 2), x})};
-                             }});
+            cases.push_back(
+                {fmt::format("{}_{}", toString(op), toString(dtype)), [=](Builder& b) {
+                     const Ref x = awkward(b, dtype);
+                     if (arityOf(op) == 1)
+                         return Refs{prim::map(op, {x}), prim::map(op, {many(x)}), prim::map(op, {noise(b, {999})})};
+                     return Refs{prim::map(op, {x.alongAxis(0, 2), x}), prim::map(op, {many(x.alongAxis(0, 2)), x})};
+                 }});
         }
     }
 }
@@ -161,6 +169,20 @@ void addFusionCases(std::vector<ProgramCase>& cases) {
                                          noise(b, {37, 1})};
                          }});
     }
+    cases.push_back(
+        {"epilogues", [](Builder& b) {
+             const auto convolved = [&](Ref image, int64_t filters, int64_t groups) {
+                 const Ref weights = noise(b, {filters, image.dims()[1] / groups, 3});
+                 return prim::conv(image, weights, noise(b, {filters}), {{{3, 1, 1, 1}}, groups}, {2, filters, 13});
+             };
+             const Ref x = noise(b, {2, 13, 18}).transpose({0, 2, 1});
+             const Ref sum = convolved(x, 18, 2);
+             const Ref product = matmul(noise(b, {3, 7, 4200}) / 8, noise(b, {3, 4200, 9}));
+             return Refs{prim::concat({minimum(maximum(convolved(x, 7, 1), 0), 6), convolved(x, 18, 18), x}, 1),
+                         (sum / (prim::map(ScalarOp::Exp, {sum * -0.01}) + 1) + x).transpose({0, 2, 1}),
+                         prim::map(ScalarOp::Mod, {product + noise(b, {3, 7, 1}), product.like(5)}),
+                         convolved(noise(b, {2, 10, 5}).pad({0, 2, 0}, {0, 1, 0}, 0).transpose({0, 2, 1}), 4, 1)};
+         }});
     cases.push_back({"chain_past_the_limits_of_a_kernel", [](Builder& b) {
                          Ref x = noise(b, {9, 5});
                          for (int k = 0; k < 150; ++k) x = k % 10 == 0 ? x + noise(b, {5}) : maximum(x * -1, k - 170);
@@ -211,28 +233,38 @@ const std::vector<ProgramCase>& programCases() {
     return all;
 }
 
-void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase) {
+std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& planned, const std::vector<Tensor>& inputs,
+                               int runs) {
+    const plan::Plan& plan = planned.plan;
+    const auto executable = backend.prepare(plan);
+    std::vector<Tensor> outputs;
+    for (int run = 0; run < runs; ++run) {
+        executable->setInputs(inputs);
+        executable->run({});
+        const std::vector<Tensor> earlier = std::exchange(outputs, executable->takeOutputs());
+        EXPECT_TRUE(run == 0 || earlier == outputs) << "runs differ";
+    }
+    std::map<plan::BufferId, Tensor> tensors;
+    for (size_t k = 0; k < plan.inputs.size(); ++k) tensors.emplace(plan.inputs[k], inputs[k]);
+    for (size_t k = 0; k < plan.outputs.size(); ++k) tensors.emplace(plan.outputs[k], outputs.at(k));
+    std::vector<Tensor> results;
+    for (const plan::BufferId id : planned.results)
+        results.push_back(plan.buffers[id].constant ? *plan.buffers[id].constant : tensors.at(id));
+    return results;
+}
+
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs) {
     SCOPED_TRACE(programCase.name);
     Builder builder;
     const prim::Program program = builder.finish(programCase.build(builder));
     const std::vector<Tensor> expected = runReference(program, builder.inputs());
-    const auto [plan, results] = plan::makePlan(program);
-    for (const plan::Step& step : plan.steps) ASSERT_EQ(backend.obstacle(plan, step), std::nullopt);
+    const plan::Planned planned = plan::makePlan(program, runs);
+    for (const plan::Step& step : planned.plan.steps) ASSERT_EQ(backend.obstacle(planned.plan, step), std::nullopt);
 
-    const auto executable = backend.prepare(plan);
-    for (int run = 0; run < 2; ++run) {
-        executable->setInputs(builder.inputs());
-        executable->run({});
-        const std::vector<Tensor> outputs = executable->takeOutputs();
-        std::map<plan::BufferId, Tensor> tensors;
-        for (size_t k = 0; k < plan.inputs.size(); ++k) tensors.emplace(plan.inputs[k], builder.inputs()[k]);
-        for (size_t k = 0; k < plan.outputs.size(); ++k) tensors.emplace(plan.outputs[k], outputs.at(k));
-        for (size_t k = 0; k < expected.size(); ++k) {
-            const auto& constant = plan.buffers[results[k]].constant;
-            const Tensor got = constant ? *constant : tensors.at(results[k]);
-            ASSERT_EQ(got.count(), expected[k].count()) << "output " << k;
-            EXPECT_TRUE(isClose(got.reshaped(expected[k].dims()), expected[k])) << "output " << k << ", run " << run;
-        }
+    const std::vector<Tensor> results = runPlanned(backend, planned, builder.inputs(), 2);
+    for (size_t k = 0; k < expected.size(); ++k) {
+        ASSERT_EQ(results[k].count(), expected[k].count()) << "output " << k;
+        EXPECT_TRUE(isClose(results[k].reshaped(expected[k].dims()), expected[k])) << "output " << k;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "compute/plan/backend.h"
+#include "compute/plan/planner.h"
 #include "core/primitives/builder.h"
 
 // Primitive programs that any backend must run as the reference does.
@@ -17,7 +18,11 @@ struct ProgramCase {
 /// Every scalar operation on every type with awkward values, every cast, and each primitive in many shapes.
 const std::vector<ProgramCase>& programCases();
 
+/// The flat value of each of the program's outputs, which every run must give alike.
+std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& planned, const std::vector<Tensor>& inputs,
+                               int runs);
+
 /// Plans the case, runs it twice on the backend, and expects the reference's outputs and no obstacle.
-void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase);
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once);
 
 }  // namespace sw::test

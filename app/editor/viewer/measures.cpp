@@ -14,14 +14,6 @@ namespace {
 
 using Amounts = std::map<std::string, double>;
 
-Amounts leastTimes(Session& session, const Graph& graph, const Request& request, const std::stop_token& stop) {
-    // The first run also pays for cold memory and for compiling.
-    Amounts times = session.timeNodes(graph, request, stop);
-    for (int repeat = 0; repeat < 2; ++repeat)
-        for (const auto& [id, time] : session.timeNodes(graph, request, stop)) times[id] = std::min(times[id], time);
-    return times;
-}
-
 /// A cost is a number only once the inputs have the sizes that previews give them.
 Graph withSizesBound(Session& session, Graph graph, Request request, const std::stop_token& stop) {
     const Inference inference(graph);
@@ -77,7 +69,7 @@ QString inUnits(double amount, double step, const QStringList& units) {
 
 std::vector<Reading> takeReadings(Measure measure, const std::filesystem::path& against, Session& session,
                                   const Graph& graph, const Request& request, const std::stop_token& stop) {
-    const Amounts amounts = measure == Measure::Time ? leastTimes(session, graph, request, stop)
+    const Amounts amounts = measure == Measure::Time ? session.timeNodes(graph, request, stop)
                             : measure == Measure::Error
                                 ? ownErrors(against, session, graph, request, stop)
                                 : costsOfNodes(withSizesBound(session, graph, request, stop),

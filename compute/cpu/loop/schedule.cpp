@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compute/cpu/team.h"
 #include "compute/cpu/vector/kernels.h"
 
 namespace sw::cpu {
@@ -11,8 +12,6 @@ namespace {
 /// Bytes in a register. A long program keeps more of them in use, so it gets half.
 constexpr int64_t registerBudget = 8192;
 constexpr size_t longProgram = 6;
-/// Less than this takes about as long as waking another thread.
-constexpr int64_t workPerThread = 1 << 16;
 constexpr int64_t streamingBytes = 8 << 20;
 /// A run shorter than this wastes much of each vector or cache line.
 constexpr int64_t usefulRun = 32;
@@ -100,49 +99,59 @@ TileShape tileAcross(const Dims& dims, int64_t budget, const Dims* strides) {
     return plain;
 }
 
-/// The order in which the heaviest load lies in memory, so that what neighbouring tiles share is read once.
-std::vector<int> visitingOrder(const Dims& dims, const TileShape& tile, const Dims* strides) {
+const Dims* heaviestStrides(const plan::LoopKernel& kernel) {
+    return kernel.reduction ? heaviestStrides(kernel.reduction->term, kernel.dims, kernel.reduction->dims)
+                            : heaviestStrides(kernel.program, kernel.dims, {});
+}
+
+}  // namespace
+
+bool outgrowsCaches(const plan::LoopKernel& kernel) {
+    return elementCount(kernel.dims) * byteSize(kernel.program.back().dtype) >= streamingBytes;
+}
+
+std::vector<int> visitingOrder(const plan::LoopKernel& kernel, const Dims& extents) {
     std::vector<int> order;
-    for (int axis = 0; axis < std::ssize(dims); ++axis) {
-        if (tile.extentAlong(axis) < dims[axis]) order.push_back(axis);
+    for (int axis = 0; axis < std::ssize(extents); ++axis) {
+        if (extents[axis] < kernel.dims[axis]) order.push_back(axis);
     }
-    const auto leap = [&](int axis) { return std::abs((*strides)[axis]) * tile.extentAlong(axis); };
+    const Dims* strides = heaviestStrides(kernel);
+    const auto leap = [&](int axis) { return std::abs((*strides)[axis]) * extents[axis]; };
     if (strides && std::ranges::all_of(order, leap)) {
         std::ranges::sort(order, {}, [&](int axis) { return std::pair(-leap(axis), axis); });
     }
     return order;
 }
 
-}  // namespace
-
-Schedule scheduleOf(const plan::LoopKernel& kernel, int threadLimit) {
+Schedule scheduleOf(const plan::LoopKernel& kernel) {
     const Dims& dims = kernel.dims;
     const int64_t count = elementCount(dims);
     const int64_t terms = kernel.reduction ? elementCount(kernel.reduction->dims) : 0;
 
     Schedule schedule;
     schedule.workPerElement = std::ssize(kernel.program) + (terms > 0 ? terms * std::ssize(kernel.reduction->term) : 0);
-    schedule.threads = std::clamp<int64_t>(count * schedule.workPerElement / workPerThread, 1, threadLimit);
-    schedule.streams = count * byteSize(kernel.program.back().dtype) >= streamingBytes;
+    const int threads = Team::threadsFor(static_cast<double>(count) * static_cast<double>(schedule.workPerElement));
+    schedule.streams = outgrowsCaches(kernel);
 
     int64_t widest = 1;
     forEachInstruction(kernel, [&](const plan::Instruction& each) { widest = std::max(widest, byteSize(each.dtype)); });
     const size_t length = std::max(kernel.program.size(), terms > 0 ? kernel.reduction->term.size() : 0);
     int64_t budget = registerBudget / (length >= longProgram ? 2 : 1) / widest;
 
-    const Dims* strides = kernel.reduction ? heaviestStrides(kernel.reduction->term, dims, kernel.reduction->dims)
-                                           : heaviestStrides(kernel.program, dims, {});
+    const Dims* strides = heaviestStrides(kernel);
     if (kernel.reduction) schedule.gathering = gatheringFor(dims, kernel.reduction->dims, strides);
     if (schedule.gathering == Gathering::ByTap) {
         // A long reduction to few elements must still give each thread a tile.
-        if (schedule.threads > 1) budget = std::min(budget, std::max(vectorBytes, count / schedule.threads));
+        if (threads > 1) budget = std::min(budget, std::max(vectorBytes, count / threads));
         schedule.tile = tileAcross(dims, budget, strides);
     } else {
         const int64_t least = schedule.gathering == Gathering::AlongInterleavedRows ? dims.back() : 1;
         const int axisLimit = tileRank - static_cast<int>(kernel.reduction->dims.size());
         schedule.tile = fitTile(dims, std::max(least, budget / terms), axisLimit, TileShape::noAxis);
     }
-    schedule.order = visitingOrder(dims, schedule.tile, strides);
+    Dims extents;
+    for (int axis = 0; axis < std::ssize(dims); ++axis) extents.push_back(schedule.tile.extentAlong(axis));
+    schedule.order = visitingOrder(kernel, extents);
     return schedule;
 }
 

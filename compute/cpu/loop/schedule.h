@@ -22,11 +22,16 @@ struct Schedule {
     Gathering gathering = Gathering::ByTap;
     /// Instructions carried out for each element, as a measure of time.
     int64_t workPerElement = 1;
-    int threads = 1;
-    /// Whether the result is too large to be worth keeping in the caches.
     bool streams = false;
 };
 
-Schedule scheduleOf(const plan::LoopKernel& kernel, int threadLimit);
+Schedule scheduleOf(const plan::LoopKernel& kernel);
+
+/// Whether the result is too large to be worth keeping in the caches.
+bool outgrowsCaches(const plan::LoopKernel& kernel);
+
+/// For boxes of these extents: the axes along which there are several, in the order in which the heaviest load lies in
+/// memory. So what neighbouring boxes share is read once.
+std::vector<int> visitingOrder(const plan::LoopKernel& kernel, const Dims& extents);
 
 }  // namespace sw::cpu

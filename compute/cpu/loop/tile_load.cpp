@@ -1,6 +1,7 @@
 #include "compute/cpu/loop/tile_load.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace sw::cpu {
@@ -14,6 +15,23 @@ int64_t dot(const TileDims& a, const TileDims& b) {
 int64_t stepsBelow(int64_t position, int64_t stride, int64_t level) {
     if (position >= level) return 0;
     return stride == 1 ? level - position : (level - position + stride - 1) / stride;
+}
+
+/// An axis of a copy, with strides in bytes.
+struct CopyAxis {
+    int64_t count;
+    int64_t to;
+    int64_t from;
+};
+
+/// In rising order, so that each run overwrites the last one's overrun.
+template <int64_t Bytes>
+void interleaveRuns(std::byte* out, const std::byte* in, CopyAxis outer, CopyAxis inner) {
+    for (int64_t j = 0; j < outer.count; ++j, out += outer.to, in += outer.from) {
+        std::memcpy(out, in, Bytes);
+        if (inner.count > 1) std::memcpy(out + inner.to, in + inner.from, Bytes);
+        for (int64_t k = 2; k < inner.count; ++k) std::memcpy(out + k * inner.to, in + k * inner.from, Bytes);
+    }
 }
 
 }  // namespace
@@ -150,6 +168,18 @@ void TileLoad::readBox(const Reading& reading, const Region& box) const {
     const auto [extents, from, to] = Transfer{box.extents, strides_, reading.outStrides}.merged();
     const std::byte* in = reading.buffer + (reading.address + dot(box.starts, strides_)) * elementSize_;
     std::byte* out = reading.out + dot(box.starts, reading.outStrides) * elementSize_;
+    constexpr int64_t shortRun = 16;
+    if (from[3] == 1 && extents[3] * elementSize_ <= shortRun && extents[2] < extents[1] && extents[2] < shortRun) {
+        // Planes of a few short runs, as where pixels interleave: a call for each would cost more than its bytes.
+        for (int64_t i = 0; i < extents[0]; ++i) {
+            const std::byte* source = in + i * from[0] * elementSize_;
+            std::byte* target = out + i * to[0] * elementSize_;
+            const auto inBytes = [&](int64_t elements) { return elements * elementSize_; };
+            interleaveRuns<shortRun>(target, source, {extents[1], inBytes(to[1]), inBytes(from[1])},
+                                     {extents[2], inBytes(to[2]), inBytes(from[2])});
+        }
+        return;
+    }
     for (int64_t i = 0; i < extents[0]; ++i) {
         for (int64_t j = 0; j < extents[1]; ++j) {
             const Plane plane{in + (i * from[0] + j * from[1]) * elementSize_, extents[2], extents[3], from[2],

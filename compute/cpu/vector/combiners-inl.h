@@ -59,6 +59,18 @@ struct Greatest {
     }
 };
 
+// As Least and Greatest, for a bound that is not NaN.
+
+HWY_INLINE Floats atMostBound(Floats x, Floats bound) {
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) return hn::Min(bound, x);
+    return hn::IfThenElse(hn::Lt(bound, x), bound, x);
+}
+
+HWY_INLINE Floats atLeastBound(Floats x, Floats bound) {
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) return hn::Max(bound, x);
+    return hn::IfThenElse(hn::Gt(bound, x), bound, x);
+}
+
 }  // namespace sw::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

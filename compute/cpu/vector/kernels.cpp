@@ -31,7 +31,20 @@ MapFunction mapFor(ScalarOp op, DType argument, DType result) {
 
 VectorKernels kernelsOfTarget() {
     const char* name = HWY_TARGET == HWY_AVX3 ? "AVX512" : hwy::TargetName(HWY_TARGET);
-    return {name, mapFor, streamingMapFor, reduceFor, packFor, fillRows, spreadRows<>, stream, finishStreaming};
+    return {name,
+            mapFor,
+            streamingMapFor,
+            reduceFor,
+            packFor,
+            fillRows,
+            spreadRows<>,
+            stream,
+            finishStreaming,
+            HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2,
+            lanesOf<float>,
+            panelVectors * lanesOf<float>,
+            multiplyPanel,
+            filterDepthwise};
 }
 
 }  // namespace

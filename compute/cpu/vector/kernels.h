@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "compute/cpu/vector/products.h"
 #include "core/primitives/scalar.h"
 
 // The inner loops, compiled once for each vector target. Unless it is called exact, each may read and write up to
@@ -39,7 +40,7 @@ struct Plane {
     int64_t columnStride = 0;
 };
 
-/// `out` overlaps no argument.
+/// `out` is an argument, or overlaps none.
 using MapFunction = void (*)(std::byte* out, const Operand* arguments, int64_t count);
 /// Copies a plane to dense rows that start `pitch` elements apart. What lies between them may be overwritten.
 using PackFunction = void (*)(std::byte* out, int64_t pitch, const Plane& plane);
@@ -69,6 +70,12 @@ struct VectorKernels {
     /// Exact: copies past the caches. A thread calls `finishStreaming` before another reads what it wrote.
     void (*stream)(std::byte* out, const std::byte* in, int64_t bytes);
     void (*finishStreaming)();
+
+    bool includesAvx2;
+    int64_t floatLanes;
+    int64_t panelWidth;
+    void (*multiplyPanel)(const PanelProduct& product);
+    void (*filterDepthwise)(const DepthwiseRun& run);
 };
 
 /// For each target that this processor runs, widest first.

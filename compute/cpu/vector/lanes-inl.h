@@ -8,6 +8,9 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+#include <cstring>
+
 #include "compute/cpu/vector/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -24,6 +27,25 @@ inline constexpr int64_t lanesOf = hn::MaxLanes(Tag<T>());
 
 using Floats = Vector<float>;
 using Integers = Vector<int32_t>;
+
+/// With the sums of `rowsAtOnce` rows, these fill the registers.
+inline constexpr int64_t panelVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+static_assert(panelVectors * lanesOf<float> <= widestPanel);
+
+// These are compiled in a file of their own.
+void multiplyPanel(const PanelProduct& product);
+void filterDepthwise(const DepthwiseRun& run);
+
+/// Fewer than `Limit`, for which a call to memcpy would cost more than the copy.
+template <int64_t Limit>
+HWY_INLINE void copyFew(float* to, const float* from, int64_t count) {
+    if constexpr (Limit > 1) {
+        constexpr auto piece = static_cast<int64_t>(std::bit_ceil<size_t>(Limit) / 2);
+        if (count < piece) return copyFew<piece>(to, from, count);
+        std::memcpy(to, from, piece * sizeof(float));
+        std::memcpy(to + count - piece, from + count - piece, piece * sizeof(float));
+    }
+}
 
 template <typename T>
 HWY_INLINE Vector<T> splat(T value) {

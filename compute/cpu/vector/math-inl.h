@@ -75,6 +75,11 @@ HWY_INLINE Floats atMost(Floats x, float limit) {
 }
 
 HWY_INLINE Floats exponential(Floats x) {
+    if (HWY_LIKELY(hn::AllTrue(Tag<float>(), hn::Lt(hn::Abs(x), splat(86.0f))))) {
+        const Exponential parts = splitExponential(x);
+        const Floats scale = powerOfTwo(parts.exponent);
+        return hn::MulAdd(parts.fraction, scale, scale);
+    }
     // Masked rather than computed, because arithmetic that underflows is slow and softmax meets it often.
     const auto vanishes = hn::Lt(x, splat(-104.0f));
     const Exponential parts = splitExponential(hn::IfThenZeroElse(vanishes, atMost(x, 89.0f)));

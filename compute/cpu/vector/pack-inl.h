@@ -96,9 +96,20 @@ void packCloseRuns(T* to, const T* from, int64_t count, int64_t length, int64_t 
     const int64_t outStep = shuffle.runs * length * sizeof(T);
     const auto* in = reinterpret_cast<const uint8_t*>(from);
     const auto* end = reinterpret_cast<uint8_t*>(to + count * length);
-    for (auto* out = reinterpret_cast<uint8_t*>(to); out < end; out += outStep, in += inStep) {
+    auto* out = reinterpret_cast<uint8_t*>(to);
+    const auto shuffleBlock = [&] {
         hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in), picks), d, out);
+        out += outStep;
+        in += inStep;
+    };
+    // So few bytes move in each turn that the processor would not look far enough ahead.
+    constexpr int64_t lookahead = 4096;
+    while (out + 3 * outStep < end) {
+        __builtin_prefetch(in + lookahead);
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; ++k) shuffleBlock();
     }
+    while (out < end) shuffleBlock();
 }
 
 /// Rows are at least a vector long.
@@ -143,6 +154,20 @@ inline void packTransposed(uint32_t* out, int64_t pitch, const Plane plane) {
     }
 }
 
+/// For a plane of two contiguous columns.
+template <typename T>
+void packPairs(T* out, const Plane plane) {
+    const hn::Full128<T> d;
+    constexpr int64_t lanes = blockBytes / sizeof(T);
+    const T* in = rowOf<T>(plane, 0);
+    for (int64_t row = 0; row < plane.rows; row += lanes) {
+        const auto left = hn::LoadU(d, in + row);
+        const auto right = hn::LoadU(d, in + plane.columnStride + row);
+        hn::StoreU(hn::InterleaveLower(d, left, right), d, out + 2 * row);
+        hn::StoreU(hn::InterleaveUpper(d, left, right), d, out + 2 * row + lanes);
+    }
+}
+
 /// False if no way of shuffling suits the plane.
 template <typename T>
 bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
@@ -150,6 +175,10 @@ bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
     if (plane.columnStride == 1) {
         if (pitch != plane.columns || !areCloseRuns(plane.columns * size, plane.rowStride * size)) return false;
         packCloseRuns(out, rowOf<T>(plane, 0), plane.rows, plane.columns, plane.rowStride);
+        return true;
+    }
+    if (plane.columns == 2 && plane.rowStride == 1 && pitch == 2) {
+        packPairs(out, plane);
         return true;
     }
     if (plane.columnStride == 2 && plane.columns >= lanesOf<T>) {

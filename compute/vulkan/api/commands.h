@@ -62,6 +62,9 @@ struct Commands {
     SW_COMMAND(vkDestroyDescriptorSetLayout);
     SW_COMMAND(vkCreatePipelineLayout);
     SW_COMMAND(vkDestroyPipelineLayout);
+    SW_COMMAND(vkCreatePipelineCache);
+    SW_COMMAND(vkGetPipelineCacheData);
+    SW_COMMAND(vkDestroyPipelineCache);
     SW_COMMAND(vkCreateComputePipelines);
     SW_COMMAND(vkDestroyPipeline);
 

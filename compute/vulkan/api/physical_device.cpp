@@ -1,5 +1,7 @@
 #include "compute/vulkan/api/physical_device.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <span>
@@ -109,6 +111,8 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
     vk.vkGetPhysicalDeviceFeatures(handle, &features);
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
     device.limits = limitsOf(properties, features, largestLocalHeap(device.memory));
+    device.cacheIdentity = fmt::format("{:x} {:x} {:x} {:02x}", basic.vendorID, basic.deviceID, basic.driverVersion,
+                                       fmt::join(basic.pipelineCacheUUID, ""));
     device.floatControls = floatControlsOf(properties.since12);
     device.info = {
         .name = basic.deviceName,

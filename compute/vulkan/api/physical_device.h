@@ -13,6 +13,8 @@ struct PhysicalDevice {
     DeviceInfo info;
     Limits limits;
     FloatControls floatControls;
+    /// Differs wherever compiled pipelines may.
+    std::string cacheIdentity;
     VkPhysicalDeviceMemoryProperties memory{};
 };
 

@@ -2,7 +2,8 @@
 
 namespace sw::vulkan {
 
-Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount) {
+Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount,
+                        std::string& driverData) {
     const Commands& vk = device.commands();
     Pipeline pipeline;
 
@@ -30,7 +31,18 @@ Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint
                                                      .module = shader.get(),
                                                      .pName = "main"},
                                            .layout = pipeline.layout.get()};
-    pipeline.handle = device.create(vk.vkCreateComputePipelines, vk.vkDestroyPipeline, VK_NULL_HANDLE, 1U, &info);
+    const VkPipelineCacheCreateInfo known{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                          .initialDataSize = driverData.size(),
+                                          .pInitialData = driverData.data()};
+    const Owned<VkPipelineCache> cache = device.create(vk.vkCreatePipelineCache, vk.vkDestroyPipelineCache, &known);
+    pipeline.handle = device.create(vk.vkCreateComputePipelines, vk.vkDestroyPipeline, cache.get(), 1U, &info);
+    if (driverData.empty()) {
+        size_t size = 0;
+        device.call(vk.vkGetPipelineCacheData, device.handle(), cache.get(), &size, nullptr);
+        driverData.resize(size);
+        device.call(vk.vkGetPipelineCacheData, device.handle(), cache.get(), &size, driverData.data());
+        driverData.resize(size);
+    }
     return pipeline;
 }
 

@@ -15,6 +15,8 @@ struct Pipeline {
     Owned<VkPipeline> handle;
 };
 
-Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount);
+/// `driverData` is what an earlier call left there, which spares the driver its compiling, or empty.
+Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount,
+                        std::string& driverData);
 
 }  // namespace sw::vulkan

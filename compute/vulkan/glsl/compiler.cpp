@@ -12,11 +12,15 @@
 namespace sw::vulkan {
 namespace {
 
-std::string_view shaderFile(std::string_view name) {
+const std::map<std::string_view, std::string_view>& shaderFiles() {
     static const std::map<std::string_view, std::string_view> files{
 #include "shader_files.inc"
     };
-    return files.at(name);
+    return files;
+}
+
+std::string_view shaderFile(std::string_view name) {
+    return shaderFiles().at(name);
 }
 
 class EmbeddedIncluder final : public glslang::TShader::Includer {
@@ -50,6 +54,12 @@ bool parse(glslang::TShader& shader, std::string_view text, std::string_view gen
 
 void ShaderSource::define(std::string_view name, int64_t value) {
     macros += fmt::format("#define {} {}\n", name, value);
+}
+
+size_t shaderFilesHash() {
+    size_t hash = 0;
+    for (const auto& file : shaderFiles()) hash = hash * 31 + std::hash<std::string_view>()(file.second);
+    return hash;
 }
 
 void warmUpCompiler() {

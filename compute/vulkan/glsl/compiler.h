@@ -21,6 +21,9 @@ struct ShaderSource {
 /// To SPIR-V for Vulkan 1.1.
 std::vector<uint32_t> compileShader(const ShaderSource& source);
 
+/// Changes with any file in shaders/.
+size_t shaderFilesHash();
+
 /// glslang builds its tables during the first shader of a process. This does that early, on any thread.
 void warmUpCompiler();
 

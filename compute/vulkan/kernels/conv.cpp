@@ -68,6 +68,7 @@ std::vector<Dispatch> dispatchesOf(const plan::ConvKernel& kernel) {
 
     addChannels(dispatch.parameters, kernel, product);
     for (size_t axis = kernel.result.dims.size(); axis-- > firstSpatialAxis;) addSpatialAxis(dispatch, kernel, axis);
+    addEpilogue(dispatch, kernel.epilogue, plan::matrixDims(kernel));
     return inPasses(product, dispatch);
 }
 

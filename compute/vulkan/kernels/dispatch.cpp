@@ -1,20 +1,15 @@
 #include "compute/vulkan/kernels/dispatch.h"
 
-#include <algorithm>
-
 namespace sw::vulkan {
 
-std::vector<Dispatch> dispatchesOf(const plan::Plan& plan, const plan::Step& step) {
-    const auto lower = [&]<typename Kernel>(const Kernel& kernel) {
+std::vector<Dispatch> dispatchesOf(const plan::Kernel& kernel, const plan::Buffer& result) {
+    const auto lower = [&]<typename Kernel>(const Kernel& each) {
         if constexpr (std::is_same_v<Kernel, plan::LoopKernel>)
-            return dispatchesOf(kernel, plan.buffers[step.result]);
+            return dispatchesOf(each, result);
         else
-            return dispatchesOf(kernel);
+            return dispatchesOf(each);
     };
-    std::vector<Dispatch> dispatches;
-    for (const plan::Kernel& kernel : step.kernels)
-        std::ranges::move(std::visit(lower, kernel), std::back_inserter(dispatches));
-    return dispatches;
+    return std::visit(lower, kernel);
 }
 
 }  // namespace sw::vulkan

@@ -31,7 +31,7 @@ struct Dispatch {
 };
 
 /// In the order in which they must run.
-std::vector<Dispatch> dispatchesOf(const plan::Plan& plan, const plan::Step& step);
+std::vector<Dispatch> dispatchesOf(const plan::Kernel& kernel, const plan::Buffer& result);
 
 std::vector<Dispatch> dispatchesOf(const plan::LoopKernel& kernel, const plan::Buffer& result);
 std::vector<Dispatch> dispatchesOf(const plan::ConvKernel& kernel);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compute/vulkan/kernels/program_printer.h"
 #include "compute/vulkan/rounding.h"
 
@@ -33,22 +35,55 @@ double workPerElement(const plan::LoopKernel& kernel) {
     return static_cast<double>(reducing + std::ssize(kernel.program));
 }
 
-void printIndices(ProgramPrinter& printer, const Dims& dims) {
-    for (size_t axis = dims.size() - 1; axis > 0; --axis)
-        printer.printLine(fmt::format("uint i{} = takeAxis(element, {});", axis, printer.divisor(dims[axis])));
-    printer.printLine("uint i0 = element;");
+/// Four lanes where that makes loads wide, or lets an invocation write whole words of narrow elements.
+Lanes lanesFor(const plan::LoopKernel& kernel, const plan::Buffer& result) {
+    // Fewer elements would leave much of a device idle.
+    constexpr int64_t fewestWide = 4096;
+    Lanes lanes{Lanes::Kind::AlongLastAxis, kernel.dims};
+    if (kernel.dims.back() % Lanes::wide != 0 || !lanes.areAdjacentAt(kernel.store))
+        lanes.kind = fillsInOrder(kernel, result) ? Lanes::Kind::InOrder : Lanes::Kind::One;
+    const plan::ScalarProgram& heaviest = kernel.reduction ? kernel.reduction->term : kernel.program;
+    const bool loadsWide =
+        elementCount(kernel.dims) >= fewestWide &&
+        std::ranges::any_of(heaviest, [&](const plan::Instruction& each) { return lanes.loadAtOnce(each); });
+    const bool gains = byteSize(result.dtype) < 4 || (byteSize(result.dtype) == 4 && loadsWide);
+    if (!gains || Lanes::wide * iterationsPerElement(kernel) >= maxLoopIterations) lanes.kind = Lanes::Kind::One;
+    return lanes;
 }
 
-void printReduction(ProgramPrinter& printer, const plan::Reduction& reduction, Dims dims) {
+void printIndices(ProgramPrinter& printer, const Lanes& lanes) {
+    const size_t last = lanes.dims.size() - 1;
+    std::vector<std::string> divisors(1);
+    for (size_t axis = 1; axis <= last; ++axis) divisors.push_back(printer.divisor(lanes.dims[axis]));
+    printer.printLine("uint element;");
+    for (int lane = 0; lane < lanes.count(); ++lane) {
+        if (lane > 0 && lanes.kind == Lanes::Kind::AlongLastAxis) {
+            printer.printLine(fmt::format("uint {} = i{} + {}u;", lanes.indexAlong(last, lane), last, lane));
+            continue;
+        }
+        // Past the end, the last element is repeated.
+        printer.printLine(lane == 0 ? "element = first;"
+                                    : fmt::format("element = min(first + {}u, parameters[0][0] - 1u);", lane));
+        for (size_t axis = last; axis > 0; --axis)
+            printer.printLine(
+                fmt::format("uint {} = takeAxis(element, {});", lanes.indexAlong(axis, lane), divisors[axis]));
+        printer.printLine(fmt::format("uint {} = element;", lanes.indexAlong(0, lane)));
+    }
+}
+
+void printReduction(ProgramPrinter& printer, const plan::Reduction& reduction, const Lanes& lanes) {
     const DType dtype = reduction.term.back().dtype;
-    printer.printLine(fmt::format("{} reduced = {};", printer.typeOf(dtype),
-                                  printer.literal(identityOf(reduction.reducer, dtype), dtype)));
+    const std::string identity = printer.literal(identityOf(reduction.reducer, dtype), dtype);
+    for (int lane = 0; lane < lanes.count(); ++lane)
+        printer.printLine(fmt::format("{} reduced{} = {};", printer.typeOf(dtype), lane, identity));
+    Dims dims = lanes.dims;
     for (const int64_t size : reduction.dims) {
         printer.printLine(fmt::format("for (uint i{0} = 0u; i{0} < {1}; ++i{0}) {{", dims.size(), printer.index(size)));
         dims.push_back(size);
     }
-    const std::string term = printer.print(reduction.term, dims);
-    printer.printLine(fmt::format("reduced = op_{}(reduced, {});", toString(combinerOf(reduction.reducer)), term));
+    for (int lane = 0; const std::string& term : printer.print(reduction.term, dims))
+        printer.printLine(fmt::format("reduced{0} = op_{1}(reduced{0}, {2});", lane++,
+                                      toString(combinerOf(reduction.reducer)), term));
     printer.printLine(std::string(reduction.dims.size(), '}'));
 }
 
@@ -56,32 +91,28 @@ void printReduction(ProgramPrinter& printer, const plan::Reduction& reduction, D
 
 std::vector<Dispatch> dispatchesOf(const plan::LoopKernel& kernel, const plan::Buffer& result) {
     const int64_t count = elementCount(kernel.dims);
-    const int64_t perWord = std::max<int64_t>(sizeof(uint32_t) / byteSize(result.dtype), 1);
-    const int64_t iterations = iterationsPerElement(kernel) + 1;
-    const bool packs = fillsInOrder(kernel, result) && perWord * iterations < maxLoopIterations;
-    const int64_t perInvocation = packs ? perWord : 1;
-
-    Dispatch dispatch{.groupCount = divideUp(count, perInvocation * loopGroupSize),
-                      .loopIterations = perInvocation * iterations + 1,
+    const Lanes lanes = lanesFor(kernel, result);
+    Dispatch dispatch{.groupCount = divideUp(count, lanes.count() * loopGroupSize),
+                      .loopIterations = lanes.count() * iterationsPerElement(kernel),
                       .work = static_cast<double>(count) * workPerElement(kernel)};
     dispatch.parameters.add(count);
 
-    ProgramPrinter printer(dispatch);
-    printIndices(printer, kernel.dims);
-    if (kernel.reduction) printReduction(printer, *kernel.reduction, kernel.dims);
-    const std::string value = printer.print(kernel.program, kernel.dims);
-    printer.printLine(fmt::format("address = {};", printer.affine(kernel.store)));
-    printer.printLine(fmt::format("return bits_of_{}({});", toString(result.dtype), value));
+    ProgramPrinter printer(dispatch, lanes);
+    printIndices(printer, lanes);
+    if (kernel.reduction) printReduction(printer, *kernel.reduction, lanes);
+    std::string stored;
+    for (const std::string& value : printer.print(kernel.program, kernel.dims))
+        stored += fmt::format(", bits_of_{}({})", toString(result.dtype), value);
+    printer.printLine(fmt::format("store({}{});", printer.affine(kernel.store).front(), stored));
 
     ShaderSource& shader = dispatch.shader;
     shader.skeleton = "loop.comp";
-    shader.generated = fmt::format("{}Bits compute(uint element, out uint address) {{\n{}}}\n", printer.declarations(),
-                                   printer.text());
+    shader.generated = fmt::format("{}void compute(uint first) {{\n{}}}\n", printer.declarations(), printer.text());
     shader.define("GROUP_SIZE", loopGroupSize);
     shader.define("PARAMETER_VECTORS", dispatch.parameters.vectorCount());
     shader.define("HAS_INT64", dispatch.needsInt64);
     shader.define("RESULT_BITS", 8 * byteSize(result.dtype));
-    shader.define("PER_INVOCATION", perInvocation);
+    shader.define("LANES", lanes.count());
     return {std::move(dispatch)};
 }
 

@@ -29,6 +29,7 @@ std::vector<Dispatch> dispatchesOf(const plan::MatMulKernel& kernel) {
         ++batchAxes;
     }
     dispatch.shader.define("BATCH_AXES", batchAxes);
+    addEpilogue(dispatch, kernel.epilogue, plan::matrixDims(kernel));
     return inPasses(product, dispatch);
 }
 

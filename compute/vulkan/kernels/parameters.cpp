@@ -17,7 +17,7 @@ int Parameters::addDivisor(int64_t size) {
     const int shift = static_cast<int>(std::bit_width(divisor - 1));
     const uint64_t multiplier = (((uint64_t{1} << shift) - divisor) << 32) / divisor + 1;
 
-    used_ = static_cast<int>(words_.size());
+    startVector();
     const int position = add(static_cast<int64_t>(divisor));
     add(static_cast<int64_t>(multiplier));
     add(shift);

@@ -15,6 +15,11 @@ public:
     int add(int64_t value);
     /// A `uvec4` with which `takeAxis` in indices.glsl divides by `size`.
     int addDivisor(int64_t size);
+    /// What is added next starts a vector, whose number this returns.
+    int startVector() {
+        used_ = static_cast<int>(words_.size());
+        return vectorCount();
+    }
     void set(int position, int64_t value) { words_[position] = static_cast<uint32_t>(value); }
 
     int vectorCount() const { return static_cast<int>(words_.size() / 4); }

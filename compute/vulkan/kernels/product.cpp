@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "compute/vulkan/kernels/program_printer.h"
 #include "compute/vulkan/rounding.h"
 
 namespace sw::vulkan {
 namespace {
 
 constexpr int64_t tileSize = 32;
+constexpr int64_t sumsPerInvocation = 16;
 constexpr int64_t directGroupSize = 128;
 /// With no more rows or columns than this, as in a depthwise convolution, a tile would be mostly empty.
 constexpr int64_t thinSide = 4;
@@ -38,11 +40,26 @@ Dispatch startProduct(const Product& product, std::string_view operands) {
     else
         dispatch.shader.define("GROUP_SIZE", directGroupSize);
 
-    for (const int64_t value : {int64_t{0}, product.terms, product.rows, product.columns})
+    for (const int64_t value : {int64_t{0}, product.terms, product.terms, product.rows, product.columns})
         dispatch.parameters.add(value);
     dispatch.parameters.addDivisor(columnBlocks);
     dispatch.parameters.addDivisor(product.batches);
     return dispatch;
+}
+
+void addEpilogue(Dispatch& dispatch, const plan::ScalarProgram& epilogue, const Dims& matrix) {
+    const int firstVector = dispatch.parameters.startVector();
+    if (!epilogue.empty()) {
+        ProgramPrinter printer(dispatch, {}, firstVector);
+        const std::string value = printer.print(epilogue, matrix).front();
+        dispatch.shader.generated +=
+            fmt::format("{}float finish(float reduced0, uint i0, uint i1) {{\n{}return {};\n}}\n",
+                        printer.declarations(), printer.text(), value);
+        dispatch.loopIterations += sumsPerInvocation * loopIterationsOf(epilogue);
+    }
+    dispatch.shader.define("HAS_EPILOGUE", !epilogue.empty());
+    dispatch.shader.define("PARAMETER_VECTORS", dispatch.parameters.vectorCount() - firstVector);
+    dispatch.shader.define("HAS_INT64", dispatch.needsInt64);
 }
 
 std::vector<Dispatch> inPasses(const Product& product, const Dispatch& whole) {

@@ -16,6 +16,9 @@ struct Product {
 /// finds the matrices' elements; the caller goes on to add its parameters.
 Dispatch startProduct(const Product& product, std::string_view operands);
 
+/// After all other parameters and reads. `matrix` has the axes of the epilogue, which may be empty.
+void addEpilogue(Dispatch& dispatch, const plan::ScalarProgram& epilogue, const Dims& matrix);
+
 /// Splits a long sum into passes, each of which adds to the result of the one before.
 std::vector<Dispatch> inPasses(const Product& product, const Dispatch& whole);
 

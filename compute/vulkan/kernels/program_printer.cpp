@@ -1,6 +1,6 @@
 #include "compute/vulkan/kernels/program_printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,31 +9,65 @@
 namespace sw::vulkan {
 namespace {
 
-std::string application(const plan::Instruction& instruction, const std::vector<std::string>& values) {
+std::string application(const plan::Instruction& instruction, const std::vector<ProgramPrinter::Values>& values,
+                        int lane) {
     std::string text = instruction.op == ScalarOp::Cast ? fmt::format("to_{}(", toString(instruction.dtype))
                                                         : fmt::format("op_{}(", toString(instruction.op));
-    for (int k = 0; k < arityOf(instruction.op); ++k) text += (k ? ", " : "") + values[instruction.arguments[k]];
+    for (int k = 0; k < arityOf(instruction.op); ++k) text += (k ? ", " : "") + values[instruction.arguments[k]][lane];
     return text + ")";
+}
+
+std::string_view typeOfWords(int64_t words) {
+    return words == 1 ? "uint" : words == 2 ? "uvec2" : "uvec4";
 }
 
 }  // namespace
 
-std::string ProgramPrinter::print(const plan::ScalarProgram& program, const Dims& dims) {
-    using Kind = plan::Instruction::Kind;
-    std::vector<std::string> values;
-    const auto expressionOf = [&](const plan::Instruction& instruction) -> std::string {
-        const int first = instruction.arguments[0];
-        switch (instruction.kind) {
-            case Kind::Load: return load(instruction, first == plan::noArgument ? "" : values[first], dims);
-            case Kind::Literal: return literal(instruction.literal, instruction.dtype);
-            case Kind::Reduced: return "reduced";
-            case Kind::Apply: break;
-        }
-        return application(instruction, values);
+bool Lanes::areAdjacentAt(const plan::Affine& address) const {
+    if (kind == Kind::One || address.offset % wide != 0) return false;
+    const Dims inOrder = rowMajorStrides(dims);
+    for (size_t axis = 0; axis < address.strides.size(); ++axis) {
+        const int64_t stride = address.strides[axis];
+        const bool follows = axis < dims.size() && (kind == Kind::InOrder || axis + 1 == dims.size());
+        if (follows ? dims[axis] > 1 && stride != inOrder[axis] : stride % wide != 0) return false;
+    }
+    return true;
+}
+
+bool Lanes::loadAtOnce(const plan::Instruction& instruction) const {
+    const plan::Load& load = instruction.load;
+    const auto holdsForAllOrNone = [&](const plan::Guard& guard) {
+        return kind == Kind::AlongLastAxis && guard.position.strides[dims.size() - 1] == 0;
     };
+    return load.buffer != plan::noBuffer && load.indexStride == 0 && instruction.dtype != DType::Int64 &&
+           areAdjacentAt(load.address) && std::ranges::all_of(load.guards, holdsForAllOrNone);
+}
+
+std::string Lanes::indexAlong(size_t axis, int lane) const {
+    const bool differs = kind == Kind::InOrder ? axis < dims.size() : axis + 1 == dims.size();
+    return differs && lane > 0 ? fmt::format("i{}_{}", axis, lane) : fmt::format("i{}", axis);
+}
+
+ProgramPrinter::Values ProgramPrinter::print(const plan::ScalarProgram& program, const Dims& dims) {
+    std::vector<Values> values;
     for (const plan::Instruction& instruction : program)
-        values.push_back(declare(typeOf(instruction.dtype), expressionOf(instruction)));
+        values.push_back(declare(typeOf(instruction.dtype), valuesOf(instruction, values, dims)));
     return values.back();
+}
+
+ProgramPrinter::Values ProgramPrinter::valuesOf(const plan::Instruction& instruction,
+                                                const std::vector<Values>& earlier, const Dims& dims) {
+    using Kind = plan::Instruction::Kind;
+    const int first = instruction.arguments[0];
+    if (instruction.kind == Kind::Load)
+        return load(instruction, first == plan::noArgument ? nullptr : &earlier[first], dims);
+    if (instruction.kind == Kind::Literal)
+        return Values(lanes_.count(), literal(instruction.literal, instruction.dtype));
+    Values values;
+    for (int lane = 0; lane < lanes_.count(); ++lane)
+        values.push_back(instruction.kind == Kind::Reduced ? fmt::format("reduced{}", lane)
+                                                           : application(instruction, earlier, lane));
+    return values;
 }
 
 void ProgramPrinter::printLine(std::string_view line) {
@@ -43,18 +77,22 @@ void ProgramPrinter::printLine(std::string_view line) {
 
 std::string ProgramPrinter::index(int64_t value) {
     const int position = dispatch_->parameters.add(value);
-    return fmt::format("parameters[{}][{}]", position / 4, position % 4);
+    return fmt::format("parameters[{}][{}]", position / 4 - firstVector_, position % 4);
 }
 
 std::string ProgramPrinter::divisor(int64_t size) {
-    return fmt::format("parameters[{}]", dispatch_->parameters.addDivisor(size) / 4);
+    return fmt::format("parameters[{}]", dispatch_->parameters.addDivisor(size) / 4 - firstVector_);
 }
 
-std::string ProgramPrinter::affine(const plan::Affine& affine) {
-    std::string sum = index(affine.offset);
-    for (size_t axis = 0; axis < affine.strides.size(); ++axis)
-        if (affine.strides[axis] != 0) sum += fmt::format(" + i{} * {}", axis, index(affine.strides[axis]));
-    return sum;
+ProgramPrinter::Values ProgramPrinter::affine(const plan::Affine& affine) {
+    Values sums(lanes_.count(), index(affine.offset));
+    for (size_t axis = 0; axis < affine.strides.size(); ++axis) {
+        if (affine.strides[axis] == 0) continue;
+        const std::string stride = index(affine.strides[axis]);
+        for (int lane = 0; lane < lanes_.count(); ++lane)
+            sums[lane] += fmt::format(" + {} * {}", lanes_.indexAlong(axis, lane), stride);
+    }
+    return sums;
 }
 
 std::string ProgramPrinter::literal(Number number, DType dtype) {
@@ -72,50 +110,68 @@ std::string_view ProgramPrinter::typeOf(DType dtype) {
 }
 
 std::string ProgramPrinter::declarations() const {
-    std::string text;
-    for (size_t k = 0; k < dispatch_->reads.size(); ++k)
-        text += fmt::format("layout(binding = {0}) readonly buffer Read{1} {{ uint read{1}[]; }};\n",
-                            Dispatch::firstReadBinding + k, k);
-    return text;
+    return fmt::to_string(fmt::join(declarations_, ""));
 }
 
-std::string ProgramPrinter::load(const plan::Instruction& instruction, const std::string& gatherIndex,
-                                 const Dims& dims) {
-    const plan::Load& source = instruction.load;
-    std::string address = affine(source.address);
-    if (!gatherIndex.empty()) address += fmt::format(" + uint({}) * {}", gatherIndex, index(source.indexStride));
-
-    // A negative position wraps past any limit, so one comparison does for both ends.
-    std::string inside;
-    for (const plan::Guard& guard : source.guards) {
+// A negative position wraps past any limit, so one comparison does for both ends.
+ProgramPrinter::Values ProgramPrinter::insideGuards(const plan::Load& load, const Dims& dims) {
+    if (load.guards.empty()) return {};
+    Values inside(lanes_.count());
+    for (const plan::Guard& guard : load.guards) {
         notePositions(guard.position, dims);
-        const std::string position = affine(guard.position);
+        const Values positions = affine(guard.position);
         const std::string limit = index(std::clamp<int64_t>(guard.limit, 0, int64_t{INT32_MAX} + 1));
-        inside += fmt::format("{}{} < {}", inside.empty() ? "" : " && ", position, limit);
+        for (size_t lane = 0; lane < inside.size(); ++lane)
+            inside[lane] += fmt::format("{}{} < {}", inside[lane].empty() ? "" : " && ", positions[lane], limit);
     }
-    if (!inside.empty()) {
-        inside = declare("bool", inside);
-        address = fmt::format("{} ? {} : 0u", inside, address);
+    return declare("bool", inside);
+}
+
+ProgramPrinter::Values ProgramPrinter::load(const plan::Instruction& instruction, const Values* gatherIndex,
+                                            const Dims& dims) {
+    const plan::Load& source = instruction.load;
+    const bool atOnce = lanes_.loadAtOnce(instruction);
+    Values addresses = affine(source.address);
+    const std::string indexStride = gatherIndex ? index(source.indexStride) : "";
+    const Values inside = insideGuards(source, dims);
+    if (atOnce) addresses.resize(1);
+    for (size_t lane = 0; lane < addresses.size(); ++lane) {
+        if (gatherIndex) addresses[lane] += fmt::format(" + uint({}) * {}", (*gatherIndex)[lane], indexStride);
+        if (!inside.empty()) addresses[lane] = fmt::format("{} ? {} : 0u", inside[lane], addresses[lane]);
     }
-    address = declare("uint", address);
+    addresses = declare("uint", addresses);
 
     const std::string_view dtype = toString(instruction.dtype);
-    std::string value;
+    Values values;
     if (source.buffer == plan::noBuffer) {
         notePositions(source.address, dims);
-        value = fmt::format("to_{}(int({}))", dtype, address);
+        for (const std::string& address : addresses) values.push_back(fmt::format("to_{}(int({}))", dtype, address));
+    } else if (atOnce) {
+        // Four elements take as many words as one takes bytes. A vector can be indexed like the buffer itself.
+        const int64_t words = byteSize(instruction.dtype);
+        const std::string_view type = typeOfWords(std::max<int64_t>(words, 2));
+        const Values fetched =
+            declare(type, {fmt::format("{}({}[{} >> 2])", type, bufferName(source.buffer, words), addresses[0])});
+        for (int lane = 0; lane < lanes_.count(); ++lane)
+            values.push_back(fmt::format("load_{}({}, {}u)", dtype, fetched[0], lane));
     } else {
-        value = fmt::format("load_{}({}, {})", dtype, bufferName(source.buffer), address);
+        for (const std::string& address : addresses)
+            values.push_back(fmt::format("load_{}({}, {})", dtype, bufferName(source.buffer, 1), address));
     }
-    if (inside.empty()) return value;
-    return fmt::format("op_select(int({}), {}, {})", inside, value, literal(source.fill, instruction.dtype));
+    const std::string fill = inside.empty() ? "" : literal(source.fill, instruction.dtype);
+    for (size_t lane = 0; lane < inside.size(); ++lane)
+        values[lane] = fmt::format("op_select(int({}), {}, {})", inside[lane], values[lane], fill);
+    return values;
 }
 
-std::string ProgramPrinter::bufferName(plan::BufferId buffer) {
+std::string ProgramPrinter::bufferName(plan::BufferId buffer, int64_t words) {
     std::vector<plan::BufferId>& reads = dispatch_->reads;
-    const auto position = std::ranges::find(reads, buffer) - reads.begin();
+    const auto position = std::find(reads.begin() + firstRead_, reads.end(), buffer) - reads.begin();
     if (position == std::ssize(reads)) reads.push_back(buffer);
-    return fmt::format("read{}", position);
+    std::string name = fmt::format("read{}by{}", position, words);
+    declarations_.insert(fmt::format("layout(binding = {0}) readonly buffer Block_{1} {{ {2} {1}[]; }};\n",
+                                     Dispatch::firstReadBinding + position, name, typeOfWords(words)));
+    return name;
 }
 
 void ProgramPrinter::notePositions(const plan::Affine& position, const Dims& dims) {
@@ -124,10 +180,14 @@ void ProgramPrinter::notePositions(const plan::Affine& position, const Dims& dim
         std::max({dispatch_->largestIndex, -static_cast<double>(least), static_cast<double>(greatest)});
 }
 
-std::string ProgramPrinter::declare(std::string_view type, std::string_view value) {
-    std::string name = fmt::format("v{}", variableCount_++);
-    printLine(fmt::format("{} {} = {};", type, name, value));
-    return name;
+ProgramPrinter::Values ProgramPrinter::declare(std::string_view type, const Values& values) {
+    Values names;
+    for (size_t lane = 0; lane < values.size(); ++lane) {
+        const bool isNew = lane == 0 || values[lane] != values[0];
+        names.push_back(isNew ? fmt::format("v{}", variableCount_++) : names[0]);
+        if (isNew) printLine(fmt::format("{} {} = {};", type, names.back(), values[lane]));
+    }
+    return names;
 }
 
 // Only the integer power has a loop, over the bits of the exponent.

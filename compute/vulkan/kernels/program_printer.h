@@ -1,26 +1,61 @@
 #pragma once
 
+#include <set>
+
 #include "compute/vulkan/kernels/dispatch.h"
 
 namespace sw::vulkan {
 
+/// The elements that one invocation computes side by side.
+struct Lanes {
+    static constexpr int wide = 4;
+
+    enum class Kind : uint8_t {
+        One,
+        /// Four that differ only along the kernel's last axis, from a multiple of four.
+        AlongLastAxis,
+        /// Four that follow each other in row-major order, each with indices of its own.
+        InOrder,
+    };
+
+    Kind kind = Kind::One;
+    /// The kernel's.
+    Dims dims;
+
+    int count() const { return kind == Kind::One ? 1 : wide; }
+    /// Whether the lanes' elements lie side by side and aligned, so that one access fetches them all.
+    bool loadAtOnce(const plan::Instruction& instruction) const;
+    bool areAdjacentAt(const plan::Affine& address) const;
+    /// The variable or expression for an index.
+    std::string indexAlong(size_t axis, int lane) const;
+};
+
 /// Prints scalar programs as GLSL statements, in terms of the functions in shaders/. Every number goes into the
 /// dispatch's parameters, and what the statements read and need is noted there too.
 ///
-/// The statements expect the index along axis k in `ik`, and the result of a reduction in `reduced`.
+/// The statements expect the indices that `Lanes` names, and a lane's result of a reduction in `reduced` and its
+/// number.
 class ProgramPrinter {
 public:
-    explicit ProgramPrinter(Dispatch& dispatch) : dispatch_(&dispatch) {}
+    /// One for each lane.
+    using Values = std::vector<std::string>;
 
-    /// Adds statements to `text()`, and returns the variable that holds the program's value.
-    std::string print(const plan::ScalarProgram& program, const Dims& dims);
+    /// The array `parameters` starts at the vector `firstVector`. The reads that the dispatch has so far are not ours.
+    ProgramPrinter(Dispatch& dispatch, Lanes lanes, int firstVector = 0)
+        : dispatch_(&dispatch),
+          lanes_(std::move(lanes)),
+          firstVector_(firstVector),
+          firstRead_(dispatch.reads.size()) {}
+
+    /// Adds statements to `text()`, and returns the variables that hold the program's value.
+    Values print(const plan::ScalarProgram& program, const Dims& dims);
     void printLine(std::string_view line);
     const std::string& text() const { return text_; }
 
     // Expressions.
     std::string index(int64_t value);
     std::string divisor(int64_t size);
-    std::string affine(const plan::Affine& affine);
+    Values affine(const plan::Affine& affine);
     std::string literal(Number number, DType dtype);
     std::string_view typeOf(DType dtype);
 
@@ -28,12 +63,21 @@ public:
     std::string declarations() const;
 
 private:
-    std::string load(const plan::Instruction& instruction, const std::string& gatherIndex, const Dims& dims);
-    std::string bufferName(plan::BufferId buffer);
+    Values valuesOf(const plan::Instruction& instruction, const std::vector<Values>& earlier, const Dims& dims);
+    Values load(const plan::Instruction& instruction, const Values* gatherIndex, const Dims& dims);
+    /// Empty if there are no guards.
+    Values insideGuards(const plan::Load& load, const Dims& dims);
+    /// `words` is how many 32-bit words make an entry of the array that it names.
+    std::string bufferName(plan::BufferId buffer, int64_t words);
     void notePositions(const plan::Affine& position, const Dims& dims);
-    std::string declare(std::string_view type, std::string_view value);
+    /// Lanes with the same expression share a variable.
+    Values declare(std::string_view type, const Values& values);
 
     Dispatch* dispatch_;
+    Lanes lanes_;
+    int firstVector_;
+    size_t firstRead_;
+    std::set<std::string> declarations_;
     std::string text_;
     int variableCount_ = 0;
 };

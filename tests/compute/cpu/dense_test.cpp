@@ -2,7 +2,7 @@
 #include "tests/support/programs.h"
 #include "tests/support/tensors.h"
 
-// oneDNN picks among many implementations by geometry, and accepts only some paddings, so these range widely.
+// Geometry decides how rows are gathered and blocks are cut, so these range widely.
 namespace sw::test {
 namespace {
 
@@ -13,7 +13,7 @@ public:
     prim::Ref convolution(bool transposed) {
         prim::Conv geometry{.groups = pick({1, 1, 2, 8}), .transposed = transposed};
         const bool depthwise = geometry.groups > 1 && pick({0, 1});
-        const int64_t from = depthwise ? 1 : pick({1, 3, 8, 17});
+        const int64_t from = depthwise ? 1 : pick({1, 3, 8, 17, 17, geometry.groups > 1 ? 5 : 790});
         const int64_t to = depthwise ? 1 : pick({1, 2, 8, 17});
         Dims data{pick({1, 2}), from * geometry.groups};
         Dims result{data[0], to * geometry.groups};
@@ -39,8 +39,8 @@ public:
 
     prim::Ref product() {
         const Dims batch(pick({0, 0, 1, 2}), pick({2, 3}));
-        const int64_t depth = pick({1, 7, 67});
-        const prim::Ref a = matrices(batch, pick({1, 5, 41}), depth, false);
+        const int64_t depth = pick({1, 7, 67, 801});
+        const prim::Ref a = matrices(batch, pick({1, 5, 41, 203}), depth, false);
         return prim::matmul(a, matrices(batch, depth, pick({1, 3, 53}), pick({0, 1})));
     }
 
@@ -72,7 +72,7 @@ private:
 };
 
 void expectEachToMatch(unsigned count, prim::Ref (*make)(DenseMaker&)) {
-    const auto backend = cpu::makeBackend();
+    const std::vector<std::string> targets = cpu::vectorTargets();
     for (unsigned seed = 0; seed < count; ++seed) {
         const auto build = [&](prim::Builder& builder) {
             DenseMaker maker(builder, seed);
@@ -80,7 +80,8 @@ void expectEachToMatch(unsigned count, prim::Ref (*make)(DenseMaker&)) {
         };
         const ProgramCase each{fmt::format("seed {}", seed), build};
         SCOPED_TRACE(each.name);
-        expectMatchesReference(*backend, each);
+        expectMatchesReference(*cpu::makeBackend(targets[seed % targets.size()]), each,
+                               seed % 5 < 2 ? plan::Runs::Once : plan::Runs::Many);
     }
 }
 

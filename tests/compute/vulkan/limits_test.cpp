@@ -66,12 +66,42 @@ TEST(VulkanLimits, Int64IsAnObstacleOnlyWhereItOccurs) {
     test::expectMatchesReference(*backend, {"int32", doubling(9, DType::Int32)});
 }
 
-TEST(VulkanLimits, ATensorMustFitABinding) {
-    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.bindingBytes = 1024; }});
-    test::expectMatchesReference(*backend, {"fits", doubling(256)});
-    EXPECT_THAT(obstacleTo(*backend, doubling(257)), HasSubstr("that the device can bind"));
+TEST(VulkanLimits, ATensorLargerThanABindingIsSplit) {
+    CommandCounts counts;
+    Options options = countingInto(counts);
+    options.tighten = [](Limits& limits) { limits.bindingBytes = 1024; };
+    const auto backend = makeBackend(options);
+    test::expectMatchesReference(*backend, {"split", doubling(1024)});
+    EXPECT_EQ(counts["vkCmdDispatch"], 4);
     const Build readsTooMuch = [](prim::Builder& b) { return Refs{noise(b, {257}).reduce(Reducer::Sum, {0})}; };
     EXPECT_THAT(obstacleTo(*backend, readsTooMuch), HasSubstr("that the device can bind"));
+}
+
+TEST(VulkanLimits, EveryKindOfKernelSplits) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.bindingBytes = 4096; }});
+    const Build loops = [](prim::Builder& b) {
+        const prim::Ref bytes = noise(b, {3, 61, 59, 3}, DType::UInt8);
+        return Refs{
+            bytes.pad({0, 1, 0, 0}, {0, 0, 1, 0}, 7).reshape({3, 31, 2, 30, 2, 3}).transpose({2, 4, 0, 1, 3, 5}),
+            noise(b, {67, 45}).transpose({1, 0}),
+            noise(b, {2, 31, 9, 8}).window(Reducer::Max, {{}, {3, 2, 1, 1}, {3, 2, 1, 1}, {}}, {2, 16, 5, 8}),
+            noise(b, {50, 103}).reduce(Reducer::Sum, {1})};
+    };
+    const Build products = [](prim::Builder& b) {
+        const prim::Ref image = noise(b, {2, 31, 9, 8}).transpose({0, 3, 1, 2});
+        const prim::Ref convolved =
+            prim::conv(image, noise(b, {40, 8, 3, 3}), noise(b, {40}), {{{3, 2, 1, 1}, {3, 2, 1, 1}}}, {2, 40, 16, 5});
+        return Refs{maximum(convolved.transpose({0, 2, 3, 1}) + noise(b, {2, 16, 5, 40}), 0),
+                    prim::conv(image, noise(b, {8, 3, 3, 2}), {}, {{{3, 2, 2, 1}, {2, 2}}, 1, true}, {2, 3, 64, 18}),
+                    matmul(noise(b, {3, 70, 33}), noise(b, {41, 33}).transpose({1, 0})) * noise(b, {3, 70, 41})};
+    };
+    test::expectMatchesReference(*backend, {"loops", loops});
+    test::expectMatchesReference(*backend, {"products", products});
+}
+
+TEST(VulkanLimits, ATensorMustFitAnAllocation) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.allocationBytes = 1024; }});
+    EXPECT_THAT(obstacleTo(*backend, doubling(257)), HasSubstr("that the device can allocate"));
 }
 
 TEST(VulkanLimits, WorkgroupsMustFitTheGrid) {

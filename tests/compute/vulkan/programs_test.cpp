@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/random_programs.h"
 
 namespace sw::vulkan {
 namespace {
@@ -50,6 +51,11 @@ TEST(VulkanProducts, BatchAxesBroadcastEitherWay) {
         return Refs{matmul(left, noise(b, {4, 2, 17, 35}))};
     };
     test::expectMatchesReference(sharedBackend(), {"matmul", build});
+}
+
+TEST(VulkanFusion, RandomChainsMatchTheReference) {
+    for (unsigned seed = 0; seed < 100; ++seed)
+        test::expectMatchesReference(sharedBackend(), test::randomProgram(seed));
 }
 
 }  // namespace

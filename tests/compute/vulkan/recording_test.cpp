@@ -1,6 +1,7 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "compute/vulkan/hazards.h"
+#include "compute/vulkan/kernels/dispatch.h"
 #include "tests/compute/vulkan/harness.h"
 
 namespace sw::vulkan {
@@ -51,6 +52,32 @@ TEST(VulkanRecording, OnlyDependentStepsHaveBarriersBetweenThem) {
         return counts["vkCmdPipelineBarrier"];
     };
     EXPECT_EQ(barriersOf(threeProductsInARow) - barriersOf(threeProductsSideBySide), 2);
+}
+
+TEST(VulkanRecording, PartsOfAResultThatLieApartHaveNoBarrierBetweenThem) {
+    CommandCounts counts;
+    const auto backend = makeBackend(countingInto(counts));
+    const auto barriersOf = [&](int axis) {
+        counts.clear();
+        backend->prepare(jobOf([&](prim::Builder& b) {
+                             return Refs{prim::concat({noise(b, {8, 64}), noise(b, {8, 64})}, axis)};
+                         }).plan);
+        return counts["vkCmdPipelineBarrier"];
+    };
+    EXPECT_EQ(barriersOf(1) - barriersOf(0), 1);
+}
+
+TEST(VulkanRecording, ContiguousOperandsAreLoadedFourAtATime) {
+    const auto shaderOf = [](int64_t channels) {
+        const plan::Plan plan =
+            jobOf([&](prim::Builder& b) { return Refs{noise(b, {2001, channels}) + noise(b, {channels})}; }).plan;
+        const Dispatch dispatch = dispatchesOf(plan.steps.at(0).kernels.at(0), plan.buffers[plan.outputs[0]]).at(0);
+        EXPECT_FALSE(dispatch.needsInt64);
+        return dispatch.shader.generated;
+    };
+    using testing::HasSubstr;
+    EXPECT_THAT(shaderOf(64), AllOf(HasSubstr("uvec4 read0by4"), HasSubstr("uvec4 read1by4"), Not(HasSubstr("by1"))));
+    EXPECT_THAT(shaderOf(3), AllOf(HasSubstr("uvec4 read0by4"), HasSubstr("uint read1by1")));
 }
 
 TEST(VulkanRecording, ALongRunStopsBetweenSubmissionsAndCanBeRunAgain) {

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "app/cli/printing.h"
+#include "app/cli/run_request.h"
+#include "compute/session/prepared_run.h"
+#include "core/io/formats.h"
+#include "core/ops/spelling.h"
+#include "core/tensor/stopwatch.h"
+
+namespace sw::cli {
+namespace {
+
+/// After the first run, which is part of preparing.
+constexpr int warmUpRuns = 2;
+/// So that the table takes the same time however many runs are asked for.
+constexpr int mostKernelRuns = 9;
+
+double billionsPerSecond(double amount, double milliseconds) {
+    return milliseconds > 0 ? amount / milliseconds / 1e6 : 0;
+}
+
+Value::List kernelsReport(const std::vector<KernelTime>& kernels) {
+    Value::List report;
+    for (const auto& [nodes, milliseconds, work] : kernels) {
+        report.emplace_back(Fields{{"nodes", nodes},
+                                   {"median_ms", milliseconds},
+                                   {"bytes", work.bytes},
+                                   {"operations", work.operations},
+                                   {"gb_per_s", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)},
+                                   {"gflop_per_s", billionsPerSecond(work.operations, milliseconds)}});
+    }
+    return report;
+}
+
+std::string briefNodeList(const std::vector<std::string>& nodes) {
+    constexpr size_t mostNamed = 4;
+    if (nodes.size() <= mostNamed) return escape(fmt::to_string(fmt::join(nodes, ", ")));
+    return escape(fmt::format("{}, {} more, {}", nodes.front(), nodes.size() - 2, nodes.back()));
+}
+
+void printKernels(const std::vector<KernelTime>& kernels) {
+    double total = 0;
+    for (const KernelTime& kernel : kernels) total += kernel.milliseconds;
+    std::vector<Row> rows{{"kernel", "ms", "share", "GB/s", "GFLOP/s"}};
+    for (const auto& [nodes, milliseconds, work] : kernels) {
+        rows.push_back({briefNodeList(nodes), fmt::format("{:.3f}", milliseconds),
+                        fmt::format("{:.1f}%", 100 * milliseconds / total),
+                        fmt::format("{:.1f}", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)),
+                        work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : ""});
+    }
+    printTable(rows, 1);
+    fmt::print("\n");
+}
+
+}  // namespace
+
+int bench(const Arguments& arguments) {
+    Graph graph;
+    const double readTime = millisecondsOf([&] { graph = openGraph(arguments.graph); });
+    Request request = makeRunRequest(graph, arguments);
+    requireOutputs(arguments.graph, request);
+    request.sampleMissing = true;
+    Session session(arguments.backend);
+
+    std::optional<PreparedRun> prepared;
+    const double prepareTime = millisecondsOf([&] {
+        prepared.emplace(session, graph, request, plan::Runs::Many);
+        throwOnFailures(arguments.graph, prepared->failures());
+        prepared->run();
+    });
+    for (int run = 0; run < warmUpRuns; ++run) prepared->run();
+    std::vector<double> times;
+    for (int run = 0; run < arguments.runs; ++run) times.push_back(millisecondsOf([&] { prepared->run(); }));
+    const std::vector<KernelTime> kernels = prepared->timeKernels(std::min(arguments.runs, mostKernelRuns));
+    const Results results = prepared->takeResults();
+    throwOnFailures(arguments.graph, results.failures);
+
+    const Value::List fallbacks = reportFallbacks(results.fallbacks);
+    if (arguments.json) {
+        printJson({{"backend", toString(session.kind())},
+                   {"device", session.deviceName()},
+                   {"fallbacks", fallbacks},
+                   {"median_ms", medianOf(times)},
+                   {"min_ms", std::ranges::min(times)},
+                   {"read_ms", readTime},
+                   {"prepare_ms", prepareTime},
+                   {"kernels", kernelsReport(kernels)}});
+        return exitDone;
+    }
+    if (!kernels.empty()) printKernels(kernels);
+    fmt::print("Ran on {}: {}\n", toString(session.kind()), session.deviceName());
+    fmt::print("Median of {}: {:.3f} ms; least {:.3f} ms\n", counted(arguments.runs, "run"), medianOf(times),
+               std::ranges::min(times));
+    fmt::print("Reading the graph took {:.1f} ms, and preparing, with the first run, {:.1f} ms\n", readTime,
+               prepareTime);
+    return exitDone;
+}
+
+}  // namespace sw::cli

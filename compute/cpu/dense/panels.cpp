@@ -1,0 +1,86 @@
+#include "compute/cpu/dense/panels.h"
+
+#include <algorithm>
+
+#include "compute/cpu/team.h"
+#include "core/primitives/indexing.h"
+
+namespace sw::cpu {
+
+Panels::Panels(const plan::Plan& plan, const Product& product, const std::vector<Terms>& parts,
+               const VectorKernels& kernels)
+    : product_(product),
+      parts_(parts),
+      kernels_(&kernels),
+      paddedColumns_((product.columns + kernels.floatLanes - 1) / kernels.floatLanes * kernels.floatLanes) {
+    Dims strides;
+    for (const Product::Axis& axis : product.axes) strides.push_back(axis.weightStride);
+    prim::forEachIndex(product.tapCounts(),
+                       [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
+    const std::optional<Tensor>& constant = plan.buffers[product.weights.buffer].constant;
+    if (constant && plan.runs == plan::Runs::Many) packAll(constant->elements<float>().data());
+}
+
+int64_t Panels::scratchBytes() const {
+    return kept_ ? 0 : parts_.front().count() * kernels_->panelWidth * int64_t{sizeof(float)} + vectorBytes;
+}
+
+const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, float* scratch) const {
+    if (kept_) return reinterpret_cast<const float*>(kept_.get()) + keptPlace(item, part, column);
+    pack(reinterpret_cast<const float*>(frame.buffers[product_.weights.buffer]), item, parts_[part], column, scratch);
+    return scratch;
+}
+
+int64_t Panels::widthAt(int64_t column) const {
+    return std::min(kernels_->panelWidth, paddedColumns_ - column);
+}
+
+// In the order in which they are used, so that the processor fetches ahead.
+int64_t Panels::keptPlace(int64_t item, size_t part, int64_t column) const {
+    const Terms& terms = parts_[part];
+    const int64_t termsBefore =
+        (item * std::ssize(tapOffsets_) + terms.firstTap) * product_.channels + terms.firstChannel;
+    return termsBefore * paddedColumns_ + column * terms.count();
+}
+
+void Panels::pack(const float* weights, int64_t item, const Terms& terms, int64_t column, float* out) const {
+    const Product::Operand& operand = product_.weights;
+    const int64_t width = widthAt(column);
+    const int64_t columns = std::min(width, product_.columns - column);
+    const float* first = weights + product_.startOf(operand, item) + terms.firstChannel * operand.depthStride +
+                         column * operand.columnStride;
+    const PackFunction packPlane = kernels_->packFor(sizeof(float));
+    for (int64_t tap = 0; tap < terms.taps; ++tap) {
+        packPlane(reinterpret_cast<std::byte*>(out + tap * terms.channels * width), width,
+                  {reinterpret_cast<const std::byte*>(first + tapOffsets_[terms.firstTap + tap]), terms.channels,
+                   columns, operand.depthStride, operand.columnStride});
+    }
+    // Left as they are, the spare lanes might hold subnormals, which are slow.
+    constexpr int64_t size = sizeof(float);
+    kernels_->fillRows(reinterpret_cast<std::byte*>(out + columns), 0, (width - columns) * size, terms.count(),
+                       width * size);
+}
+
+void Panels::packAll(const float* weights) {
+    const int64_t items = elementCount(product_.batch);
+    const int64_t panels = (product_.columns + kernels_->panelWidth - 1) / kernels_->panelWidth;
+    const int64_t scratchPerThread = ScratchLayout::padded(scratchBytes());
+    kept_ = allocateBytes(keptPlace(items, 0, 0) * int64_t{sizeof(float)});
+    const Team team(items * std::ssize(parts_) * panels, parts_.front().count() * kernels_->panelWidth * 4);
+    const Bytes scratch = allocateBytes(scratchPerThread * team.size());
+    team.run({nullptr, scratch.get()}, scratchPerThread, {}, [&](const Frame& own, Shares& shares) {
+        while (shares.take()) {
+            for (int64_t unit = shares.first; unit < shares.end; ++unit) {
+                const size_t part = unit % parts_.size();
+                const int64_t column = unit / std::ssize(parts_) % panels * kernels_->panelWidth;
+                const int64_t item = unit / std::ssize(parts_) / panels;
+                // By way of scratch memory, since packing runs over its end.
+                pack(weights, item, parts_[part], column, own.scratchAt<float>(0));
+                std::copy_n(own.scratchAt<float>(0), parts_[part].count() * widthAt(column),
+                            reinterpret_cast<float*>(kept_.get()) + keptPlace(item, part, column));
+            }
+        }
+    });
+}
+
+}  // namespace sw::cpu

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "compute/plan/plan.h"
+
+namespace sw::cpu {
+
+/// What convolutions and matrix products both are: for each item of a batch, a matrix with a row for each *cell* of
+/// the result and a column for each of its channels. A sum runs over the taps around the cell and the data's channels.
+struct Product {
+    /// One of the axes of the cells.
+    struct Axis {
+        int64_t cells = 1;
+        int64_t dataSize = 1;
+        /// The dilation may be negative, and the count 0.
+        prim::Taps taps;
+        int64_t dataStride = 0;
+        int64_t weightStride = 0;
+        int64_t resultStride = 0;
+    };
+
+    struct Operand {
+        plan::BufferId buffer = plan::noBuffer;
+        /// Of each item's first element, over the axes of `batch`.
+        plan::Affine start;
+        /// Along the data's channels, and the result's.
+        int64_t depthStride = 0;
+        int64_t columnStride = 0;
+    };
+
+    Dims batch;
+    /// At least one.
+    std::vector<Axis> axes;
+    int64_t channels = 1;
+    int64_t columns = 1;
+    Operand data;
+    Operand weights;
+    /// Without a buffer if there is none.
+    Operand bias;
+    /// Its columns are contiguous.
+    Operand result;
+
+    /// As a kernel's. The items lie side by side in its matrix if they are a convolution's groups, else one below
+    /// another.
+    plan::ScalarProgram epilogue;
+    bool itemsAreGroups = false;
+
+    int64_t cellCount() const;
+    Dims tapCounts() const;
+    int64_t startOf(const Operand& operand, int64_t item) const;
+};
+
+/// A transposed convolution is an ordinary one for each position within its stride.
+std::vector<Product> productsOf(const plan::ConvKernel& kernel);
+std::vector<Product> productsOf(const plan::MatMulKernel& kernel);
+
+/// The cells along an axis for which a tap falls inside the data, within `first` to `end`.
+std::pair<int64_t, int64_t> cellsReaching(const Product::Axis& axis, int64_t tap, int64_t first, int64_t end);
+
+/// Where a tap of a cell falls along its axis.
+constexpr int64_t positionOf(const Product::Axis& axis, int64_t cell, int64_t tap) {
+    return cell * axis.taps.stride + tap * axis.taps.dilation - axis.taps.before;
+}
+
+}  // namespace sw::cpu
