@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <QGuiApplication>
+#include <QLoggingCategory>
 
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
@@ -111,6 +112,7 @@ int runProgram(int argc, char** argv) {
         // For the picture formats that are plug-ins. Drawing also needs fonts, though no display.
         int qtArguments = 1;
         qputenv("QT_QPA_PLATFORM", "offscreen");
+        QLoggingCategory::setFilterRules("default.warning=false");  // Qt would remark on the missing desktop.
         const std::unique_ptr<QCoreApplication> qt = chosen == convert && isDrawingPath(arguments.output)
                                                          ? std::make_unique<QGuiApplication>(qtArguments, argv)
                                                          : std::make_unique<QCoreApplication>(qtArguments, argv);
