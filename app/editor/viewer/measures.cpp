@@ -34,7 +34,7 @@ Amounts costsOfNodes(const Graph& graph, Size Cost::* part) {
     const Inference inference(graph);
     Amounts amounts;
     for (const Slot slot : graph.nodeSlots()) {
-        if (inference.outputs(slot).empty() || inference.checked(slot).is("constant")) continue;
+        if (inference.outputs(slot).empty()) continue;
         const Size amount = costOf(graph, inference, slot).*part;
         if (amount.isNumber() && amount.number() > 0) amounts[graph.idOf(slot)] = static_cast<double>(amount.number());
     }

@@ -177,7 +177,7 @@ TEST_F(Studying, OverlaysLabelNodesAndFollowEdits) {
     EXPECT_EQ(gaugeOf("pool"), "no overlay");
 }
 
-TEST_F(Studying, AFoldedConstantShowsItsLitCells) {
+TEST_F(Studying, AFoldedConstantShowsItsOverlayAndItsLitCells) {
     openFolded();
     click(nodeAt("sum"));
     settle();
@@ -186,6 +186,11 @@ TEST_F(Studying, AFoldedConstantShowsItsLitCells) {
         return window.grab(QRect(inWindow(box.topLeft()), inWindow(box.bottomRight()))).toImage();
     };
     const QImage plain = row();
+    pressAndSettle("O, 2");
+    EXPECT_EQ(gaugeOf("b"), "12 B");
+    EXPECT_NE(row(), plain);
+    pressAndSettle("O, 0");
+    EXPECT_EQ(row(), plain);
     pressAndSettle("E");
     EXPECT_NE(row(), plain);
 }
