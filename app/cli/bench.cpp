@@ -4,6 +4,7 @@
 #include "app/cli/run_request.h"
 #include "compute/session/prepared_run.h"
 #include "core/io/formats.h"
+#include "core/ops/operator.h"
 #include "core/ops/spelling.h"
 #include "core/tensor/stopwatch.h"
 
@@ -52,6 +53,16 @@ void printKernels(const std::vector<KernelTime>& kernels) {
     fmt::print("\n");
 }
 
+/// Beforehand, so that making up data does not count as preparing.
+void supplySamples(const Graph& graph, Request& request) {
+    Request inputs{.feeds = request.feeds, .sampleMissing = true};
+    for (const NodePtr& node : graph.nodes())
+        if (findOperator(node->op) == findOperator("input")) inputs.observed.push_back({node->id});
+    const Results samples = Session(BackendKind::Cpu).run(graph, inputs);
+    for (size_t k = 0; k < samples.tensors.size(); ++k)
+        if (samples.tensors[k]) request.feeds.try_emplace(inputs.observed[k].node, *samples.tensors[k]);
+}
+
 }  // namespace
 
 int bench(const Arguments& arguments) {
@@ -59,7 +70,7 @@ int bench(const Arguments& arguments) {
     const double readTime = millisecondsOf([&] { graph = openGraph(arguments.graph); });
     Request request = makeRunRequest(graph, arguments);
     requireOutputs(arguments.graph, request);
-    request.sampleMissing = true;
+    supplySamples(graph, request);
     Session session(arguments.backend);
 
     std::optional<PreparedRun> prepared;

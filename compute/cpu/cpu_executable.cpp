@@ -31,58 +31,58 @@ Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKern
 class CpuExecutable final : public plan::Executable {
 public:
     CpuExecutable(const plan::Plan& plan, const VectorKernels& kernels)
-        : buffers_(plan.buffers.size(), nullptr), inputIds_(plan.inputs) {
+        : plan_(plan), kernels_(&kernels), buffers_(plan.buffers.size(), nullptr) {
         const plan::Arena arena = plan::planArena(plan, vectorBytes);
         arena_ = allocateBytes(arena.byteCount);
         for (size_t id = 0; id < plan.buffers.size(); ++id) {
-            if (const auto& constant = plan.buffers[id].constant) {
-                buffers_[id] = constants_.emplace_back(*constant).bytes();
+            if (auto& constant = plan_.buffers[id].constant) {
+                buffers_[id] = constant->bytes();
             } else if (arena.offsets[id] != plan::Arena::outside) {
                 buffers_[id] = arena_.get() + arena.offsets[id];
             }
         }
-        for (const plan::BufferId id : plan.outputs) {
-            outputs_.push_back({id, plan.buffers[id].dtype, plan.buffers[id].count});
+        if (plan.runs == plan::Runs::Many) {
+            for (const plan::Step& step : plan.steps) kept_.push_back(prepare(step));
         }
-
-        int64_t scratchBytes = 0;
-        for (const plan::Step& step : plan.steps) {
-            for (const auto& task : steps_.emplace_back(makeTasks(plan, step, kernels)))
-                scratchBytes = std::max(scratchBytes, task->scratchBytes());
-        }
-        scratch_ = allocateBytes(scratchBytes);
     }
 
     void setInputs(const std::vector<Tensor>& inputs) override {
-        assert(inputs.size() == inputIds_.size());
+        assert(inputs.size() == plan_.inputs.size());
         inputs_ = inputs;
-        for (size_t i = 0; i < inputs_.size(); ++i) buffers_[inputIds_[i]] = inputs_[i].bytes();
+        for (size_t i = 0; i < inputs_.size(); ++i) buffers_[plan_.inputs[i]] = inputs_[i].bytes();
     }
 
     void run(const std::stop_token& stop) override {
         throwIfCancelled(stop);
         if (results_.empty()) allocateResults();
-        for (const Tasks& tasks : steps_) runStep(tasks, stop);
+        for (size_t step = 0; step < plan_.steps.size(); ++step) runStep(step, stop);
     }
 
     std::vector<double> timeSteps(const std::stop_token& stop) override {
         if (results_.empty()) allocateResults();
         std::vector<double> times;
-        for (const Tasks& tasks : steps_) times.push_back(millisecondsOf([&] { runStep(tasks, stop); }));
+        for (size_t step = 0; step < plan_.steps.size(); ++step)
+            times.push_back(millisecondsOf([&] { runStep(step, stop); }));
         return times;
     }
 
     std::vector<Tensor> takeOutputs() override { return std::exchange(results_, {}); }
 
 private:
-    struct Output {
-        plan::BufferId id;
-        DType dtype;
-        int64_t count;
-    };
-
-    void runStep(const Tasks& tasks, const std::stop_token& stop) {
+    Tasks prepare(const plan::Step& step) {
+        Tasks tasks = makeTasks(plan_, step, *kernels_);
         for (const auto& task : tasks) {
+            if (task->scratchBytes() <= scratchBytes_) continue;
+            scratch_ = allocateBytes(task->scratchBytes());
+            scratchBytes_ = task->scratchBytes();
+        }
+        return tasks;
+    }
+
+    void runStep(size_t step, const std::stop_token& stop) {
+        // A single run holds one step's tasks at a time.
+        const Tasks passing = kept_.empty() ? prepare(plan_.steps[step]) : Tasks();
+        for (const auto& task : kept_.empty() ? passing : kept_[step]) {
             task->run({buffers_.data(), scratch_.get()}, stop);
             throwIfCancelled(stop);
         }
@@ -90,25 +90,26 @@ private:
 
     void allocateResults() {
         std::vector<Tensor> results;
-        results.reserve(outputs_.size());
-        for (const Output& output : outputs_) {
-            buffers_[output.id] = results.emplace_back(output.dtype, Dims{output.count}).bytes();
+        results.reserve(plan_.outputs.size());
+        for (const plan::BufferId id : plan_.outputs) {
+            buffers_[id] = results.emplace_back(plan_.buffers[id].dtype, Dims{plan_.buffers[id].count}).bytes();
         }
         results_ = std::move(results);
     }
 
+    plan::Plan plan_;
+    const VectorKernels* kernels_;
     std::vector<std::byte*> buffers_;
-    std::vector<plan::BufferId> inputIds_;
-    std::vector<Output> outputs_;
-    std::vector<Tasks> steps_;
+    /// By step, in a plan for many runs.
+    std::vector<Tasks> kept_;
 
     // The memory that `buffers_` points into.
-    std::vector<Tensor> constants_;
     std::vector<Tensor> inputs_;
     /// Empty once they are handed over, until the next run.
     std::vector<Tensor> results_;
     Bytes arena_;
     Bytes scratch_;
+    int64_t scratchBytes_ = -1;
 };
 
 }  // namespace

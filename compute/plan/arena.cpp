@@ -5,9 +5,12 @@
 namespace sw::plan {
 namespace {
 
-/// Best fit among the gaps, growing at the end when none fits.
+/// Best fit among the gaps, growing at the end when none fits. A buffer goes to an end of the arena where it can, so
+/// that a chain's buffers alternate between the ends and leave no holes, whatever their sizes.
 class Gaps {
 public:
+    explicit Gaps(int64_t size) : gaps_{{0, size}}, end_(size) {}
+
     int64_t take(int64_t size) {
         auto best = gaps_.end();
         for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
@@ -21,8 +24,9 @@ public:
         }
         const auto [offset, room] = *best;
         gaps_.erase(best);
-        if (room > size) gaps_.emplace(offset + size, room - size);
-        return offset;
+        const bool goesLast = offset > 0 && offset + room == end_;
+        if (room > size) gaps_.emplace(goesLast ? offset : offset + size, room - size);
+        return goesLast ? end_ - size : offset;
     }
 
     void release(int64_t offset, int64_t size) {
@@ -42,7 +46,7 @@ public:
 
 private:
     std::map<int64_t, int64_t> gaps_;  // Offset to size.
-    int64_t end_ = 0;
+    int64_t end_;
 };
 
 }  // namespace
@@ -57,17 +61,24 @@ Arena planArena(const Plan& plan, int64_t alignment) {
     for (BufferId output : plan.outputs) isOutput[output] = true;
 
     Arena arena{std::vector(plan.buffers.size(), Arena::outside)};
-    Gaps gaps;
     const auto sizeOf = [&](BufferId id) {
         return (plan.buffers[id].byteCount() + alignment - 1) / alignment * alignment;
     };
     std::vector<std::vector<BufferId>> endingAt(plan.steps.size());
+    int64_t live = 0;
+    int64_t peak = 0;
+    for (size_t index = 0; index < plan.steps.size(); ++index) {
+        if (const BufferId result = plan.steps[index].result; !isOutput[result]) {
+            endingAt[lastStep[result]].push_back(result);
+            peak = std::max(peak, live += sizeOf(result));
+        }
+        for (BufferId buffer : endingAt[index]) live -= sizeOf(buffer);
+    }
+
+    Gaps gaps(peak);
     for (size_t index = 0; index < plan.steps.size(); ++index) {
         const BufferId result = plan.steps[index].result;
-        if (!isOutput[result]) {
-            arena.offsets[result] = gaps.take(sizeOf(result));
-            endingAt[lastStep[result]].push_back(result);
-        }
+        if (!isOutput[result]) arena.offsets[result] = gaps.take(sizeOf(result));
         for (BufferId buffer : endingAt[index]) gaps.release(arena.offsets[buffer], sizeOf(buffer));
     }
     arena.byteCount = gaps.end();

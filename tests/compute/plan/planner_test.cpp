@@ -4,6 +4,7 @@
 
 #include "compute/plan/arena.h"
 #include "compute/plan/scalar_program.h"
+#include "compute/plan/work.h"
 #include "tests/support/programs.h"
 
 namespace sw::plan {
@@ -55,6 +56,35 @@ TEST(Planner, WorkThatWouldRepeatIsStored) {
     EXPECT_EQ(
         planOf([](prim::Builder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{3}}, {6}); }).steps.size(), 2);
     EXPECT_EQ(planOf([](prim::Builder& b) { return zeros(b, {4, 8}) * (zeros(b, {8}) + 1); }).steps.size(), 2);
+}
+
+/// Of channels-last data, with 3 taps along its one spatial axis.
+Ref convolved(prim::Builder& b, Ref data, int64_t filters, int64_t cells) {
+    return prim::conv(data.transpose({0, 2, 1}), zeros(b, {filters, data.dims()[2], 3}), {}, {{{3}}},
+                      {1, filters, cells})
+        .transpose({0, 2, 1});
+}
+
+TEST(Planner, AConvolutionTakesInAPadTheMapsAfterItAndItsPlaceInAConcatenation) {
+    const Plan plan = planOf([](prim::Builder& b) {
+        const Ref padded = zeros(b, {1, 10, 4}).pad({0, 1, 0}, {0, 1, 0}, 0);
+        return prim::concat(
+            {maximum(convolved(b, padded, 6, 10) + zeros(b, {1, 10, 6}), 0), convolved(b, padded, 2, 10)}, 2);
+    });
+    ASSERT_EQ(plan.steps.size(), 1);
+    const auto isConv = testing::VariantWith<ConvKernel>(testing::_);
+    EXPECT_THAT(plan.steps[0].kernels, testing::ElementsAre(isConv, isConv));
+    EXPECT_EQ(workOf(plan, plan.steps[0]).bytes, 4 * (40 + 72 + 24 + 60 + 80));
+    EXPECT_EQ(workOf(plan, plan.steps[0]).operations, 2 * 10 * (72 + 24) + 2 * 60);
+}
+
+TEST(Planner, AShuffleOfChannelsKeepsThemLast) {
+    const Plan plan = planOf([](prim::Builder& b) {
+        const Ref planes = convolved(b, zeros(b, {1, 10, 4}), 6, 8).transpose({0, 2, 1});
+        return convolved(
+            b, planes.reshape({1, 2, 3, 8}).transpose({0, 2, 1, 3}).reshape({1, 6, 8}).transpose({0, 2, 1}), 5, 6);
+    });
+    EXPECT_EQ(plan.steps.size(), 3);
 }
 
 TEST(Planner, SmallConstantsFold) {
@@ -117,6 +147,16 @@ TEST(Arena, AChainNeedsTwoIntermediatesWhateverItsLength) {
         return x;
     });
     EXPECT_EQ(planArena(plan, 64).byteCount, 2 * 64 * 4);
+}
+
+TEST(Arena, AChainOfAnySizesNeedsOnlyItsLargestNeighbours) {
+    const Dims sizes{16, 32, 48, 160, 16, 176, 64, 128, 16};
+    const Plan plan = planOf([&](prim::Builder& b) {
+        Ref x = zeros(b, {1, 16});
+        for (const int64_t size : sizes) x = matmul(x, zeros(b, {x.dims()[1], size}));
+        return x;
+    });
+    EXPECT_EQ(planArena(plan, 64).byteCount, (176 + 64) * 4);
 }
 
 }  // namespace

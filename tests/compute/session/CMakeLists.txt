@@ -1,1 +1,1 @@
-suite(session_tests sw_session sw_cpu GTest::gtest_main)
+suite(session_tests sw_session sw_cpu sw_vulkan GTest::gtest_main)

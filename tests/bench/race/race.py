@@ -1,0 +1,95 @@
+"""Times `shapewire bench` on the CPU beside its peers, in turns, and checks that the results agree.
+
+usage: race.py workloads|models
+It prints a table. The workloads also get a chart, build/race.svg. Run it on an idle machine.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import numpy as np
+from chart import bar_chart
+from product import BUILD, HERE, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row
+
+PEERS = {"onnxruntime": "main", "torch": "main", "torch.compile": "main", "tflite": "tf", "xla": "tf"}
+# Keeps freed memory in the process, so that the peers do not pay for page faults on every run.
+PEER_ENVIRONMENT = {**os.environ, "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**33)}
+ROUNDS = 5
+
+
+def write_inputs(declared, folder):
+    rng = np.random.default_rng(0)
+    for name, (dtype, shape) in declared.items():
+        array = rng.integers(0, 256, shape, np.uint8) if dtype == "uint8" else rng.standard_normal(shape, np.float32)
+        np.save(folder / f"{name}.npy", array)
+    return [word for name in declared for word in ("-i", f"{name}={folder}/{name}.npy")]
+
+
+def time_peer(peer, graph, folder):
+    command = [HERE / "peers.sh", PEERS[peer], HERE / "peer_timer.py", peer, graph, folder]
+    return json.loads(output_of(*command, env=PEER_ENVIRONMENT).splitlines()[-1])
+
+
+def require_agreement(graph, flags, peer, folder):
+    output_of(PROGRAM, "run", graph, *flags, "-o", folder / "out", "--backend", "cpu")
+    np.testing.assert_allclose(np.load(folder / "out/y.npy"), np.load(folder / f"{peer}.npy"), rtol=1e-3, atol=1e-4)
+
+
+def race_workload(graph, folder):
+    """The fastest peer, the ratio of its time to ours, and the times of that peer, of Shapewire and of the copy."""
+    inputs = [node for node in json.loads(graph.read_text())["nodes"] if node["op"] == "input"]
+    flags = write_inputs({node["id"]: (node["attrs"]["dtype"], node["attrs"]["shape"]) for node in inputs}, folder)
+    # TFLite's converter refuses plain uint8.
+    able = [peer for peer in PEERS if peer != "tflite" or inputs[0]["attrs"]["dtype"] != "uint8"]
+    fastest = min(able, key=lambda peer: time_peer(peer, graph, folder)["median_ms"])
+    require_agreement(graph, flags, fastest, folder)
+    moved = sum(path.stat().st_size for path in [folder / "out/y.npy", *(folder / f"{n['id']}.npy" for n in inputs)])
+    rounds = [(time_peer(fastest, graph, folder)["median_ms"], bench(graph, *flags)["median_ms"],
+               float(output_of(BUILD / "tests/bin/copy_bench", moved))) for _ in range(ROUNDS)]
+    return fastest, median(theirs / ours for theirs, ours, _ in rounds), [median(times) for times in zip(*rounds)]
+
+
+def race_workloads():
+    print_heading("Workload", "Fastest peer", "Its ms", "Shapewire ms", "Faster by", "Streaming copy ms")
+    rows, ratios = [], []
+    for graph in WORKLOADS:
+        with tempfile.TemporaryDirectory() as folder:
+            peer, ratio, (theirs, ours, copy) = race_workload(graph, Path(folder))
+        print_row(graph.stem, peer, theirs, ours, ratio, copy)
+        rows.append((graph.stem, peer, [theirs, ours, copy]))
+        ratios.append(ratio)
+    print_row("Geometric mean", "", "", "", geometric_mean(ratios), "")
+    (BUILD / "race.svg").write_text(bar_chart(rows))
+
+
+def race_models():
+    import models
+
+    print_heading("Model", "ONNX Runtime ms", "Shapewire ms", "Faster by", "Its session starts in ms",
+                  "We read, prepare and run once in ms")
+    ratios = []
+    for name in models.NAMES:
+        graph = models.exported(name, BUILD / "bench_models")
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            flags = write_inputs({"x": ("float32", models.INPUT_SHAPE)}, folder)
+            rounds = [(time_peer("onnxruntime", graph, folder), bench(graph, *flags)) for _ in range(ROUNDS)]
+            require_agreement(graph, flags, "onnxruntime", folder)
+        theirs, ours = zip(*rounds)
+        ratios.append(median(a["median_ms"] / b["median_ms"] for a, b in rounds))
+        print_row(name, median(a["median_ms"] for a in theirs), median(b["median_ms"] for b in ours), ratios[-1],
+                  round(median(a["session_ms"] for a in theirs)),
+                  round(median(b["read_ms"] + b["prepare_ms"] for b in ours)))
+    print_row("Geometric mean", "", "", geometric_mean(ratios), "", "")
+
+
+if __name__ == "__main__":
+    try:
+        {"workloads": race_workloads, "models": race_models}[sys.argv[1]]()
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"{failure}\n{failure.stderr}")

@@ -1,0 +1,59 @@
+"""Prints how time grows with the data, and how peak memory grows with the length of a chain."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from product import PROGRAM, WORKLOADS, bench, print_heading, print_row
+
+SHAPE = [16, 112, 112, 64]
+TENSOR_BYTES = 4 * 16 * 112 * 112 * 64
+LINKS = [{"op": "pool", "attrs": {"mode": "avg", "kernel": [3, 3], "padding": "same"}},
+         {"op": "activation", "attrs": {"mode": "tanh"}},
+         {"op": "transpose", "attrs": {"order": [0, 2, 1, 3]}}]
+
+
+def written(nodes, path):
+    path.write_text(json.dumps({"shapewire": 1, "nodes": nodes}))
+    return path
+
+
+def with_batch_times(factor, workload, folder):
+    nodes = json.loads(workload.read_text())["nodes"]
+    for node in nodes:
+        if node["op"] == "input":
+            node["attrs"]["shape"][0] *= factor
+            node["attrs"]["fill"] = "ones"
+    return written(nodes, folder / f"{factor}.json")
+
+
+def peak_bytes_of_chain(length, shape, folder):
+    nodes = [{"id": "0", "op": "input", "attrs": {"dtype": "float32", "shape": shape, "fill": "ones"}}]
+    nodes += [{"id": str(k + 1), "inputs": [str(k)], **LINKS[k % len(LINKS)]} for k in range(length)]
+    nodes.append({"id": "y", "op": "output", "inputs": [str(length)]})
+    command = [PROGRAM, "run", written(nodes, folder / "chain.json"), "-o", folder / "out", "--backend", "cpu"]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return usage.ru_maxrss * 1024
+
+
+def main(folder):
+    print_heading("Workload", "ms", "With 10× the batch", "Ratio")
+    for workload in WORKLOADS:
+        graphs = [with_batch_times(factor, workload, folder) for factor in (1, 10)]
+        small, large = zip(*([bench(graph, runs=15)["median_ms"] for graph in graphs] for _ in range(3)))
+        print_row(workload.stem, median(small), median(large), median(b / a for a, b in zip(small, large)))
+
+    print_heading("Nodes in the chain", "Peak above an idle process, MB", "Over input, output and two intermediates")
+    idle = peak_bytes_of_chain(0, [1], folder)
+    for length in (10, 100, 1000):
+        peak = peak_bytes_of_chain(length, SHAPE, folder) - idle
+        print_row(length, round(peak / 1e6), peak / (4 * TENSOR_BYTES))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
