@@ -97,19 +97,21 @@ void packCloseRuns(T* to, const T* from, int64_t count, int64_t length, int64_t 
     const auto* in = reinterpret_cast<const uint8_t*>(from);
     const auto* end = reinterpret_cast<uint8_t*>(to + count * length);
     auto* out = reinterpret_cast<uint8_t*>(to);
-    const auto shuffleBlock = [&] {
-        hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in), picks), d, out);
-        out += outStep;
-        in += inStep;
-    };
-    // So few bytes move in each turn that the processor would not look far enough ahead.
-    constexpr int64_t lookahead = 4096;
-    while (out + 3 * outStep < end) {
+    // So few bytes move in each turn that the processor would not look far enough ahead. This is past the tile, and
+    // past those that pick other runs from the same lines.
+    constexpr int64_t lookahead = 32 << 10;
+    for (; out + 3 * outStep < end; out += 4 * outStep, in += 4 * inStep) {
         __builtin_prefetch(in + lookahead);
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; ++k) shuffleBlock();
+        const auto a = hn::TableLookupBytes(hn::LoadU(d, in), picks);
+        const auto b = hn::TableLookupBytes(hn::LoadU(d, in + inStep), picks);
+        const auto c = hn::TableLookupBytes(hn::LoadU(d, in + 2 * inStep), picks);
+        const auto e = hn::TableLookupBytes(hn::LoadU(d, in + 3 * inStep), picks);
+        hn::StoreU(a, d, out);
+        hn::StoreU(b, d, out + outStep);
+        hn::StoreU(c, d, out + 2 * outStep);
+        hn::StoreU(e, d, out + 3 * outStep);
     }
-    while (out < end) shuffleBlock();
+    for (; out < end; out += outStep, in += inStep) hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in), picks), d, out);
 }
 
 /// Rows are at least a vector long.

@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
     const sw::Bytes to = sw::allocateBytes(blocks * block);
     std::memset(from.get(), 1, blocks * block);
     const sw::cpu::VectorKernels& kernels = sw::cpu::supportedKernels().front();
-    std::vector<double> times(41);
+    std::vector<double> times(15);
     for (double& time : times) {
         time = sw::millisecondsOf([&] {
 #pragma omp parallel for schedule(static)

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from product import PROGRAM, WORKLOADS, bench, print_heading, print_row
+from product import BUILD, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row
 
 SHAPE = [16, 112, 112, 64]
 TENSOR_BYTES = 4 * 16 * 112 * 112 * 64
@@ -30,6 +30,13 @@ def with_batch_times(factor, workload, folder):
     return written(nodes, folder / f"{factor}.json")
 
 
+def time_in_turns(graphs):
+    """The milliseconds of each graph, and then of a copy that moves as many bytes as each."""
+    reports = [bench(graph, runs=9) for graph in graphs]
+    moved = [sum(kernel["bytes"] for kernel in report["kernels"]) for report in reports]
+    return [r["median_ms"] for r in reports] + [float(output_of(BUILD / "tests/bin/copy_bench", n)) for n in moved]
+
+
 def peak_bytes_of_chain(length, shape, folder):
     nodes = [{"id": "0", "op": "input", "attrs": {"dtype": "float32", "shape": shape, "fill": "ones"}}]
     nodes += [{"id": str(k + 1), "inputs": [str(k)], **LINKS[k % len(LINKS)]} for k in range(length)]
@@ -41,11 +48,12 @@ def peak_bytes_of_chain(length, shape, folder):
 
 
 def main(folder):
-    print_heading("Workload", "ms", "With 10× the batch", "Ratio")
+    print_heading("Workload", "ms", "With 10× the batch", "Ratio", "A streaming copy's ratio")
     for workload in WORKLOADS:
         graphs = [with_batch_times(factor, workload, folder) for factor in (1, 10)]
-        small, large = zip(*([bench(graph, runs=15)["median_ms"] for graph in graphs] for _ in range(3)))
-        print_row(workload.stem, median(small), median(large), median(b / a for a, b in zip(small, large)))
+        small, large, small_copy, large_copy = zip(*(time_in_turns(graphs) for _ in range(7)))
+        print_row(workload.stem, median(small), median(large), median(b / a for a, b in zip(small, large)),
+                  median(b / a for a, b in zip(small_copy, large_copy)))
 
     print_heading("Nodes in the chain", "Peak above an idle process, MB", "Over input, output and two intermediates")
     idle = peak_bytes_of_chain(0, [1], folder)
