@@ -28,6 +28,8 @@ struct Arguments {
     std::filesystem::path against;
     double tolerance = 1e-3;
     int runs = 20;
+    std::string shard = "0/1";
+    bool resume = false;
     bool png = false;
     bool json = false;
     bool markdown = false;
@@ -36,6 +38,7 @@ struct Arguments {
 
 int check(const Arguments& arguments);
 int run(const Arguments& arguments);
+int batch(const Arguments& arguments);
 int convert(const Arguments& arguments);
 int compare(const Arguments& arguments);
 int bench(const Arguments& arguments);

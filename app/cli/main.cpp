@@ -54,6 +54,25 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
     runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
 
+    CLI::App& batcher = add("batch", "Run a graph on each file that a pattern matches", batch);
+    // Its output is always JSON, though of many objects.
+    batcher.remove_option(batcher.get_option("--json"));
+    addGraphArgument(batcher, arguments);
+    addRunOptions(batcher, arguments);
+    batcher.get_option("--input")
+        ->required()
+        ->type_name("NAME=PATTERN")
+        ->description("Files or a folder for the input NAME; a plain file serves every run");
+    batcher.add_option("-o,--output", arguments.output, "The folder for a folder of results for each file")
+        ->required()
+        ->type_name("DIR");
+    batcher.add_option("--shard", arguments.shard, "Take every Nth file, from number I, counting from 0")
+        ->type_name("I/N");
+    batcher.add_flag("--resume", arguments.resume,
+                     "Skip what is done already, unless its graph or inputs have changed");
+    batcher.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
+    batcher.footer("Example:\n  shapewire batch edges.json -i 'photo=holiday/*.jpg' -o results --resume");
+
     CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
     addGraphArgument(converter, arguments);
     converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .dot, .svg or .png")

@@ -1,44 +1,9 @@
+#include "app/cli/output_files.h"
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
-#include "app/pictures/tensor_picture.h"
 #include "core/io/formats.h"
-#include "core/io/npy.h"
 
 namespace sw::cli {
-namespace {
-
-/// Returns each output's entry in the report. No file changes unless all could be written.
-Fields writeOutputs(const Arguments& arguments, const Request& request, const Results& results) {
-    std::error_code failure;
-    std::filesystem::create_directories(arguments.output, failure);
-    if (failure) throw fileError(arguments.output, "cannot be made a folder: {}", failure.message());
-
-    std::vector<std::string> names;
-    names.reserve(request.observed.size());
-    for (const Wire& wire : request.observed) names.push_back(wire.node);
-    const std::vector<std::string> stems = safeStems(names);
-    StagedFiles files;
-    Fields report;
-    for (size_t k = 0; k < names.size(); ++k) {
-        const Tensor& tensor = *results.tensors[k];
-        Fields entry = toFields(tensor.type());
-        entry.append("file", stems[k] + ".npy");
-        stageNpy(files, arguments.output / (stems[k] + ".npy"), tensor);
-        const QImage picture = arguments.png ? toPicture(tensor) : QImage();
-        if (!picture.isNull()) {
-            entry.append("png", stems[k] + ".png");
-            files.add(arguments.output / (stems[k] + ".png"), {encodePng(picture)});
-        } else if (arguments.png) {
-            printRemark("note", fmt::format("output {} gets no PNG: its shape, {}, shows no picture", quote(names[k]),
-                                            toString(tensor.dims())));
-        }
-        report.append(names[k], std::move(entry));
-    }
-    files.commit();
-    return report;
-}
-
-}  // namespace
 
 int run(const Arguments& arguments) {
     const Graph graph = openGraph(arguments.graph);
@@ -47,7 +12,11 @@ int run(const Arguments& arguments) {
     Session session(arguments.backend);
     const Results results = session.run(graph, request);
     throwOnFailures(arguments.graph, results.failures);
-    const Fields outputs = writeOutputs(arguments, request, results);
+    StagedFiles files;
+    std::vector<std::string> notes;
+    const Fields outputs = stageOutputs(files, arguments.output, request.observed, results, arguments.png, notes);
+    files.commit();
+    for (const std::string& note : notes) printRemark("note", note);
 
     const Value::List fallbacks = reportFallbacks(results.fallbacks);
     if (arguments.json) {

@@ -38,13 +38,16 @@ void requireOutputs(const std::filesystem::path& graph, const Request& request) 
     if (request.observed.empty()) throw fileError(graph, R"(has no "output" node, so there is nothing to compute)");
 }
 
-Value::List reportFallbacks(const std::vector<NodeNote>& fallbacks) {
+Value::List listFallbacks(const std::vector<NodeNote>& fallbacks) {
     Value::List report;
-    for (const auto& [node, reason] : fallbacks) {
-        report.emplace_back(Fields{{"node", node}, {"reason", reason}});
-        printRemark("note", fmt::format("node {} ran on the CPU: {}", quote(node), reason));
-    }
+    for (const auto& [node, reason] : fallbacks) report.emplace_back(Fields{{"node", node}, {"reason", reason}});
     return report;
+}
+
+Value::List reportFallbacks(const std::vector<NodeNote>& fallbacks) {
+    for (const auto& [node, reason] : fallbacks)
+        printRemark("note", fmt::format("node {} ran on the CPU: {}", quote(node), reason));
+    return listFallbacks(fallbacks);
 }
 
 void throwOnFailures(const std::filesystem::path& graph, const std::vector<NodeNote>& failures) {
@@ -54,7 +57,7 @@ void throwOnFailures(const std::filesystem::path& graph, const std::vector<NodeN
     throw fileError(graph, "cannot run:{}", reasons);
 }
 
-Request makeRunRequest(const Graph& graph, const Arguments& arguments) {
+RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
     const Inference inference(graph);
     Request request;
     std::vector<std::string_view> inputs;
@@ -74,19 +77,34 @@ Request makeRunRequest(const Graph& graph, const Arguments& arguments) {
     InputPaths paths = givenPaths(arguments, inputs);
     throwOnFailures(arguments.graph, errors);
 
+    std::vector<InputSource> sources;
     for (std::string_view name : inputs) {
         const std::string id(name);
         const Slot slot = graph.slotOf(id);
         const Attributes& attrs = inference.checked(slot).attrs;
+        const bool isGiven = paths.contains(id);
         if (attrs.has("file")) paths.try_emplace(id, arguments.graph.parent_path() / attrs.word("file"));
-        if (!paths.contains(id)) continue;
-        try {
-            const LoadedInput loaded = loadInput(paths.at(id), inference.outputs(slot)[0]);
-            for (const std::string& note : loaded.notes) printRemark("note", note);
-            request.feeds.emplace(id, loaded.tensor);
-        } catch (const Error& error) {
-            throw Error("input {}: {}", quote(id), error.what());
-        }
+        if (paths.contains(id)) sources.push_back({id, inference.outputs(slot)[0], paths.at(id), isGiven});
+    }
+    return {std::move(request), std::move(sources)};
+}
+
+Tensor InputSource::load(const std::filesystem::path& from, std::vector<std::string>& notes) const {
+    try {
+        const LoadedInput loaded = loadInput(from, type);
+        notes.insert(notes.end(), loaded.notes.begin(), loaded.notes.end());
+        return loaded.tensor;
+    } catch (const Error& error) {
+        throw Error("input {}: {}", quote(id), error.what());
+    }
+}
+
+Request makeRunRequest(const Graph& graph, const Arguments& arguments) {
+    auto [request, inputs] = setUpRun(graph, arguments);
+    for (const InputSource& input : inputs) {
+        std::vector<std::string> notes;
+        request.feeds.emplace(input.id, input.load(input.file, notes));
+        for (const std::string& note : notes) printRemark("note", note);
     }
     return request;
 }

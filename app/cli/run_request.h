@@ -4,12 +4,33 @@
 
 namespace sw::cli {
 
-/// What running a graph from the command line takes: every `output` observed, and the inputs' files loaded.
-/// Throws if the graph has errors, or a file does not suit its input.
+/// An `input` node that takes its data from a file.
+struct InputSource {
+    std::string id;
+    TensorType type;
+    std::filesystem::path file;
+    /// By -i, rather than by the graph.
+    bool isGiven = false;
+
+    /// Adds to `notes` what was changed to make it fit.
+    Tensor load(const std::filesystem::path& from, std::vector<std::string>& notes) const;
+};
+
+struct RunSetup {
+    /// It observes every `output`, and has no feeds yet.
+    Request request;
+    std::vector<InputSource> inputs;
+};
+
+/// Throws if the graph has errors.
+RunSetup setUpRun(const Graph& graph, const Arguments& arguments);
+
+/// With the inputs' files loaded. Also throws if one does not suit its input.
 Request makeRunRequest(const Graph& graph, const Arguments& arguments);
 
 void requireOutputs(const std::filesystem::path& graph, const Request& request);
 
+Value::List listFallbacks(const std::vector<NodeNote>& fallbacks);
 /// Prints a note for each, and returns them for the JSON.
 Value::List reportFallbacks(const std::vector<NodeNote>& fallbacks);
 

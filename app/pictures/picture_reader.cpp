@@ -5,11 +5,12 @@
 #include <QtEndian>
 
 #include "core/io/files.h"
+#include "core/tensor/limits.h"
 
 namespace sw {
 namespace {
 
-/// Qt's default refuses a 48-megapixel photograph. This admits 500 megapixels.
+/// Qt's default refuses a 48-megapixel photograph. This admits `maxPixels` at 16 bits a channel.
 constexpr int pictureLimitMiB = 2048;
 
 /// Qt's decoder paints the missing part of a cut-off JPEG grey and reports success, so walk its markers to the last.
@@ -45,6 +46,9 @@ struct PictureFile {
         reader.setDevice(&buffer);
         reader.setAutoTransform(true);
         if (!reader.canRead()) throw fileError(path, "is neither a .npy file nor a picture in a known format");
+        if (const QSize size = reader.size(); int64_t{size.width()} * size.height() > maxPixels)
+            throw fileError(path, "has {}×{} pixels, and the most is {} million", size.width(), size.height(),
+                            maxPixels / 1'000'000);
     }
 
     std::string bytes;

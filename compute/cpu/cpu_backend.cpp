@@ -44,6 +44,14 @@ std::unique_ptr<plan::Backend> makeBackend() {
     return std::make_unique<CpuBackend>(supportedKernels().front());
 }
 
+int threadCount() {
+    return omp_get_max_threads();
+}
+
+void limitThreads(int count) {
+    omp_set_num_threads(count);
+}
+
 std::vector<std::string> vectorTargets() {
     std::vector<std::string> targets;
     for (const VectorKernels& kernels : supportedKernels()) targets.emplace_back(kernels.target);

@@ -1,12 +1,14 @@
 #include "compute/plan/lower_graph.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compute/plan/feeds.h"
 #include "core/graph/topology.h"
-#include "core/infer/judge.h"
+#include "core/infer/inference.h"
 #include "core/ops/lowering.h"
 #include "core/ops/rule.h"
+#include "core/ops/source_data.h"
 
 namespace sw::plan {
 namespace {
@@ -17,6 +19,13 @@ void requireRoomFor(const Fact& fact) {
     Rule::fail(Code::TooLarge, {}, "needs {} for its result, {}, and there is {} of memory",
                describeBytes(static_cast<double>(bytes)), toString(fact),
                describeBytes(static_cast<double>(memoryLimit())));
+}
+
+/// 0 if a size is not known.
+double bytesOf(const TensorType& type) {
+    auto bytes = static_cast<double>(byteSize(type.dtype));
+    for (const Size& size : type.shape) bytes *= size.isNumber() ? static_cast<double>(size.number()) : 0;
+    return bytes;
 }
 
 class GraphLowerer {
@@ -43,6 +52,8 @@ public:
             if (!checked.is("input") || !checked.isSound()) continue;
             collectFailure(checked.problems, [&] { feeds_.bind(graph_.idOf(slot), checked.attrs); });
         }
+
+        requireRoomForMadeUpData(topology.order, roots);
 
         LoweredGraph lowered;
         for (Slot slot : topology.order) {
@@ -74,6 +85,8 @@ public:
             outputs.emplace_back(builder_, check.flag);
             lowered.deferred.push_back({{node.id, describe(node, {Code::BadIndex, check.complaint})}, check.origin});
         }
+        lowered.inputNodes = std::move(inputNodes_);
+        lowered.inputsDecideShapes = builder_.hasReadInput();
         lowered.program = builder_.finish(outputs);
         for (const std::vector<Ref>& ports : values_) {
             std::ranges::transform(ports, std::back_inserter(lowered.values.emplace_back()), &Ref::id);
@@ -83,6 +96,34 @@ public:
     }
 
 private:
+    /// Filling takes time, so it waits until it is known that the results will fit beside it.
+    void requireRoomForMadeUpData(const std::vector<Slot>& order, const std::vector<Slot>& roots) const {
+        std::map<Slot, double> held;
+        for (Slot slot : order) {
+            const CheckedNode& checked = nodes_[slot].checked;
+            if (!checked.isSound() || !(checked.is("input") || checked.is("constant"))) continue;
+            if (!checked.attachment && !request_.feeds.contains(graph_.idOf(slot)))
+                held[slot] = bytesOf(declaredType(checked.attrs));
+        }
+        const auto total = [&] {
+            return std::accumulate(held.begin(), held.end(), 0.0,
+                                   [](double sum, auto each) { return sum + each.second; });
+        };
+        constexpr double quickToFill = 64 << 20;
+        if (total() < std::min(quickToFill, static_cast<double>(memoryLimit()))) return;
+        const Inference inference(graph_);
+        for (Slot root : roots) {
+            while (graph_.node(root) && inference.checked(root).is("output") && inference.fact({root}))
+                root = graph_.sources(root)[0].slot;
+            if (const Fact* fact = inference.fact({root})) held[root] = bytesOf(*fact);
+        }
+        // One that is too large by itself fails by itself, and spares the rest.
+        std::erase_if(held, [](auto each) { return each.second > static_cast<double>(memoryLimit()); });
+        if (total() <= static_cast<double>(memoryLimit())) return;
+        const auto [slot, bytes] = *std::ranges::max_element(held, {}, [](auto each) { return each.second; });
+        throw notEnoughMemory(total(), graph_.idOf(slot), bytes);
+    }
+
     bool isOpaque(Slot slot) const {
         return nodes_[slot].checked.op && nodes_[slot].checked.op->family == Family::Foreign;
     }
@@ -106,6 +147,7 @@ private:
             const Tensor data = feeds_.dataFor(graph_.idOf(slot), checked.attrs);
             results = {Fact{data.type()}};
             values_[slot] = {builder_.input(data)};
+            inputNodes_.push_back(graph_.idOf(slot));
             return;
         }
         std::ranges::for_each(results, requireRoomFor);
@@ -123,12 +165,19 @@ private:
     Folding folding_;
     Feeds feeds_;
     prim::Builder builder_;
+    std::vector<std::string> inputNodes_;
     // By slot.
     std::vector<Judged> nodes_;
     std::vector<std::vector<Ref>> values_;
 };
 
 }  // namespace
+
+Error notEnoughMemory(double bytes, const std::string& largestNode, double itsBytes) {
+    return Error("the run needs {} of memory at once, and there is {}. The largest part is {} for node {}",
+                 describeBytes(bytes), describeBytes(static_cast<double>(memoryLimit())), describeBytes(itsBytes),
+                 quote(largestNode));
+}
 
 LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop, Folding folding) {
     return GraphLowerer(graph, request, folding).run(stop);

@@ -1,8 +1,8 @@
 #include "compute/session/prepared_run.h"
 
+#include "compute/plan/footprint.h"
 #include "compute/plan/planner.h"
 #include "compute/reference/reference.h"
-#include "core/graph/ranking.h"
 #include "core/tensor/stopwatch.h"
 
 namespace sw {
@@ -10,13 +10,39 @@ namespace sw {
 PreparedRun::PreparedRun(Session& session, const Graph& graph, const Request& request, plan::Runs runs,
                          const std::stop_token& stop)
     : graph_(&graph), observed_(request.observed), lowered_(plan::lowerGraph(graph, request, stop)) {
+    for (const auto& [id, tensor] : request.feeds) fedDims_[id] = tensor.dims();
     if (session.kind() == BackendKind::Reference) return;
     plan::Planned planned = plan::makePlan(std::move(lowered_.program), runs);
+    if (const auto [bytes, step] = plan::footprintOf(planned.plan);
+        step && !step->origins.empty() && bytes > static_cast<double>(memoryLimit())) {
+        const auto itsBytes = static_cast<double>(planned.plan.buffers[step->result].byteCount());
+        throw plan::notEnoughMemory(bytes, nodesOf(*step, Ranking(graph)).back(), itsBytes);
+    }
     // A single run gains nothing by it, and would hold all the folded values at once.
     if (runs == plan::Runs::Many) foldConstantSteps(planned.plan, session.cpu(), stop);
     resultBuffers_ = std::move(planned.results);
     split_.emplace(std::move(planned.plan), session.device(), session.cpu());
     split_->setInputs(lowered_.inputs);
+}
+
+bool PreparedRun::feed(const std::map<std::string, Tensor>& feeds) {
+    const auto isAlike = [](const auto& earlier, const auto& feed) {
+        return earlier.first == feed.first && earlier.second == feed.second.dims();
+    };
+    if (lowered_.inputsDecideShapes || !std::ranges::equal(fedDims_, feeds, isAlike)) return false;
+    for (size_t k = 0; k < lowered_.inputs.size(); ++k)
+        if (const auto found = feeds.find(lowered_.inputNodes[k]); found != feeds.end())
+            lowered_.inputs[k] = found->second;
+    if (split_) split_->setInputs(lowered_.inputs);
+    return true;
+}
+
+std::vector<std::string> PreparedRun::nodesOf(const plan::Step& step, const Ranking& ranking) const {
+    std::vector<Slot> origins = step.origins;
+    std::ranges::sort(origins, {}, [&](Slot slot) { return ranking.rankOf(slot); });
+    std::vector<std::string> ids;
+    for (Slot origin : origins) ids.push_back(graph_->idOf(origin));
+    return ids;
 }
 
 void PreparedRun::run(const std::stop_token& stop) {
@@ -60,11 +86,8 @@ std::vector<KernelTime> PreparedRun::timeKernels(int runs, const std::stop_token
     const Ranking ranking(*graph_);
     std::vector<KernelTime> kernels;
     for (size_t step = 0; step < plan.steps.size(); ++step) {
-        KernelTime kernel{{}, medianOf(times[step]), plan::workOf(plan, plan.steps[step])};
-        std::vector<Slot> origins = plan.steps[step].origins;
-        std::ranges::sort(origins, {}, [&](Slot slot) { return ranking.rankOf(slot); });
-        for (Slot origin : origins) kernel.nodes.push_back(graph_->idOf(origin));
-        kernels.push_back(std::move(kernel));
+        kernels.push_back(
+            {nodesOf(plan.steps[step], ranking), medianOf(times[step]), plan::workOf(plan, plan.steps[step])});
     }
     return kernels;
 }

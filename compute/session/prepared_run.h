@@ -4,6 +4,7 @@
 #include "compute/plan/work.h"
 #include "compute/session/session.h"
 #include "compute/session/split_run.h"
+#include "core/graph/ranking.h"
 
 namespace sw {
 
@@ -24,6 +25,9 @@ public:
     /// Those known before running.
     const std::vector<NodeNote>& failures() const { return lowered_.failures; }
 
+    /// Takes new data for the inputs that were fed. False, with nothing changed, if the plan does not hold for it.
+    bool feed(const std::map<std::string, Tensor>& feeds);
+
     /// Leaves the results in the backend's memory. The first run also compiles and allocates.
     void run(const std::stop_token& stop = {});
     /// Once after a run.
@@ -32,8 +36,12 @@ public:
     std::vector<KernelTime> timeKernels(int runs, const std::stop_token& stop = {});
 
 private:
+    std::vector<std::string> nodesOf(const plan::Step& step, const Ranking& ranking) const;
+
     const Graph* graph_;
     std::vector<Wire> observed_;
+    /// Even an input that nothing reads may bind a named size.
+    std::map<std::string, Dims> fedDims_;
     plan::LoweredGraph lowered_;
     /// Empty for the reference, which runs `lowered_` as it is and keeps its values in `computed_`.
     std::optional<SplitRun> split_;

@@ -22,3 +22,6 @@ foreach(shader IN LISTS shaders)
 endforeach()
 file(CONFIGURE OUTPUT shader_files.inc CONTENT "@entries@" @ONLY)
 target_include_directories(sw_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# glslang is built without the type information that this check needs.
+set_source_files_properties(glsl/compiler.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -34,6 +34,12 @@ std::string safeStem(std::string name) {
     return name.substr(0, end);
 }
 
+[[noreturn]] void failToWrite(const fs::path& path, std::string_view complaint, std::error_code cause) {
+    const Error error = fileError(path, "{}: {}", complaint, cause.message());
+    if (cause.value() == ENOSPC || cause.value() == EDQUOT) throw DiskFull(error);
+    throw Error(error);
+}
+
 }  // namespace
 
 InputFile::InputFile(const fs::path& path) : path_(path), file_(nullptr, std::fclose) {
@@ -70,6 +76,26 @@ std::string readFile(const fs::path& path) {
     return file.read(0, file.size());
 }
 
+void requireAtMost(const fs::path& path, int64_t bytes, std::string_view kind) {
+    if (const int64_t size = InputFile(path).size(); size > bytes) {
+        throw fileError(path, "has {}, and {} may have {}", describeBytes(static_cast<double>(size)), kind,
+                        describeBytes(static_cast<double>(bytes)));
+    }
+}
+
+void makeFolder(const fs::path& folder) {
+    std::error_code failure;
+    fs::create_directories(folder, failure);
+    if (failure) failToWrite(folder, "cannot be made a folder", failure);
+}
+
+void removeAbandonedFiles(const fs::path& folder) {
+    std::error_code ignored;
+    for (const fs::path& path : fs::directory_iterator(folder, ignored))
+        if (path.filename().string().starts_with(".shapewire-") && path.extension() == ".part")
+            fs::remove(path, ignored);
+}
+
 StagedFiles::~StagedFiles() {
     std::error_code ignored;
     for (const Staged& staged : staged_) fs::remove(staged.temporary, ignored);
@@ -92,7 +118,7 @@ void StagedFiles::add(const fs::path& path, const std::vector<std::string_view>&
     };
     if (!file || !std::ranges::all_of(parts, write) || std::fflush(file.get()) != 0 ||
         fdatasync(fileno(file.get())) != 0) {
-        throw fileError(path, "cannot be written: {}", std::strerror(errno));
+        failToWrite(path, "cannot be written", {errno, std::generic_category()});
     }
     if (fs::exists(old)) fs::permissions(temporary, old.permissions(), failure);
 }
@@ -101,7 +127,7 @@ void StagedFiles::commit() {
     for (const Staged& staged : staged_) {
         std::error_code failure;
         fs::rename(staged.temporary, staged.target, failure);
-        if (failure) throw fileError(staged.target, "cannot be written: {}", failure.message());
+        if (failure) failToWrite(staged.target, "cannot be written", failure);
     }
     staged_.clear();
 }

@@ -19,6 +19,11 @@ Error fileError(const std::filesystem::path& path, fmt::format_string<Args...> c
     return Error("{} {}", quote(path.string()), fmt::format(complaint, std::forward<Args>(args)...));
 }
 
+class DiskFull : public Error {
+public:
+    explicit DiskFull(const Error& error) : Error(error) {}
+};
+
 class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& path);
@@ -38,6 +43,9 @@ private:
 };
 
 std::string readFile(const std::filesystem::path& path);
+
+/// Also that the file can be read. `kind` is for the message: "a graph file".
+void requireAtMost(const std::filesystem::path& path, int64_t bytes, std::string_view kind);
 
 /// Files that appear whole or not at all. Each is first written beside its target, and `commit` moves them all into
 /// place; without it, the targets stay as they were.
@@ -59,6 +67,12 @@ private:
     };
     std::vector<Staged> staged_;
 };
+
+/// With any that are missing above it.
+void makeFolder(const std::filesystem::path& folder);
+
+/// What a killed process had staged there. No other may be writing to the folder.
+void removeAbandonedFiles(const std::filesystem::path& folder);
 
 /// Whole or not at all.
 void writeFile(const std::filesystem::path& path, std::string_view content);

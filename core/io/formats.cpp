@@ -3,12 +3,13 @@
 #include "core/io/graph_file.h"
 #include "core/io/onnx/onnx.h"
 #include "core/io/side_files.h"
+#include "core/tensor/limits.h"
 
 namespace sw {
 namespace {
 
 Graph openOnnx(const std::filesystem::path& path) {
-    const InputFile readable(path);
+    requireAtMost(path, maxOnnxFileBytes, "an ONNX model");
     try {
         return onnx::importModel(onnx::readModel(path));
     } catch (const Error& error) {

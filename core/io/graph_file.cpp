@@ -7,6 +7,7 @@
 #include "core/io/json.h"
 #include "core/io/npy.h"
 #include "core/ops/spelling.h"
+#include "core/tensor/limits.h"
 
 namespace sw {
 namespace {
@@ -136,6 +137,8 @@ Graph parseGraph(std::string_view text, const fs::path& folder) {
     requireKnownVersion(document);
     const Value& nodes = document.fields()["nodes"];
     if (!nodes.isList()) throw Error(R"(a graph needs a list of "nodes")");
+    if (std::ssize(nodes.list()) > maxNodes)
+        throw Error("it has {} nodes, and the most is {}", nodes.list().size(), maxNodes);
 
     Graph graph;
     for (size_t index = 0; index < nodes.list().size(); ++index) {
@@ -163,6 +166,7 @@ std::string formatGraph(const Graph& graph) {
 }
 
 Graph readGraphFile(const fs::path& path) {
+    requireAtMost(path, maxGraphFileBytes, "a graph file");
     const std::string text = readFile(path);
     try {
         return parseGraph(text, path.parent_path());

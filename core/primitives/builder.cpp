@@ -70,6 +70,7 @@ Tensor Builder::valueOf(Ref value) {
         std::vector<Tensor> operands;
         for (ValueId operand : values_[id].operands) operands.push_back(known_.at(operand));
         const auto* given = std::get_if<Input>(&values_[id].primitive);
+        hasReadInput_ = hasReadInput_ || given;
         known_.emplace(id, given ? inputs_[given->index] : evaluate(values_[id], operands));
     }
     return known_.at(value.id());

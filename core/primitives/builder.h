@@ -76,6 +76,8 @@ public:
 
     /// Computes a value now, on the host: for the small ones that decide shapes.
     Tensor valueOf(Ref value);
+    /// Whether `valueOf` has looked at an input.
+    bool hasReadInput() const { return hasReadInput_; }
 
     const Definition& definitionOf(ValueId id) const { return values_[id]; }
     const std::vector<RunTimeCheck>& checks() const { return checks_; }
@@ -89,6 +91,7 @@ private:
     std::vector<RunTimeCheck> checks_;
     std::unordered_map<ValueId, Tensor> known_;
     Slot origin_ = noSlot;
+    bool hasReadInput_ = false;
 };
 
 /// Broadcasts the operands. Narrow types are widened for the operation and narrowed again after it.

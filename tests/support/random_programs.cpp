@@ -72,12 +72,12 @@ private:
             axes[axis] = {count, stride, 1, pick({0, 1})};
             dims[axis] = (dims[axis] + stride - 1) / stride;
         }
-        const Reducer reducer = pick<Reducer>({Reducer::Sum, Reducer::Min, Reducer::Max});
+        const auto reducer = pick<Reducer>({Reducer::Sum, Reducer::Min, Reducer::Max});
         return (reducer == Reducer::Sum && isFloat(x.dtype()) ? summable(x) : x.widen()).window(reducer, axes, dims);
     }
 
     Ref viewed(Ref x) {
-        const Dims d = x.dims();
+        const Dims& d = x.dims();
         if (d[1] % 2 == 0 && d[2] % 2 == 0) {
             return x.reshape({d[0], d[1] / 2, 2, d[2] / 2, 2, d[3]})
                 .transpose({2, 4, 0, 1, 3, 5})
@@ -88,7 +88,7 @@ private:
     }
 
     Ref multiplied(Ref x) {
-        const Dims d = x.dims();
+        const Dims& d = x.dims();
         const int64_t groups = pick({1, d[3]});
         const int64_t filters = groups > 1 ? groups : pick({1, 8, 21, 70});
         if (groups == 1 && pick({0, 1})) return matmul(x, noise({d[3], filters}, Float32));

@@ -6,9 +6,10 @@
 #include "compute/cpu/dense/product.h"
 
 namespace sw::cpu {
-namespace {
 
 using Kind = plan::Instruction::Kind;
+
+namespace {
 
 /// If the one instruction that reads `value` applies `op` to it and a number, returns that number and moves `value` on.
 std::optional<float> takeBound(const plan::ScalarProgram& program, int& value, ScalarOp op) {

@@ -73,11 +73,11 @@ void PatchGatherer::gatherLine(const Line& line, int64_t endCell) const {
     // Where neighbouring taps adjoin in the data and all are inside, they are one run.
     if (channelStride_ == 1 && last.taps.dilation == 1 && last.dataStride == line.channels) {
         const int64_t first = cellsReaching(last, line.firstTap, line.firstCell, endCell).first;
-        const int64_t end = cellsReaching(last, line.endTap - 1, line.firstCell, endCell).second;
-        if (first < end) {
+        const int64_t after = cellsReaching(last, line.endTap - 1, line.firstCell, endCell).second;
+        if (first < after) {
             gatherTapByTap(line, line.firstCell, first);
-            copy(line, line.firstTap, first, end, (line.endTap - line.firstTap) * line.channels);
-            gatherTapByTap(line, end, endCell);
+            copy(line, line.firstTap, first, after, (line.endTap - line.firstTap) * line.channels);
+            gatherTapByTap(line, after, endCell);
             return;
         }
     }

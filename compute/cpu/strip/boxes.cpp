@@ -7,10 +7,11 @@
 #include "core/primitives/indexing.h"
 
 namespace sw::cpu {
-namespace {
 
 using Kind = plan::Instruction::Kind;
 using plan::Instruction;
+
+namespace {
 
 /// With the strides of the taps folded into the offset.
 plan::Affine atTap(plan::Affine affine, size_t rank, const Dims& tap) {

@@ -8,7 +8,7 @@ namespace {
 
 // In bytes.
 /// A walk that reaches less is probably in a cache already.
-constexpr int64_t leastReach = 2 << 20;
+constexpr int64_t leastUncachedReach = 2 << 20;
 /// What is asked for this far ahead arrives in time, and is then still in the first-level cache.
 constexpr int64_t distanceBytes = 3072;
 
@@ -28,7 +28,7 @@ int64_t lookaheadOf(const Walk& walk, const std::set<int64_t>& fresh, const Dims
     const int64_t distance = distanceBytes / byteSize(walk.dtype);
     const auto [least, greatest] = plan::rangeOf(address, dims);
     const int64_t span = dims.back() * address.strides.back();
-    if (span == 0 || fresh.empty() || (greatest - least) * byteSize(walk.dtype) < leastReach) return 0;
+    if (span == 0 || fresh.empty() || (greatest - least) * byteSize(walk.dtype) < leastUncachedReach) return 0;
     const int64_t row = address.strides.end()[-2];
     if (span >= distance) return distance;
     if (row <= 0 || row > 4 * distance) return 0;

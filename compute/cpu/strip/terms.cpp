@@ -5,9 +5,11 @@
 #include <cmath>
 
 namespace sw::cpu {
-namespace {
 
 using Kind = plan::Instruction::Kind;
+
+namespace {
+
 using enum StripOp;
 
 /// In elements: how far apart the loads of one walk may be, for that must fit an instruction.

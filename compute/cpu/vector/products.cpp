@@ -154,12 +154,12 @@ void filterDepthwise(const DepthwiseRun& run) {
     int64_t cell = 0;
     for (; cell + most <= run.cells; cell += most) filterCells<most>(run, cell);
     switch (run.cells - cell) {
-        case 5: return filterCells<5>(run, cell);
-        case 4: return filterCells<4>(run, cell);
-        case 3: return filterCells<3>(run, cell);
-        case 2: return filterCells<2>(run, cell);
-        case 1: return filterCells<1>(run, cell);
-        default: return;
+        case 5: filterCells<5>(run, cell); break;
+        case 4: filterCells<4>(run, cell); break;
+        case 3: filterCells<3>(run, cell); break;
+        case 2: filterCells<2>(run, cell); break;
+        case 1: filterCells<1>(run, cell); break;
+        default: break;
     }
 }
 

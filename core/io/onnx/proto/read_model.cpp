@@ -4,6 +4,7 @@
 
 #include "core/io/onnx/proto/tensor_reader.h"
 #include "core/tensor/error.h"
+#include "core/tensor/limits.h"
 
 namespace sw::onnx {
 namespace {
@@ -136,6 +137,9 @@ Model readModel(const std::filesystem::path& path) {
     if (!proto.has_graph()) throw Error("it has no graph, and may be cut off");
     if (proto.opset_import().empty() && proto.ir_version() >= firstWithOpsets)
         throw Error("it names no opset, and may be cut off");
+
+    if (const int64_t nodes = int64_t{proto.graph().node_size()} + proto.graph().initializer_size(); nodes > maxNodes)
+        throw Error("it has {} nodes and initializers, and the most is {}", nodes, maxNodes);
 
     Model model{.irVersion = proto.ir_version(), .hasFunctions = !proto.functions().empty()};
     for (const auto& opset : proto.opset_import()) model.opsets.set(checkedName(opset.domain()), opset.version());

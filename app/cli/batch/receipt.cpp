@@ -1,0 +1,75 @@
+#include "app/cli/batch/receipt.h"
+
+#include <algorithm>
+
+#include "core/io/json.h"
+#include "core/io/npy.h"
+
+namespace sw::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// No output's file starts with a dot.
+constexpr const char* receiptName = ".receipt.json";
+
+bool isWhole(const fs::path& folder, const Value& entry) {
+    if (!entry.isFields() || !entry.fields()["file"].isText()) return false;
+    // This throws if the file is gone or cut off.
+    readNpyType(folder / entry.fields()["file"].text());
+    const Value& png = entry.fields()["png"];
+    return !png.isText() || InputFile(folder / png.text()).size() > 0;
+}
+
+}  // namespace
+
+Fingerprint& Fingerprint::add(std::string_view bytes) {
+    hash_ = std::hash<std::string>()(fmt::format("{} {}", hash_, std::hash<std::string_view>()(bytes)));
+    return *this;
+}
+
+Fingerprint& Fingerprint::addFile(const fs::path& path) {
+    constexpr int64_t piece = 1 << 20;
+    const InputFile file(path);
+    for (int64_t at = 0; at < file.size(); at += piece) add(file.read(at, std::min(piece, file.size() - at)));
+    return add("end");
+}
+
+Fingerprint& Fingerprint::addGraph(const Graph& graph) {
+    for (const NodePtr& node : graph.nodes()) {
+        add(node->id).add(node->op).add(toJson(node->attrs));
+        for (const Wire& wire : node->inputs) add(wire.node).add(std::to_string(wire.port));
+        if (!node->attachment || !node->attachment->tensor) continue;
+        const Tensor& data = *node->attachment->tensor;
+        add({reinterpret_cast<const char*>(data.bytes()), static_cast<size_t>(data.byteCount())});
+    }
+    return *this;
+}
+
+std::string Fingerprint::text() const {
+    return fmt::format("{:016x}", hash_);
+}
+
+std::optional<Fields> finishedOutputs(const fs::path& folder, const Fingerprint& source) {
+    try {
+        const Value receipt = parseJson(readFile(folder / receiptName));
+        if (!receipt.isFields() || receipt.fields()["source"] != source.text()) return std::nullopt;
+        const Value& outputs = receipt.fields()["outputs"];
+        const auto isThere = [&](const auto& output) { return isWhole(folder, output.second); };
+        if (outputs.isFields() && std::ranges::all_of(outputs.fields(), isThere)) return outputs.fields();
+        return std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void commitWithReceipt(StagedFiles& files, const fs::path& folder, const Fingerprint& source, const Fields& outputs) {
+    const Fields receipt{{"source", source.text()}, {"outputs", outputs}};
+    files.add(folder / receiptName, {toValidUtf8(toJson(receipt))});
+    std::error_code failure;
+    fs::remove(folder / receiptName, failure);
+    if (failure) throw fileError(folder / receiptName, "cannot be removed: {}", failure.message());
+    files.commit();
+}
+
+}  // namespace sw::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/graph/graph.h"
+#include "core/io/files.h"
+
+// An item's folder holds a receipt that says what its results were made from. It is removed before they are replaced
+// and written after them, so one that is there vouches for them all.
+namespace sw::cli {
+
+/// Tells contents apart, where nobody tries to forge them.
+class Fingerprint {
+public:
+    Fingerprint& add(std::string_view bytes);
+    Fingerprint& addFile(const std::filesystem::path& path);
+    /// What the graph computes, its weights included, but not how it is laid out.
+    Fingerprint& addGraph(const Graph& graph);
+
+    std::string text() const;
+
+private:
+    size_t hash_ = 0;
+};
+
+/// The outputs' entries, if the folder has whole results that were made from this.
+std::optional<Fields> finishedOutputs(const std::filesystem::path& folder, const Fingerprint& source);
+
+/// Moves staged results into their folder, with a receipt.
+void commitWithReceipt(StagedFiles& files, const std::filesystem::path& folder, const Fingerprint& source,
+                       const Fields& outputs);
+
+}  // namespace sw::cli

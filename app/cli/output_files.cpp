@@ -1,0 +1,34 @@
+#include "app/cli/output_files.h"
+
+#include "app/cli/printing.h"
+#include "app/pictures/tensor_picture.h"
+#include "core/io/npy.h"
+
+namespace sw::cli {
+
+Fields stageOutputs(StagedFiles& files, const std::filesystem::path& folder, const std::vector<Wire>& outputs,
+                    const Results& results, bool png, std::vector<std::string>& notes) {
+    makeFolder(folder);
+    std::vector<std::string> names;
+    for (const Wire& wire : outputs) names.push_back(wire.node);
+    const std::vector<std::string> stems = safeStems(names);
+    Fields report;
+    for (size_t k = 0; k < names.size(); ++k) {
+        const Tensor& tensor = *results.tensors[k];
+        Fields entry = toFields(tensor.type());
+        entry.append("file", stems[k] + ".npy");
+        stageNpy(files, folder / (stems[k] + ".npy"), tensor);
+        const QImage picture = png ? toPicture(tensor) : QImage();
+        if (!picture.isNull()) {
+            entry.append("png", stems[k] + ".png");
+            files.add(folder / (stems[k] + ".png"), {encodePng(picture)});
+        } else if (png) {
+            notes.push_back(fmt::format("output {} gets no PNG: its shape, {}, shows no picture", quote(names[k]),
+                                        toString(tensor.dims())));
+        }
+        report.append(names[k], std::move(entry));
+    }
+    return report;
+}
+
+}  // namespace sw::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+// What Shapewire refuses to open, well above what users bring. docs/limits.md lists these with the others.
+namespace sw {
+
+inline constexpr int64_t maxGraphFileBytes = int64_t{1} << 30;
+/// Protobuf's own limit. Side files have none.
+inline constexpr int64_t maxOnnxFileBytes = (int64_t{1} << 31) - 1;
+inline constexpr int64_t maxNodes = 2'000'000;
+inline constexpr int64_t maxPixels = 250'000'000;
+
+}  // namespace sw
