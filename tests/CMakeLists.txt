@@ -5,6 +5,11 @@ add_library(sw_test_support STATIC ${support})
 target_link_libraries(sw_test_support PUBLIC sw_io sw_plan sw_reference GTest::gmock)
 target_compile_definitions(sw_test_support PUBLIC SHAPEWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(sw_test_support PUBLIC -O0)
+# As an object of every program, since libraries that are linked later need it.
+add_library(sw_fmt_for_clang OBJECT fmt_for_clang.cpp)
+target_link_libraries(sw_fmt_for_clang PRIVATE fmt::fmt)
+target_link_libraries(sw_test_support INTERFACE $<TARGET_OBJECTS:sw_fmt_for_clang>)
+add_dependencies(sw_test_support sw_fmt_for_clang)
 
 # suite(NAME libraries...): the sources in this folder and below, as the program and the test NAME.
 function(suite name)

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "compute/cpu/cpu_backend.h"
+#include "compute/vulkan/vulkan_backend.h"
 #include "tests/support/graphs.h"
 
 namespace sw {
@@ -51,6 +52,29 @@ TEST(Session, WorkThatTheDeviceFailsAtFallsBack) {
     EXPECT_THAT(runGrowingAndShrinking(true).fallbacks,
                 ElementsAre(testing::FieldsAre("first", "lost"), testing::FieldsAre("grown", "too large"),
                             testing::FieldsAre("shrunk", "lost"), testing::FieldsAre("sum", "lost")));
+}
+
+TEST(Session, AVulkanFaultAnywhereInARunLeavesTheRightResultFromTheCpu) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "int32", "shape": [3], "values": [1, 2, 3]}},
+        {"id": "square", "op": "eltwise", "inputs": ["x", "x"], "attrs": {"mode": "prod"}})");
+    for (const vulkan::Fault fault : {vulkan::Fault::OutOfMemory, vulkan::Fault::DeviceLost}) {
+        // The submissions bring the parameters and the input, compute, and fetch the result.
+        for (const auto& [command, uses] :
+             {std::pair("vkAllocateMemory", 2), {"vkCreateComputePipelines", 1}, {"vkQueueSubmit", 4}}) {
+            for (int failing = 0; failing < uses; ++failing) {
+                int usesToSkip = -1;
+                Session session(vulkan::makeBackend({.intercept = [&, name = command](std::string_view heard) {
+                    return heard == name && usesToSkip-- == 0 ? fault : vulkan::Fault::None;
+                }}));
+                usesToSkip = failing;
+                const Results results = session.run(graph, {{{"square"}}});
+                EXPECT_EQ(results.tensors[0], Tensor::of(DType::Int32, {3}, {1, 4, 9}));
+                EXPECT_THAT(results.fallbacks, ElementsAre(testing::FieldsAre("square", HasSubstr(command))));
+                EXPECT_THAT(session.run(graph, {{{"square"}}}).fallbacks, testing::IsEmpty());
+            }
+        }
+    }
 }
 
 Graph withNamedSizes() {

@@ -1,0 +1,184 @@
+#include <QAbstractButton>
+#include <QDialog>
+#include <QLabel>
+#include <QTextDocument>
+#include <QTimer>
+#include <random>
+
+#include "core/io/graph_file.h"
+#include "tests/app/editor/editor_test.h"
+
+namespace sw::editor {
+namespace {
+
+using Hostile = EditorTest;
+
+TEST_F(Hostile, AResultLargerThanMemoryIsAProblemAndTheRestGoesOn) {
+    open(sampleNodes + std::string(R"(,
+        {"id": "column", "op": "input", "attrs": {"dtype": "float32", "shape": [2000000, 1], "fill": "ones"}},
+        {"id": "row", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 2000000], "fill": "ones"}},
+        {"id": "outer", "op": "eltwise", "inputs": ["column", "row"], "attrs": {"mode": "prod"}})"));
+    click(nodeAt("pool"));
+    EXPECT_EQ(viewed().dims(), (Dims{1, 2, 2, 3}));
+    EXPECT_THAT(listedProblems(), testing::Contains(testing::ContainsRegex("outer.* needs 14.6 TiB")));
+}
+
+/// What a label or a tooltip would show, if Qt takes it for markup.
+QString shownText(const QString& text, Qt::TextFormat format) {
+    if (format == Qt::PlainText || (format == Qt::AutoText && !Qt::mightBeRichText(text))) return text;
+    QTextDocument document;
+    document.setHtml(text);
+    return document.toPlainText();
+}
+
+TEST_F(Hostile, IdsThatLookLikeMarkupStayText) {
+    const std::string id = R"(<b>"odd"&\)";
+    open(R"({"id": "<b>\"odd\"&\\", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 2, 2, 3]}},
+            {"id": "=1+1", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 3, 2, 2]}},
+            {"id": "fine", "op": "activation", "inputs": ["<b>\"odd\"&\\"], "attrs": {"mode": "relu"}},
+            {"id": "sum", "op": "eltwise", "inputs": ["<b>\"odd\"&\\", "=1+1"], "attrs": {"mode": "sum"}})");
+    int mentions = 0;
+    const auto expectWhole = [&](const QString& text, Qt::TextFormat format) {
+        if (!text.contains("odd")) return;
+        ++mentions;
+        EXPECT_THAT(shownText(text, format).toStdString(), testing::ContainsRegex(R"(<b>\\?"odd\\?"&)"))
+            << text.toStdString();
+    };
+    press("O, 2");
+    for (const std::string& selected : {id, std::string("fine"), std::string("sum")}) {
+        click(nodeAt(selected));
+        settle();
+        for (const QWidget* widget : window.findChildren<QWidget*>()) {
+            expectWhole(widget->toolTip(), Qt::AutoText);
+            if (const auto* label = qobject_cast<const QLabel*>(widget))
+                expectWhole(label->text(), label->textFormat());
+            if (const auto* button = qobject_cast<const QAbstractButton*>(widget);
+                button && button->text().contains("odd")) {
+                EXPECT_TRUE(button->text().contains("&&"))
+                    << "a single & is a shortcut: " << button->text().toStdString();
+            }
+        }
+    }
+    EXPECT_GT(mentions, 2);
+}
+
+class RandomGestures : public EditorTest {
+protected:
+    template <typename T>
+    T oneOf(std::initializer_list<T> choices) {
+        return choices.begin()[random() % choices.size()];
+    }
+
+    QPoint anywhere() {
+        return canvas.mapTo(
+            &window, QPoint(static_cast<int>(random() % canvas.width()), static_cast<int>(random() % canvas.height())));
+    }
+
+    /// A node's body or one of its ports, if that is in view.
+    QPoint somePart() {
+        const std::vector<Slot> nodes = graph().nodeSlots();
+        if (nodes.empty()) return anywhere();
+        const std::string id = graph().idOf(nodes[random() % nodes.size()]);
+        const QPoint point = oneOf({nodeAt(id), nodeAt(id), inputAt(id, 0), inputAt(id, 1), outputAt(id)});
+        return canvas.rect().contains(canvas.mapFrom(&window, point)) ? point : anywhere();
+    }
+
+    void gesture() {
+        const QPoint from = somePart();
+        switch (random() % 10) {
+            case 0: click(from, oneOf<Qt::KeyboardModifiers>({Qt::NoModifier, Qt::ShiftModifier})); break;
+            case 1:
+            case 2: drag(from, somePart()); break;
+            case 3:
+                drag(oneOf({from, anywhere()}), anywhere(), oneOf({Qt::LeftButton, Qt::LeftButton, Qt::MiddleButton}));
+                break;
+            case 4:
+                click(from);
+                press("Tab");
+                enter(oneOf<QString>(
+                    {"sum", "pool", "bias", "space", "conv", "input", "concat", "cast", "output", "split"}));
+                break;
+            case 5:
+                // A key in the middle of a drag.
+                hold(from, anywhere());
+                press(oneOf<QString>({"Esc", "Del", "Ctrl+Z", "Ctrl+D", "M"}));
+                release(anywhere());
+                break;
+            case 6:
+                click(from);
+                press(oneOf<QString>({"F2", "Ctrl+G", "Ctrl+F"}));
+                enter(oneOf<QString>({"<b>\"x\"&\\", "=1+1", "pool", ""}));
+                break;
+            default:
+                press(oneOf<QString>({"Del",
+                                      "Ctrl+Del",
+                                      "M",
+                                      "U",
+                                      "Ctrl+C",
+                                      "Ctrl+X",
+                                      "Ctrl+V",
+                                      "Ctrl+D",
+                                      "Ctrl+Z",
+                                      "Ctrl+Z",
+                                      "Ctrl+Shift+Z",
+                                      "Ctrl+L",
+                                      "Ctrl+K",
+                                      "Ctrl+Return",
+                                      "F",
+                                      "F",
+                                      "G",
+                                      "N",
+                                      "P",
+                                      "E",
+                                      "Return",
+                                      "Right",
+                                      "Shift+Down",
+                                      "F6",
+                                      "F7",
+                                      "F8",
+                                      "O, 1",
+                                      "O, 4",
+                                      "O, 0",
+                                      "Ctrl+1"}));
+        }
+        QApplication::processEvents();
+        if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
+        if (random() % 4 == 0) canvas.setFocus();
+    }
+
+    void expectConsistent() {
+        const Inference full(graph());
+        ASSERT_EQ(document.inference().errorCount(), full.errorCount());
+        for (const Slot each : graph().nodeSlots()) ASSERT_EQ(document.inference().outputs(each), full.outputs(each));
+        for (const Slot selected : document.selection()) ASSERT_NE(graph().node(selected), nullptr);
+    }
+
+    std::mt19937 random;
+};
+
+TEST_F(RandomGestures, KeepInferenceTrueAndCanAllBeUndone) {
+    QTimer dismisser;
+    QObject::connect(&dismisser, &QTimer::timeout, [] {
+        if (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) dialog->reject();
+    });
+    dismisser.start(10);
+    int edits = 0;
+    for (unsigned seed = 0; seed < 12; ++seed) {
+        SCOPED_TRACE(seed);
+        random.seed(seed);
+        seed % 2 == 0 ? open() : openFolded();
+        const std::string original = formatGraph(graph());
+        for (int step = 0; step < 200; ++step) {
+            gesture();
+            ASSERT_NO_FATAL_FAILURE(expectConsistent()) << "step " << step;
+        }
+        settle();
+        edits += document.history().index();
+        document.history().setIndex(0);
+        ASSERT_EQ(formatGraph(graph()), original);
+    }
+    EXPECT_GT(edits, 200);
+}
+
+}  // namespace
+}  // namespace sw::editor

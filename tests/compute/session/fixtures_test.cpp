@@ -1,0 +1,50 @@
+#include <gmock/gmock.h>
+
+#include "compute/session/session.h"
+#include "core/infer/inference.h"
+#include "core/io/files.h"
+#include "core/io/formats.h"
+#include "core/io/graph_file.h"
+#include "core/io/json.h"
+#include "tests/support/graphs.h"
+#include "tests/support/scratch.h"
+
+// The files in tests/fixtures were saved by a release, and are never changed: every later one must open them whole.
+namespace sw {
+namespace {
+
+Graph openedWhole(const std::string& name) {
+    const std::filesystem::path path = test::sourcePath("tests/fixtures") / name;
+    Graph graph = openGraph(path);
+    EXPECT_EQ(parseJson(formatGraph(graph)), parseJson(readFile(path)));
+    return graph;
+}
+
+TEST(FormatVersion1, EveryOperatorKeepsItsMeaning) {
+    const Graph graph = openedWhole("version_1.json");
+    const Inference inference(graph);
+    Request request{.observed = {{"second half"}, {"reversed"}}, .sampleMissing = true};
+    for (const Slot slot : graph.nodeSlots()) {
+        const std::string& id = graph.idOf(slot);
+        EXPECT_EQ(hasErrors(inference.problems(slot)), id == "unknown") << id;
+        if (id != "unknown" && id != "strange") request.observed.push_back({id});
+    }
+    const Results results = Session(BackendKind::Cpu).run(graph, request);
+    EXPECT_THAT(results.failures, testing::IsEmpty());
+    EXPECT_EQ(results.tensors[0], Tensor::of(DType::Float32, {2}, {32, 43}));
+    EXPECT_EQ(results.tensors[1], Tensor::of(DType::Float32, {4}, {3, 2, 1, 0}));
+}
+
+TEST(FormatVersion1, AnImportedModelKeepsItsWeightsAndStillExports) {
+    const Graph graph = openedWhole("version_1_imported.json");
+    const Request request{{{"y"}}, {{"x", Tensor::filled(DType::Float32, {1, 1100}, 3)}}};
+    EXPECT_EQ(Session(BackendKind::Cpu).run(graph, request).tensors[0]->at(1099).real(), 2 * 3 + 1099);
+    const test::Scratch scratch;
+    saveGraph(graph, scratch / "model.onnx");
+    const std::string model = readFile(scratch / "model.onnx");
+    for (const char* kept : {"Dropout", "Lookup", "Doubles.", "purpose"}) EXPECT_THAT(model, testing::HasSubstr(kept));
+    EXPECT_GT(model.size(), 1100 * 4 + 300 * 8);
+}
+
+}  // namespace
+}  // namespace sw

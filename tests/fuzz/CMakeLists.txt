@@ -1,0 +1,22 @@
+add_library(sw_fuzzed_readers STATIC readers.cpp)
+target_link_libraries(sw_fuzzed_readers PUBLIC sw_test_support sw_session)
+
+add_executable(findings_tests findings_test.cpp)
+target_link_libraries(findings_tests PRIVATE sw_fuzzed_readers GTest::gtest_main)
+add_test(NAME findings_tests COMMAND findings_tests --gtest_brief=1)
+set(programs findings_tests)
+
+# Without libFuzzer the entry points are only compiled, so that the linter sees them.
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    foreach(reader graph npy onnx)
+        add_executable(fuzz_${reader} fuzzer.cpp)
+        target_compile_definitions(fuzz_${reader} PRIVATE FUZZED_READER="${reader}")
+        target_link_libraries(fuzz_${reader} PRIVATE sw_fuzzed_readers -fsanitize=fuzzer)
+        list(APPEND programs fuzz_${reader})
+    endforeach()
+else()
+    add_library(fuzzer_entry OBJECT fuzzer.cpp)
+    target_compile_definitions(fuzzer_entry PRIVATE FUZZED_READER="graph")
+    target_link_libraries(fuzzer_entry PRIVATE sw_fuzzed_readers)
+endif()
+set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -1,0 +1,90 @@
+#include "tests/fuzz/readers.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "compute/cpu/cpu_backend.h"
+#include "compute/plan/planner.h"
+#include "compute/plan/work.h"
+#include "compute/session/prepared_run.h"
+#include "compute/session/stand_ins.h"
+#include "core/infer/costs.h"
+#include "core/infer/fixes.h"
+#include "core/infer/origins.h"
+#include "core/io/dot.h"
+#include "core/io/formats.h"
+#include "core/io/graph_file.h"
+#include "core/io/npy.h"
+#include "core/io/onnx/onnx.h"
+#include "tests/support/scratch.h"
+
+namespace sw::fuzz {
+namespace {
+
+/// So that large sizes meet the memory checks, rather than the fuzzer's own.
+[[maybe_unused]] const int memoryIsLimited = setenv("SHAPEWIRE_MEMORY_MIB", "2", 1);
+
+template <typename Work>
+void allowingErrors(Work work) {
+    try {
+        work();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+}
+
+std::filesystem::path written(std::string_view bytes, const char* name) {
+    static const test::Scratch scratch;
+    std::ofstream(scratch / name, std::ios::binary) << bytes;
+    return scratch / name;
+}
+
+void planAndRun(const Graph& graph) {
+    constexpr double mostOperations = 2e6;
+    Request request{everyValueOf(graph), {}, true};
+    std::erase_if(request.observed,
+                  [&](const Wire& wire) { return !graph.consumers(graph.slotOf(wire.node)).empty(); });
+    const plan::Plan plan = plan::makePlan(plan::lowerGraph(graph, request).program).plan;
+    double operations = 0;
+    for (const plan::Step& step : plan.steps) operations += plan::workOf(plan, step).operations;
+    if (operations < mostOperations) Session(BackendKind::Cpu).run(graph, request);
+}
+
+void exerciseGraph(Graph graph) {
+    const std::string saved = formatGraph(graph);
+    Inference inference(graph);
+    totalCost(graph, inference);
+    formatDot(graph);
+    allowingErrors([&] { planAndRun(graph); });
+    allowingErrors([&] { onnx::exportModel(graph); });
+    for (const Slot slot : graph.nodeSlots()) {
+        if (inference.problems(slot).empty()) continue;
+        const Problem first = inference.problems(slot).front();
+        describeWithOrigins(graph, inference, slot, first);
+        fixesFor(graph, inference, slot, first);
+        break;
+    }
+    if (formatGraph(graph) != saved) throw std::logic_error("trying fixes changed the graph");
+}
+
+void readGraph(std::string_view bytes) {
+    allowingErrors([&] { exerciseGraph(openGraph(written(bytes, "graph.json"))); });
+}
+
+void readModel(std::string_view bytes) {
+    allowingErrors([&] { exerciseGraph(openGraph(written(bytes, "model.onnx"))); });
+}
+
+void readArray(std::string_view bytes) {
+    std::string copy(bytes);
+    const auto read = [&](std::optional<DType> wanted) {
+        allowingErrors([&] { readNpy(InputFile("array.npy", std::as_writable_bytes(std::span(copy))), wanted); });
+    };
+    read({});
+    for (const DType dtype : allDTypes) read(dtype);
+}
+
+}  // namespace
+
+const std::array<Reader, 3> readers{{{"graph", readGraph}, {"npy", readArray}, {"onnx", readModel}}};
+
+}  // namespace sw::fuzz
