@@ -34,6 +34,8 @@ add_rooms(
     app/editor
 )
 
+add_subdirectory(installer)
+
 include(CTest)
 if(BUILD_TESTING)
     add_subdirectory(tests)
