@@ -2,7 +2,7 @@
 # Tries Shapewire as a new user would, each PART in a clean Debian 12 root that cannot see the checkout. Needs root.
 #   installer/trial.sh [-m MIRROR | -r ROOT] PART... [-- CTEST FLAG...]
 #   tarball, deb   install the package in dist/, run an example, and open it in a window
-#   clone          ./dev run and ./dev test on a fresh clone of HEAD
+#   clone          ./dev run, package and test on a fresh clone of HEAD
 #   -m MIRROR      where debootstrap fetches Debian; by default, where this machine's apt does
 #   -r ROOT        copy this clean root instead
 set -euo pipefail
@@ -89,6 +89,7 @@ try_clone() {
     mkdir -p "$root/root/.cache"
     [[ ! -d $cache ]] || cp -a "$cache" "$root/root/.cache"
     "${inside[@]}" "$path/dev" run
+    "${inside[@]}" "$path/dev" package
     "${inside[@]}" "$path/dev" test "$@"
 }
 
