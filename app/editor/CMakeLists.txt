@@ -9,7 +9,7 @@ add_executable(shapewire-editor main.cpp)
 target_link_libraries(shapewire-editor PRIVATE sw_editor)
 
 # The lint tree is never built, so it must not list generated sources.
-if(NOT CMAKE_UNITY_BUILD)
+if(NOT SHAPEWIRE_LINT_TREE)
     set_target_properties(sw_editor PROPERTIES AUTOMOC ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
     set(resources ${PROJECT_SOURCE_DIR}/resources)
     file(GLOB embedded CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*.json)

@@ -1,6 +1,7 @@
 #include "core/primitives/builder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -16,6 +17,21 @@ Dims broadcastDims(Dims a, Dims b) {
         if (b[axis] != 1) a[shift + axis] = b[axis];
     }
     return a;
+}
+
+/// Addresses outside the data are never read, but they are computed, and so is the count of all terms. Both must stay
+/// well within 63 bits.
+void requireAddressable(const std::vector<Taps>& axes, const Dims& data, const Dims& result) {
+    const auto real = [](int64_t value) { return static_cast<double>(value); };
+    double terms = real(elementCount(result));
+    for (size_t k = 0; k < axes.size(); ++k) {
+        const size_t axis = data.size() - axes.size() + k;
+        const auto [count, stride, dilation, before] = axes[k];
+        const double reach = real(std::max(result[axis], data[axis])) * real(stride) + real(count) * real(dilation) +
+                             std::abs(real(before));
+        terms *= real(count);
+        if (reach / real(data[axis]) * real(elementCount(data)) > 0x1p48 || terms > 0x1p56) throw SizeOverflow();
+    }
 }
 
 }  // namespace
@@ -157,6 +173,7 @@ Ref Ref::window(Reducer reducer, std::vector<Taps> axes, Dims dims) const {
         if (dims[axis] == 1) axes[axis].stride = 1;
         if (axes[axis].count == 1) axes[axis].dilation = 1;
     }
+    requireAddressable(axes, this->dims(), dims);
     return builder_->define(Window{reducer, std::move(axes)}, {*this}, dtype(), std::move(dims));
 }
 
@@ -216,6 +233,12 @@ Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dim
     if (data.count() == 0 || weights.count() == 0) {
         return bias ? bias->alongAxis(1, data.rank()).broadcastTo(dims) : builder.filled(DType::Float32, dims, 0);
     }
+    for (size_t k = 0; k < geometry.axes.size(); ++k) {
+        // A step that is never taken may be too large to multiply.
+        if (!geometry.transposed && dims[k + 2] == 1) geometry.axes[k].stride = 1;
+        if (geometry.axes[k].count == 1) geometry.axes[k].dilation = 1;
+    }
+    requireAddressable(geometry.axes, data.dims(), dims);
     std::vector operands{data, weights};
     if (bias) operands.push_back(*bias);
     return builder.define(std::move(geometry), operands, DType::Float32, std::move(dims));

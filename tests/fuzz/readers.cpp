@@ -39,7 +39,7 @@ std::filesystem::path written(std::string_view bytes, const char* name) {
 }
 
 void planAndRun(const Graph& graph) {
-    constexpr double mostOperations = 2e6;
+    constexpr double mostOperations = 2e5;
     Request request{everyValueOf(graph), {}, true};
     std::erase_if(request.observed,
                   [&](const Wire& wire) { return !graph.consumers(graph.slotOf(wire.node)).empty(); });

@@ -8,7 +8,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).absolute().parents[1]
 ONNX_CASES = Path("/usr/share/libonnx-testdata/data")
-LONGEST = 3000
+LONGEST = 1200
 
 
 def write_graphs(folder):

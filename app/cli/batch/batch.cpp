@@ -35,7 +35,7 @@ public:
     bool run() {
         makeFolder(arguments_.output);
         Progress progress(list_.items.size());
-        std::vector<std::future<void>> workers(2 * lanes_.count() + 1);
+        std::vector<std::future<void>> workers(2 * lanes_.count() + 6);
         for (std::future<void>& worker : workers) worker = std::async(std::launch::async, [&] { work(progress); });
         for (std::future<void>& worker : workers) worker.get();
         const bool isComplete = progress.finish();

@@ -166,6 +166,8 @@ public:
     explicit AssembledRoutines(const std::vector<Source>& sources) {
         std::vector<size_t> starts;
         for (const auto& [code, mostColumns] : sources) {
+            // Clang's sanitizer reads the eight bytes before a function.
+            assembler_.dq(0);
             starts.push_back(assembler_.getSize());
             assembler_.addRoutine(*code, mostColumns);
         }

@@ -17,6 +17,10 @@ DType typeOf(const Term& term) {
 
 std::vector<Term> FragmentBuilder::append(Operation operation, const std::vector<Term>& inputs,
                                           const std::vector<std::optional<DType>>& results) {
+    // Some rules write a node for each tap of a window, whose size a file may make anything.
+    constexpr size_t mostOperations = 1 << 14;
+    if (fragment_.operations.size() == mostOperations)
+        throw Error("it would take more than {} ONNX nodes", mostOperations);
     for (const Term& input : inputs) operation.inputs.push_back(input.name);
     while (!operation.inputs.empty() && operation.inputs.back().empty()) operation.inputs.pop_back();
     std::vector<Term> outputs;

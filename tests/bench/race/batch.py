@@ -52,12 +52,11 @@ def shapewire_batch(model, photographs, results):
 
 
 def seconds_of_both(model, photographs):
-    with tempfile.TemporaryDirectory() as results:
-        began = time.perf_counter()
-        python_loop(model, photographs, Path(results))
-        theirs = time.perf_counter() - began
-    with tempfile.TemporaryDirectory() as results:
-        return theirs, shapewire_batch(model, photographs, Path(results))
+    """Results stay until the end, because a file system is slow to make files where many were just deleted."""
+    theirs, ours = (Path(tempfile.mkdtemp(dir=photographs.parent)) for _ in range(2))
+    began = time.perf_counter()
+    python_loop(model, photographs, theirs)
+    return time.perf_counter() - began, shapewire_batch(model, photographs, ours)
 
 
 def main(folder):
