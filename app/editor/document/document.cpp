@@ -18,8 +18,15 @@ public:
     void redo() override { patch_ = document_.apply(patch_); }
     void undo() override { redo(); }
     int id() const override { return drag_ == 0 ? -1 : drag_; }
-    /// The inverse of a drag's first edit undoes the later ones too.
-    bool mergeWith(const QUndoCommand*) override { return true; }
+    /// The inverse of a drag's first edit undoes the later ones too, but for what else a key changes meanwhile.
+    bool mergeWith(const QUndoCommand* later) override {
+        std::set<std::pair<size_t, std::string>> covered;
+        for (const Patch::Edit& edit : patch_.edits) covered.insert(targetOf(edit));
+        Patch rest = static_cast<const PatchCommand*>(later)->patch_;
+        std::erase_if(rest.edits, [&](const Patch::Edit& edit) { return covered.contains(targetOf(edit)); });
+        patch_ = std::move(rest.append(std::move(patch_)));
+        return true;
+    }
 
     void rebase(const std::filesystem::path& from, const std::filesystem::path& to) {
         for (Patch::Edit& edit : patch_.edits) {
@@ -31,6 +38,13 @@ public:
     }
 
 private:
+    /// The kind of an edit, and the node that it is to.
+    static std::pair<size_t, std::string> targetOf(const Patch::Edit& edit) {
+        if (const auto* node = std::get_if<Patch::SetNode>(&edit)) return {edit.index(), node->id};
+        const auto* position = std::get_if<Patch::SetPosition>(&edit);
+        return {edit.index(), position ? position->id : ""};
+    }
+
     Document& document_;
     Patch patch_;
     int drag_;

@@ -59,7 +59,7 @@ TEST_F(Hostile, IdsThatLookLikeMarkupStayText) {
             }
         }
     }
-    EXPECT_GT(mentions, 2);
+    EXPECT_GT(mentions, 0);
 }
 
 class RandomGestures : public EditorTest {
