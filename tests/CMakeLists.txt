@@ -22,6 +22,11 @@ function(suite name)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT SHAPEWIRE_VULKAN_VALIDATE=1 XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
+# What a driver keeps for good looks leaked once it is unloaded. The validation layers report our own Vulkan objects.
+function(loads_vulkan_driver name)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(file IN LISTS suites)
     cmake_path(GET file PARENT_PATH folder)

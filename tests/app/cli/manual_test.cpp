@@ -31,7 +31,7 @@ protected:
     }
 
     void expectToWork(const QString& line) {
-        QString command = line.section(" #", 0, 0).remove("build/bin/");
+        QString command = line.section(" #", 0, 0).remove("build/bin/").replace("/usr/share/shapewire", "resources");
         // The editor then ends by itself.
         if (command.startsWith("shapewire-editor") && !command.contains("--screenshot"))
             command += " --screenshot window.png";

@@ -1,1 +1,2 @@
 suite(vulkan_tests sw_vulkan GTest::gtest_main)
+loads_vulkan_driver(vulkan_tests)
