@@ -107,7 +107,7 @@ protected:
             case 6:
                 click(from);
                 press(oneOf<QString>({"F2", "Ctrl+G", "Ctrl+F"}));
-                enter(oneOf<QString>({"<b>\"x\"&\\", "=1+1", "pool", ""}));
+                enter(oneOf<QString>({R"(<b>"x"&\)", "=1+1", "pool", ""}));
                 break;
             default:
                 press(oneOf<QString>({"Del",

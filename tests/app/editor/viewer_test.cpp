@@ -49,6 +49,7 @@ TEST_F(Viewing, NumbersStatisticsAndTheSavedArrayAgreeWithTheFormula) {
 
     chooseNext(scratch / "pooled");
     press("Ctrl+E");
+    waitForFiles();
     expectPooledValues(readNpy(scratch / "pooled.npy").tensor);
 }
 
