@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "compute/plan/scalar_program.h"
-
 namespace sw::plan {
 namespace {
 

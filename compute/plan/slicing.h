@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/plan/plan.h"
+#include "compute/plan/scalar_program.h"
 
 // Parts of a kernel that together do its work.
 namespace sw::plan {
@@ -26,10 +26,7 @@ void forEachAccess(Kernel& kernel, BufferId result, Visitor&& visitor) {
     if (auto* loop = std::get_if<LoopKernel>(&kernel)) {
         visitor(result, loop->store, loop->dims, false);
         loads(loop->program, loop->dims);
-        Dims terms = loop->dims;
-        if (!loop->reduction) return;
-        terms.insert(terms.end(), loop->reduction->dims.begin(), loop->reduction->dims.end());
-        loads(loop->reduction->term, terms);
+        if (loop->reduction) loads(loop->reduction->term, joined(loop->dims, loop->reduction->dims));
     } else if (auto* conv = std::get_if<ConvKernel>(&kernel)) {
         operands({&conv->result, &conv->data, &conv->weights, conv->bias ? &*conv->bias : nullptr});
         loads(conv->epilogue, matrixDims(*conv));

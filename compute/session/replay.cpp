@@ -12,9 +12,7 @@ void saveReplay(const Graph& graph, const Comparison& comparison, const Expected
     StagedFiles files;
     const auto stage = [&](const char* kind, const std::string& stem, const Tensor& tensor) {
         const std::filesystem::path folder = path.stem().string() + kind;
-        std::error_code failure;
-        std::filesystem::create_directories(path.parent_path() / folder, failure);
-        if (failure) throw fileError(path.parent_path() / folder, "cannot be made a folder: {}", failure.message());
+        makeFolder(path.parent_path() / folder);
         stageNpy(files, path.parent_path() / folder / (stem + ".npy"), tensor);
         return (folder / (stem + ".npy")).generic_string();
     };
