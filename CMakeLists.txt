@@ -12,17 +12,18 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 # GCC 12 reports overlaps that cannot happen inside std::string's own operations.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
-include(cmake/Rooms.cmake)
+include(cmake/Modules.cmake)
 find_package(fmt REQUIRED)
 
-# In layer order: a room may include only the rooms before it.
-add_rooms(
+# In layer order: a module may include only the modules before it.
+add_modules(
     core/tensor
     core/graph
     core/primitives
     core/ops
     core/infer
     core/io
+    core/formats
     core/layout
     compute/plan
     compute/reference

@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-room(sw_cli PUBLIC sw_pictures sw_session sw_cpu sw_vulkan)
+module(sw_cli PUBLIC sw_pictures sw_session sw_cpu sw_vulkan)
 
 add_executable(shapewire main.cpp)
 target_link_libraries(shapewire PRIVATE sw_cli CLI11::CLI11)

@@ -3,7 +3,7 @@
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
 #include "compute/session/prepared_run.h"
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 #include "core/ops/operator.h"
 #include "core/ops/spelling.h"
 #include "core/tensor/stopwatch.h"

@@ -4,11 +4,11 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/infer/costs.h"
 #include "core/infer/fixes.h"
 #include "core/infer/origins.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {

@@ -4,9 +4,9 @@
 
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
+#include "core/formats/formats.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 #include "core/io/named_arrays.h"
 #include "core/ops/spelling.h"
 

@@ -1,9 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
 #include "app/pictures/graph_picture.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
 
 namespace sw::cli {
 

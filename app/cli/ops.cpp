@@ -4,7 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
-#include "core/io/graph_schema.h"
+#include "core/formats/graph/graph_schema.h"
 #include "core/ops/operator.h"
 
 namespace sw::cli {

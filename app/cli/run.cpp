@@ -1,7 +1,7 @@
 #include "app/cli/output_files.h"
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 
 namespace sw::cli {
 

@@ -10,8 +10,8 @@
 #include "app/pictures/frames.h"
 #include "app/pictures/tensor_picture.h"
 #include "app/pictures/wire_painter.h"
+#include "core/formats/dot/dot.h"
 #include "core/infer/inference.h"
-#include "core/io/dot.h"
 #include "core/io/files.h"
 
 namespace sw {

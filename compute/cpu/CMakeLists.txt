@@ -1,7 +1,7 @@
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-room(sw_cpu PUBLIC sw_plan PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+module(sw_cpu PUBLIC sw_plan PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 
 # Every target compiles all the vector code again, so those that add little are left out.
 set_source_files_properties(vector/kernels.cpp vector/products.cpp PROPERTIES

@@ -28,7 +28,9 @@ public:
         return fmt::format("{}, {}, {} thread{}", processor, kernels_->target, threads, threads == 1 ? "" : "s");
     }
 
-    std::optional<std::string> obstacle(const plan::Plan&, const plan::Step&) const override { return std::nullopt; }
+    std::optional<std::string> whyUnsupported(const plan::Plan&, const plan::Step&) const override {
+        return std::nullopt;
+    }
 
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
         return makeExecutable(plan, *kernels_);

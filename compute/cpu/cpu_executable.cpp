@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "compute/cpu/dense/product_tasks.h"
+#include "compute/cpu/jit/jit_task.h"
 #include "compute/cpu/loop/loop_task.h"
-#include "compute/cpu/strip/strip_task.h"
 #include "compute/plan/arena.h"
 #include "core/tensor/stopwatch.h"
 
@@ -18,8 +18,8 @@ Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKern
     Tasks tasks;
     const auto add = [&]<typename Kernel>(const Kernel& kernel) {
         if constexpr (std::is_same_v<Kernel, plan::LoopKernel>) {
-            std::unique_ptr<Task> strips = makeStripTask(plan, kernel, step.result, kernels);
-            tasks.push_back(strips ? std::move(strips) : makeLoopTask(kernel, step.result, kernels));
+            std::unique_ptr<Task> compiled = makeJitTask(plan, kernel, step.result, kernels);
+            tasks.push_back(compiled ? std::move(compiled) : makeLoopTask(kernel, step.result, kernels));
         } else {
             std::ranges::move(makeProductTasks(plan, productsOf(kernel), kernels), std::back_inserter(tasks));
         }

@@ -1,1 +1,1 @@
-room(sw_plan PUBLIC sw_infer)
+module(sw_plan PUBLIC sw_infer)

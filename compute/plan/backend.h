@@ -36,8 +36,8 @@ public:
     /// For people: "AMD EPYC, AVX2, 2 threads".
     virtual std::string deviceName() const = 0;
     /// Why the device cannot run this step, if it cannot: a limit that it passes or a feature that it lacks.
-    virtual std::optional<std::string> obstacle(const Plan& plan, const Step& step) const = 0;
-    /// For a plan without obstacles. The executable keeps no reference to it.
+    virtual std::optional<std::string> whyUnsupported(const Plan& plan, const Step& step) const = 0;
+    /// For a plan whose every step it supports. The executable keeps no reference to it.
     virtual std::unique_ptr<Executable> prepare(const Plan& plan) = 0;
 };
 

@@ -30,10 +30,10 @@ double bytesOf(const TensorType& type) {
 
 class GraphLowerer {
 public:
-    GraphLowerer(const Graph& graph, const Request& request, Folding folding)
+    GraphLowerer(const Graph& graph, const Request& request, KnownValues knownValues)
         : graph_(graph),
           request_(request),
-          folding_(folding),
+          knownValues_(knownValues),
           feeds_(request),
           nodes_(graph.slotCount()),
           values_(graph.slotCount()) {}
@@ -59,17 +59,17 @@ public:
         for (Slot slot : topology.order) {
             throwIfCancelled(stop);
             findShapeValues(slot);
-            Verdict& verdict = nodes_[slot].verdict = judge(graph_, nodes_, slot, topology.onCycle[slot]);
+            Findings& findings = nodes_[slot].findings = inferNode(graph_, nodes_, slot, topology.onCycle[slot]);
             if (isOpaque(slot)) {
-                for (Problem& problem : verdict.problems = nodes_[slot].checked.problems)
+                for (Problem& problem : findings.problems = nodes_[slot].checked.problems)
                     problem.severity = Severity::Error;
-            } else if (!verdict.outputs.empty()) {
-                collectFailure(verdict.problems, [&] { lower(slot); });
+            } else if (!findings.outputs.empty()) {
+                collectFailure(findings.problems, [&] { lower(slot); });
             }
-            for (const Problem& problem : verdict.problems) {
+            for (const Problem& problem : findings.problems) {
                 if (problem.severity != Severity::Error) continue;
                 lowered.failures.push_back({graph_.idOf(slot), describe(*graph_.node(slot), problem)});
-                verdict.outputs.clear();
+                findings.outputs.clear();
             }
         }
 
@@ -134,14 +134,14 @@ private:
         for (size_t port = 0; port < std::min(ports.size(), graph_.sources(slot).size()); ++port) {
             const Source source = graph_.sources(slot)[port];
             if (ports[port].wiring != Wiring::DecidesShape || !factOf(nodes_, source)) continue;
-            Fact& fact = nodes_[source.slot].verdict.outputs[source.port];
+            Fact& fact = nodes_[source.slot].findings.outputs[source.port];
             if (!fact.constant) fact.constant = builder_.valueOf(values_[source.slot][source.port]);
         }
     }
 
     void lower(Slot slot) {
         const CheckedNode& checked = nodes_[slot].checked;
-        std::vector<Fact>& results = nodes_[slot].verdict.outputs;
+        std::vector<Fact>& results = nodes_[slot].findings.outputs;
         builder_.setOrigin(slot);
         if (checked.is("input")) {
             const Tensor data = feeds_.dataFor(graph_.idOf(slot), checked.attrs);
@@ -157,17 +157,17 @@ private:
             facts.push_back(factOf(nodes_, source));
             inputs.push_back(facts.back() ? std::optional(values_[source.slot][source.port]) : std::nullopt);
         }
-        values_[slot] = lowerNode(checked, builder_, inputs, facts, results, folding_ == Folding::Known);
+        values_[slot] = lowerNode(checked, builder_, inputs, facts, results, knownValues_ == KnownValues::Substitute);
     }
 
     const Graph& graph_;
     const Request& request_;
-    Folding folding_;
+    KnownValues knownValues_;
     Feeds feeds_;
     prim::Builder builder_;
     std::vector<std::string> inputNodes_;
     // By slot.
-    std::vector<Judged> nodes_;
+    std::vector<InferredNode> nodes_;
     std::vector<std::vector<Ref>> values_;
 };
 
@@ -179,8 +179,9 @@ Error notEnoughMemory(double bytes, const std::string& largestNode, double itsBy
                  quote(largestNode));
 }
 
-LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop, Folding folding) {
-    return GraphLowerer(graph, request, folding).run(stop);
+LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop,
+                        KnownValues knownValues) {
+    return GraphLowerer(graph, request, knownValues).run(stop);
 }
 
 }  // namespace sw::plan

@@ -32,10 +32,10 @@ struct LoweredGraph {
 Error notEnoughMemory(double bytes, const std::string& largestNode, double itsBytes);
 
 /// Whether a node whose value inference knows becomes a constant, which loses how it was made.
-enum class Folding { Known, None };
+enum class KnownValues { Substitute, Compute };
 
 /// Infers anew, with the sizes that the data has, and lowers what the observed values need.
 LoweredGraph lowerGraph(const Graph& graph, const Request& request, const std::stop_token& stop = {},
-                        Folding folding = Folding::Known);
+                        KnownValues knownValues = KnownValues::Substitute);
 
 }  // namespace sw::plan

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "compute/plan/constant_folding.h"
 #include "compute/plan/epilogues.h"
-#include "compute/plan/folding.h"
 #include "compute/plan/fusion.h"
 #include "compute/plan/loops.h"
 #include "core/primitives/evaluate.h"

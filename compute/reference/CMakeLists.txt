@@ -1,1 +1,1 @@
-room(sw_reference PUBLIC sw_primitives)
+module(sw_reference PUBLIC sw_primitives)

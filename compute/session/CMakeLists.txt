@@ -1,1 +1,1 @@
-room(sw_session PUBLIC sw_plan PRIVATE sw_io sw_reference sw_cpu sw_vulkan)
+module(sw_session PUBLIC sw_plan PRIVATE sw_formats sw_reference sw_cpu sw_vulkan)

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/session/placeholders.h"
 #include "compute/session/result_cache.h"
-#include "compute/session/stand_ins.h"
+#include "core/formats/formats.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 #include "core/ops/operator.h"
 #include "core/tensor/statistics.h"
 
@@ -24,8 +24,8 @@ bool isConstant(const Graph& graph, const std::string& id) {
     return graph.find(id) && findOperator(graph.find(id)->op) == findOperator("constant");
 }
 
-/// The same nodes, each reading stand-ins instead of each other. Constants stay, so that a changed weight shows as the
-/// own error of the layer that has it.
+/// The same nodes, each reading placeholders instead of each other. Constants stay, so that a changed weight shows as
+/// the own error of the layer that has it.
 Results runEachAlone(Session& session, const Graph& graph, Request request, const ExpectedValues& given,
                      const std::stop_token& stop) {
     Patch patch;
@@ -36,7 +36,7 @@ Results runEachAlone(Session& session, const Graph& graph, Request request, cons
             if (value == given.end() || isConstant(graph, wire.node)) continue;
             wire = {freshId(graph, value->first + " ")};
             request.feeds[wire.node] = value->second;
-            patch.put(standInFor(wire.node, value->second));
+            patch.put(placeholderFor(wire.node, value->second));
         }
         patch.put(std::move(node));
     }
@@ -154,13 +154,13 @@ Comparison compareValues(Session& session, const Graph& graph, const Request& re
 
 std::optional<Wire> findFirstNonFinite(Session& session, const Graph& graph, Request request,
                                        const std::stop_token& stop) {
-    constexpr size_t stretch = 64;
+    constexpr size_t leastBatch = 64;
     constexpr int64_t carriedBytes = int64_t{256} << 20;
     const std::vector<Wire> values = everyValueOf(graph);
     ResultCache cache(carriedBytes);
-    // Longer stretches further on keep the count of runs logarithmic on a vast graph.
+    // Longer batches further on keep the count of runs logarithmic on a vast graph.
     for (size_t begin = 0, end = 0; begin < values.size(); begin = end) {
-        end = std::min(values.size(), begin + std::max(stretch, begin / 4));
+        end = std::min(values.size(), begin + std::max(leastBatch, begin / 4));
         request.observed.assign(values.begin() + begin, values.begin() + end);
         const Results results = cache.run(session, graph, request, stop);
         for (size_t k = 0; k < results.tensors.size(); ++k) {

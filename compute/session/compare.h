@@ -54,7 +54,7 @@ ExpectedValues matchByName(const Graph& graph, const std::map<std::string, Tenso
 Comparison compareValues(Session& session, const Graph& graph, const Request& request, const ExpectedValues& expected,
                          const std::stop_token& stop = {});
 
-/// Searches in stretches, so that it holds few values at a time and stops at the first.
+/// Searches in batches, so that it holds few values at a time and stops at the first.
 std::optional<Wire> findFirstNonFinite(Session& session, const Graph& graph, Request request,
                                        const std::stop_token& stop = {});
 

@@ -7,8 +7,8 @@
 #include "compute/cpu/cpu_backend.h"
 #include "compute/plan/lower_graph.h"
 #include "compute/plan/planner.h"
+#include "compute/session/placeholders.h"
 #include "compute/session/split_run.h"
-#include "compute/session/stand_ins.h"
 #include "core/graph/topology.h"
 #include "core/ops/checked_node.h"
 #include "core/primitives/cells.h"
@@ -141,7 +141,7 @@ private:
 Explanation explainElement(const Graph& graph, Request request, const Wire& value, int64_t cell,
                            const std::stop_token& stop) {
     request.observed = {value};
-    plan::LoweredGraph lowered = plan::lowerGraph(graph, request, stop, plan::Folding::None);
+    plan::LoweredGraph lowered = plan::lowerGraph(graph, request, stop, plan::KnownValues::Compute);
     if (!lowered.failures.empty()) throw Error("{}", lowered.failures[0].reason);
     if (!lowered.types[0] || cell < 0 || cell >= elementCount(lowered.types[0]->shape).number()) {
         throw Error("{} has no element {}", quote(nameOf(value)), cell);

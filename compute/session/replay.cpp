@@ -1,7 +1,7 @@
 #include "compute/session/compare.h"
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
-#include "core/io/graph_file.h"
 #include "core/io/npy.h"
 #include "core/ops/checked_node.h"
 
@@ -28,7 +28,7 @@ void saveReplay(const Graph& graph, const Comparison& comparison, const Expected
         if (!wire.isWired()) continue;
         const Tensor& tensor = comparison.given.at(nameOf(wire));
         wire = {nameOf(wire)};
-        Node input = standInFor(wire.node, tensor);
+        Node input = placeholderFor(wire.node, tensor);
         input.attrs.set("file", stage(".inputs", std::to_string(port), tensor));
         replay.apply(Patch().put(std::move(input)));
     }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
 #include "core/graph/edits.h"
 #include "core/graph/topology.h"
 #include "core/ops/checked_node.h"
@@ -26,7 +26,7 @@ std::string bindingsOf(const Request& request) {
     return text;
 }
 
-/// The part of a graph that must run. Its wires from remembered values come from stand-ins.
+/// The part of a graph that must run. Its wires from remembered values come from placeholders.
 class Remainder {
 public:
     using Recall = std::function<const Tensor*(Source)>;
@@ -75,7 +75,7 @@ private:
         if (const Tensor* known = holdsItsData ? nullptr : recall_(source)) {
             wire = {freshId(whole_, nameOf(wire) + " ")};
             request.feeds[wire.node] = *known;
-            graph.apply(Patch().put(standInFor(wire.node, *known)));
+            graph.apply(Patch().put(placeholderFor(wire.node, *known)));
         } else if (worthKeeping && !holdsItsData) {
             observe(source);
         } else {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compute/cpu/cpu_backend.h"
+#include "compute/session/placeholders.h"
 #include "compute/session/prepared_run.h"
-#include "compute/session/stand_ins.h"
 #include "compute/vulkan/vulkan_backend.h"
 #include "core/infer/inference.h"
 

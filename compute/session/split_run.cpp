@@ -10,8 +10,8 @@ using plan::BufferId;
 SplitRun::SplitRun(plan::Plan plan, plan::Backend* device, plan::Backend& cpu)
     : plan_(std::move(plan)), device_(device), cpu_(&cpu) {
     for (size_t step = 0; step < plan_.steps.size(); ++step) {
-        obstacles_.push_back(device ? device->obstacle(plan_, plan_.steps[step]) : std::nullopt);
-        const bool onDevice = device && !obstacles_.back();
+        unsupported_.push_back(device ? device->whyUnsupported(plan_, plan_.steps[step]) : std::nullopt);
+        const bool onDevice = device && !unsupported_.back();
         if (parts_.empty() || parts_.back().onDevice != onDevice)
             parts_.push_back(
                 {.begin = step, .end = step, .onDevice = onDevice, .collectsAtOnce = plan_.runs == plan::Runs::Once});
@@ -78,7 +78,7 @@ std::vector<double> SplitRun::runParts(bool timed, const std::stop_token& stop) 
 std::vector<double> SplitRun::runPart(Part& part, bool timed, const std::stop_token& stop) {
     if (!part.executable) {
         for (size_t step = part.begin; step < part.end; ++step)
-            if (obstacles_[step]) noteFallback(step, *obstacles_[step]);
+            if (unsupported_[step]) noteFallback(step, *unsupported_[step]);
         const auto steps = plan_.steps.begin();
         part.executable =
             (part.onDevice ? device_ : cpu_)
@@ -130,7 +130,7 @@ std::vector<Tensor> SplitRun::take(const std::vector<BufferId>& buffers, const s
 }
 
 void SplitRun::moveToCpu(Part& part, const std::string& reason) {
-    std::fill(obstacles_.begin() + part.begin, obstacles_.begin() + part.end, reason);
+    std::fill(unsupported_.begin() + part.begin, unsupported_.begin() + part.end, reason);
     part.onDevice = part.hasInputs = false;
     part.executable.reset();
 }

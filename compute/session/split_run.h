@@ -8,7 +8,7 @@
 namespace sw {
 
 /// Runs a plan on `device`, but for the steps that it cannot do or fails at, which run on `cpu`. Without a device,
-/// all of it runs on `cpu`. Each stretch of steps is prepared when it is first reached.
+/// all of it runs on `cpu`. Each sequence of steps is prepared when it is first reached.
 class SplitRun {
 public:
     SplitRun(plan::Plan plan, plan::Backend* device, plan::Backend& cpu);
@@ -26,7 +26,7 @@ public:
     std::vector<Tensor> take(const std::vector<plan::BufferId>& buffers, const std::stop_token& stop);
 
 private:
-    /// A stretch of steps that runs as a plan of its own, between tensors on the host.
+    /// A sequence of steps that runs as a plan of its own, between tensors on the host.
     struct Part {
         size_t begin = 0;
         size_t end = 0;
@@ -53,7 +53,7 @@ private:
     plan::Plan plan_;
     plan::Backend* device_;
     plan::Backend* cpu_;
-    std::vector<std::optional<std::string>> obstacles_;
+    std::vector<std::optional<std::string>> unsupported_;
     std::vector<Part> parts_;
     std::map<plan::BufferId, Tensor> onHost_;
     std::vector<std::pair<Slot, std::string>> fallbacks_;

@@ -5,9 +5,9 @@ find_package(glslang CONFIG REQUIRED)
 # Headers only: the loader is opened at run time.
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
-room(sw_vulkan
+module(sw_vulkan
     PUBLIC sw_plan
-    PRIVATE sw_io glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits Threads::Threads ${CMAKE_DL_LIBS})
+    PRIVATE sw_formats glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(sw_vulkan SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})
 target_compile_definitions(sw_vulkan PUBLIC VK_NO_PROTOTYPES PRIVATE SHAPEWIRE_VERSION="${PROJECT_VERSION}")
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "compute/vulkan/executable.h"
-#include "compute/vulkan/obstacles.h"
+#include "compute/vulkan/unsupported.h"
 
 namespace sw::vulkan {
 namespace {
@@ -15,8 +15,8 @@ public:
 
     std::string deviceName() const override { return context_->device.physical().info.name; }
 
-    std::optional<std::string> obstacle(const plan::Plan& plan, const plan::Step& step) const override {
-        return findObstacle(plan, step, context_->device.limits());
+    std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step) const override {
+        return vulkan::whyUnsupported(plan, step, context_->device.limits());
     }
 
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
@@ -28,7 +28,7 @@ private:
     void reopen() {
         try {
             auto fresh = std::make_shared<Context>(options_);
-            // Obstacles were judged by the limits of the device that was lost.
+            // Unsupported were judged by the limits of the device that was lost.
             if (fresh->device.physical().info.name != deviceName()) throw Error("it is no longer listed");
             context_ = std::move(fresh);
         } catch (const Error& error) {

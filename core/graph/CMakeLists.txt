@@ -1,1 +1,1 @@
-room(sw_graph PUBLIC sw_tensor)
+module(sw_graph PUBLIC sw_tensor)

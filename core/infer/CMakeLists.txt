@@ -1,1 +1,1 @@
-room(sw_infer PUBLIC sw_ops)
+module(sw_infer PUBLIC sw_ops)

@@ -6,15 +6,15 @@
 namespace sw {
 namespace {
 
-int errorsIn(const Verdict& verdict) {
-    return static_cast<int>(std::ranges::count(verdict.problems, Severity::Error, &Problem::severity));
+int errorsIn(const Findings& findings) {
+    return static_cast<int>(std::ranges::count(findings.problems, Severity::Error, &Problem::severity));
 }
 
 }  // namespace
 
 Inference::Inference(const Graph& graph) : nodes_(graph.slotCount()), queued_(graph.slotCount()), ranking_(graph) {
     for (Slot slot : topology().order) nodes_[slot].checked = CheckedNode(*graph.node(slot));
-    for (Slot slot : topology().order) record(slot, judge(graph, nodes_, slot, topology().onCycle[slot]));
+    for (Slot slot : topology().order) record(slot, inferNode(graph, nodes_, slot, topology().onCycle[slot]));
 }
 
 std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
@@ -49,17 +49,17 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
         ranks.pop();
         queued_[slot] = false;
         revisited.push_back(slot);
-        if (!record(slot, judge(graph, nodes_, slot, topology().onCycle[slot]))) continue;
+        if (!record(slot, inferNode(graph, nodes_, slot, topology().onCycle[slot]))) continue;
         for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
     }
     return revisited;
 }
 
-bool Inference::record(Slot slot, Verdict verdict) {
-    Verdict& held = nodes_[slot].verdict;
-    const bool changed = held.outputs != verdict.outputs;
-    errorCount_ += errorsIn(verdict) - errorsIn(held);
-    held = std::move(verdict);
+bool Inference::record(Slot slot, Findings findings) {
+    Findings& held = nodes_[slot].findings;
+    const bool changed = held.outputs != findings.outputs;
+    errorCount_ += errorsIn(findings) - errorsIn(held);
+    held = std::move(findings);
     return changed;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/graph/graph.h"
 #include "core/graph/ranking.h"
-#include "core/infer/judge.h"
+#include "core/infer/infer_node.h"
 
 namespace sw {
 
@@ -18,9 +18,9 @@ public:
 
     const CheckedNode& checked(Slot slot) const { return nodes_[slot].checked; }
     /// Empty if the node is faulty or follows a faulty one. An `output` node lists the tensor that it receives.
-    const std::vector<Fact>& outputs(Slot slot) const { return nodes_[slot].verdict.outputs; }
+    const std::vector<Fact>& outputs(Slot slot) const { return nodes_[slot].findings.outputs; }
     /// The node's own faults.
-    const std::vector<Problem>& problems(Slot slot) const { return nodes_[slot].verdict.problems; }
+    const std::vector<Problem>& problems(Slot slot) const { return nodes_[slot].findings.problems; }
     /// Null if it is not known.
     const Fact* fact(Source source) const { return factOf(nodes_, source); }
 
@@ -29,10 +29,10 @@ public:
 
 private:
     /// Returns whether the outputs changed.
-    bool record(Slot slot, Verdict verdict);
+    bool record(Slot slot, Findings findings);
 
     // By slot.
-    std::vector<Judged> nodes_;
+    std::vector<InferredNode> nodes_;
     std::vector<bool> queued_;
 
     Ranking ranking_;

@@ -1,1 +1,1 @@
-room(sw_layout)
+module(sw_layout)

@@ -1,1 +1,1 @@
-room(sw_ops PUBLIC sw_primitives)
+module(sw_ops PUBLIC sw_primitives)

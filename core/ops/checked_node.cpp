@@ -80,16 +80,16 @@ std::string CheckedNode::caption() const {
     return attributesHold && op->caption ? op->caption(attrs) : "";
 }
 
-Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs) {
-    Verdict verdict{{}, node.problems};
-    collectFailure(verdict.problems, [&] {
+Findings applyRule(const CheckedNode& node, std::span<const Fact* const> inputs) {
+    Findings findings{{}, node.problems};
+    collectFailure(findings.problems, [&] {
         if (node.op->family != Family::Foreign && !node.is("output")) requireOwnTypes(inputs);
-        std::vector<Fact> outputs = node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), verdict.problems));
+        std::vector<Fact> outputs = node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), findings.problems));
         for (const Fact& fact : outputs) requireWithinLimits(fact);
         propagateValues(node, inputs, outputs);
-        verdict.outputs = std::move(outputs);
+        findings.outputs = std::move(outputs);
     });
-    return verdict;
+    return findings;
 }
 
 }  // namespace sw

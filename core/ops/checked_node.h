@@ -25,14 +25,14 @@ struct CheckedNode {
 };
 
 /// What a shape rule concluded: outputs, or else the reason for none.
-struct Verdict {
+struct Findings {
     std::vector<Fact> outputs;
     std::vector<Problem> problems;
 
-    bool operator==(const Verdict&) const = default;
+    bool operator==(const Findings&) const = default;
 };
 
 /// Runs the shape rule of a sound node. `inputs` has null for an optional input that is not wired.
-Verdict applyRule(const CheckedNode& node, std::span<const Fact* const> inputs);
+Findings applyRule(const CheckedNode& node, std::span<const Fact* const> inputs);
 
 }  // namespace sw

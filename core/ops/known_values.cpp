@@ -15,7 +15,7 @@ bool movesInput(Moves moves, size_t port) {
 }
 
 /// Lets sizes pass through a lowering, as their positions in a table.
-class StandIns {
+class SizeTable {
 public:
     std::optional<Tensor> replace(const Fact& fact) {
         if (!isSmall(fact)) return std::nullopt;
@@ -53,12 +53,12 @@ void runLowering(const CheckedNode& node, std::span<const Fact* const> facts, st
         return;
 
     prim::Builder builder;
-    StandIns standIns;
+    SizeTable table;
     std::vector<std::optional<Ref>> inputs(facts.size());
     for (size_t port = 0; port < facts.size(); ++port) {
         if (!facts[port]) continue;
         const auto tensor =
-            symbolic && movesInput(node.op->moves, port) ? standIns.replace(*facts[port]) : facts[port]->constant;
+            symbolic && movesInput(node.op->moves, port) ? table.replace(*facts[port]) : facts[port]->constant;
         if (!tensor) return;
         inputs[port] = builder.constant(*tensor);
     }
@@ -66,7 +66,7 @@ void runLowering(const CheckedNode& node, std::span<const Fact* const> facts, st
     for (size_t port = 0; port < results.size(); ++port) {
         const Tensor value = builder.valueOf(values[port]);
         if (symbolic) {
-            results[port].elements = standIns.restore(value);
+            results[port].elements = table.restore(value);
         } else {
             results[port].constant = value;
         }

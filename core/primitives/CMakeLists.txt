@@ -1,1 +1,1 @@
-room(sw_primitives PUBLIC sw_graph)
+module(sw_primitives PUBLIC sw_graph)

@@ -28,23 +28,23 @@ std::string_view infixOf(ScalarOp op) {
 }  // namespace
 
 std::string Formula::of(ValueId value, int64_t cell) const {
-    const Term whole = term(value, cell, 0);
+    const Phrase whole = term(value, cell, 0);
     return whole.name.empty() && whole.varies ? whole.text : whole.name;
 }
 
-Formula::Term Formula::number(ValueId value, int64_t cell, bool varies) const {
+Formula::Phrase Formula::number(ValueId value, int64_t cell, bool varies) const {
     const Tensor& tensor = tensors_.at(value);
     const Number element = tensor.at(cell);
     const std::string text =
         isFloat(tensor.dtype()) ? fmt::format("{:.4g}", element.real()) : toString(element, tensor.dtype());
-    return {text, Term::Atom, varies};
+    return {text, Phrase::Atom, varies};
 }
 
-Formula::Term Formula::applied(ScalarOp op, DType dtype, const std::vector<Term>& operands) {
+Formula::Phrase Formula::applied(ScalarOp op, DType dtype, const std::vector<Phrase>& operands) {
     if (op == ScalarOp::Cast) {
         return isFloat(dtype) || byteSize(dtype) > 1
-                   ? Term{operands[0].text, operands[0].binding, true}
-                   : Term{fmt::format("{}({})", toString(dtype), operands[0].text), Term::Atom, true};
+                   ? Phrase{operands[0].text, operands[0].binding, true}
+                   : Phrase{fmt::format("{}({})", toString(dtype), operands[0].text), Phrase::Atom, true};
     }
     if (op == ScalarOp::Select) {
         const bool holds = operands[0].text == "true";
@@ -52,34 +52,35 @@ Formula::Term Formula::applied(ScalarOp op, DType dtype, const std::vector<Term>
     }
     const std::string_view infix = infixOf(op);
     std::vector<std::string> parts;
-    const auto binding = op == ScalarOp::Mul || op == ScalarOp::Div ? Term::Product : Term::Sum;
-    for (const Term& operand : operands) {
+    const auto binding = op == ScalarOp::Mul || op == ScalarOp::Div ? Phrase::Product : Phrase::Sum;
+    for (const Phrase& operand : operands) {
         const bool groupsTighter = !parts.empty() && op != ScalarOp::Add;
-        parts.push_back(infix.empty() ? operand.text
-                                      : operand.within(static_cast<Term::Binding>(binding + (groupsTighter ? 1 : 0))));
+        parts.push_back(infix.empty()
+                            ? operand.text
+                            : operand.within(static_cast<Phrase::Binding>(binding + (groupsTighter ? 1 : 0))));
     }
-    if (infix.empty()) return {fmt::format("{}({})", toString(op), fmt::join(parts, ", ")), Term::Atom, true};
+    if (infix.empty()) return {fmt::format("{}({})", toString(op), fmt::join(parts, ", ")), Phrase::Atom, true};
     return {fmt::to_string(fmt::join(parts, fmt::format(" {} ", infix))), binding, true};
 }
 
-Formula::Term Formula::mapped(ValueId value, int64_t cell, int depth) const {
+Formula::Phrase Formula::mapped(ValueId value, int64_t cell, int depth) const {
     const Definition& definition = program_.values[value];
     const ScalarOp op = std::get<Map>(definition.primitive).op;
-    std::vector<Term> operands;
+    std::vector<Phrase> operands;
     for (ValueId operand : definition.operands) {
         const bool isCondition = op == ScalarOp::Select && operands.empty();
         operands.push_back(isCondition ? number(operand, cell, false) : term(operand, cell, depth));
     }
-    if (std::ranges::none_of(operands, &Term::varies)) return number(value, cell, false);
-    Term result = applied(op, definition.dtype, operands);
+    if (std::ranges::none_of(operands, &Phrase::varies)) return number(value, cell, false);
+    Phrase result = applied(op, definition.dtype, operands);
     if (result.text.size() <= longestPart) return result;
     // Too long to read: the longest operand gives way to its value.
-    const auto longest = std::ranges::max_element(operands, {}, [](const Term& each) { return each.text.size(); });
+    const auto longest = std::ranges::max_element(operands, {}, [](const Phrase& each) { return each.text.size(); });
     *longest = number(definition.operands[longest - operands.begin()], cell, true);
     return applied(op, definition.dtype, operands);
 }
 
-Formula::Term Formula::summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const {
+Formula::Phrase Formula::summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const {
     if (depth == deepestSum) return number(value, cell, true);
     const Definition& definition = program_.values[value];
     const auto* window = std::get_if<Window>(&definition.primitive);
@@ -89,21 +90,21 @@ Formula::Term Formula::summed(ValueId value, int64_t cell, const std::vector<Rea
     const size_t width = window ? 1 : 2;
     const size_t count = reads.size() / width;
     const size_t shown = count > mostTermsShown ? 4 : count;
-    std::vector<Term> terms;
+    std::vector<Phrase> terms;
     for (size_t k = 0; k < shown; ++k) {
         terms.push_back(window ? operand(k)
                                : applied(ScalarOp::Mul, definition.dtype, {operand(2 * k), operand(2 * k + 1)}));
     }
     if (shown < count) terms.push_back({fmt::format("… {} more", count - shown)});
     if (reads.size() % width != 0) terms.push_back(operand(reads.size() - 1));  // The bias.
-    if (std::ranges::none_of(terms, &Term::varies)) return number(value, cell, false);
+    if (std::ranges::none_of(terms, &Phrase::varies)) return number(value, cell, false);
     return applied(window ? combinerOf(window->reducer) : ScalarOp::Add, definition.dtype, terms);
 }
 
-Formula::Term Formula::term(ValueId value, int64_t cell, int depth) const {
+Formula::Phrase Formula::term(ValueId value, int64_t cell, int depth) const {
     const Definition& definition = program_.values[value];
     if (const auto input = inputs_.find(value); input != inputs_.end()) {
-        Term given = number(value, cell, true);
+        Phrase given = number(value, cell, true);
         given.name = fmt::format("{}[{}]", input->second, fmt::join(indexOf(cell, definition.dims), ", "));
         return given;
     }
@@ -113,7 +114,7 @@ Formula::Term Formula::term(ValueId value, int64_t cell, int depth) const {
     const std::vector<Read> reads =
         readsOf(program_, value, cell, gathers ? &tensors_.at(definition.operands[1]) : nullptr);
     if (reads.empty()) {
-        Term own = number(value, cell, false);
+        Phrase own = number(value, cell, false);
         if (std::holds_alternative<Pad>(primitive)) own.name = "padding";
         return own;
     }

@@ -18,7 +18,7 @@ public:
     std::string of(ValueId value, int64_t cell) const;
 
 private:
-    struct Term {
+    struct Phrase {
         enum Binding { Sum, Product, Atom };
 
         std::string text;
@@ -30,11 +30,11 @@ private:
         std::string within(Binding least) const { return binding < least ? "(" + text + ")" : text; }
     };
 
-    Term number(ValueId value, int64_t cell, bool varies) const;
-    Term term(ValueId value, int64_t cell, int depth) const;
-    Term mapped(ValueId value, int64_t cell, int depth) const;
-    Term summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const;
-    static Term applied(ScalarOp op, DType dtype, const std::vector<Term>& operands);
+    Phrase number(ValueId value, int64_t cell, bool varies) const;
+    Phrase term(ValueId value, int64_t cell, int depth) const;
+    Phrase mapped(ValueId value, int64_t cell, int depth) const;
+    Phrase summed(ValueId value, int64_t cell, const std::vector<Read>& reads, int depth) const;
+    static Phrase applied(ScalarOp op, DType dtype, const std::vector<Phrase>& operands);
 
     const Program& program_;
     const std::map<ValueId, Tensor>& tensors_;

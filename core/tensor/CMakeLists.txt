@@ -1,1 +1,1 @@
-room(sw_tensor PUBLIC fmt::fmt)
+module(sw_tensor PUBLIC fmt::fmt)

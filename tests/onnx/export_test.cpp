@@ -1,5 +1,5 @@
+#include "core/formats/onnx/onnx.h"
 #include "core/graph/edits.h"
-#include "core/io/onnx/onnx.h"
 #include "tests/onnx/support.h"
 #include "tests/support/cases.h"
 #include "tests/support/graphs.h"

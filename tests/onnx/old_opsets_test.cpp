@@ -1,7 +1,7 @@
 #include <sstream>
 
+#include "core/formats/onnx/onnx.h"
 #include "core/io/json.h"
-#include "core/io/onnx/onnx.h"
 #include "core/ops/attributes.h"
 #include "tests/onnx/support.h"
 #include "tests/support/graphs.h"

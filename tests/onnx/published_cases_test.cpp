@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/io/onnx/proto/tensor_reader.h"
+#include "core/formats/onnx/proto/tensor_reader.h"
 #include "tests/onnx/support.h"
 
 // ONNX's own cases, from Debian's libonnx-testdata.

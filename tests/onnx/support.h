@@ -4,8 +4,8 @@
 #include <onnx/onnx_pb.h>
 
 #include "compute/session/session.h"
+#include "core/formats/formats.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 #include "tests/support/scratch.h"
 
 namespace sw::test {

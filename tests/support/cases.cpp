@@ -3,8 +3,8 @@
 #include <set>
 #include <sstream>
 
+#include "core/formats/graph/graph_file.h"
 #include "core/io/files.h"
-#include "core/io/graph_file.h"
 #include "core/io/json.h"
 #include "core/ops/attributes.h"
 #include "tests/support/graphs.h"

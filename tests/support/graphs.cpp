@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/formats/graph/graph_file.h"
 #include "core/infer/inference.h"
-#include "core/io/graph_file.h"
 
 namespace sw::test {
 namespace {

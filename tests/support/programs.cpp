@@ -259,7 +259,8 @@ void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCa
     const prim::Program program = builder.finish(programCase.build(builder));
     const std::vector<Tensor> expected = runReference(program, builder.inputs());
     const plan::Planned planned = plan::makePlan(program, runs);
-    for (const plan::Step& step : planned.plan.steps) ASSERT_EQ(backend.obstacle(planned.plan, step), std::nullopt);
+    for (const plan::Step& step : planned.plan.steps)
+        ASSERT_EQ(backend.whyUnsupported(planned.plan, step), std::nullopt);
 
     const std::vector<Tensor> results = runPlanned(backend, planned, builder.inputs(), 2);
     for (size_t k = 0; k < expected.size(); ++k) {

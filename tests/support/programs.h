@@ -22,7 +22,7 @@ const std::vector<ProgramCase>& programCases();
 std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& planned, const std::vector<Tensor>& inputs,
                                int runs);
 
-/// Plans the case, runs it twice on the backend, and expects the reference's outputs and no obstacle.
+/// Plans the case, runs it twice on the backend, and expects the reference's outputs and no unsupported step.
 void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once);
 
 }  // namespace sw::test

@@ -7,7 +7,7 @@
 #include "app/cli/batch/receipt.h"
 #include "app/cli/output_files.h"
 #include "app/cli/printing.h"
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 
 namespace sw::cli {
 namespace {

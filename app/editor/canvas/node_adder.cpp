@@ -11,8 +11,8 @@
 #include "app/editor/panels/operator_list.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
+#include "core/formats/formats.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 
 namespace sw::editor {
 namespace {
@@ -133,9 +133,9 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
 
 QPointF NodeAdder::freeCorner(QRectF wanted) const {
     for (int tries = 0; tries < 100; ++tries) {
-        const QRectF obstacles = canvas_.scene().boundsOf(canvas_.scene().nodesIn(wanted));
-        if (obstacles.isNull()) break;
-        wanted.moveTop(obstacles.bottom() + 20);
+        const QRectF blockers = canvas_.scene().boundsOf(canvas_.scene().nodesIn(wanted));
+        if (blockers.isNull()) break;
+        wanted.moveTop(blockers.bottom() + 20);
     }
     return wanted.topLeft();
 }

@@ -46,9 +46,9 @@ Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires
     const double first = from.bounds().right() + wireBendWidth;
     const double column = newNodeRoom.width() + wireBendWidth;
     QPointF corner(std::max(x, first), from.outputAt(source.port).y() - NodeFigure().inputAt(0).y());
-    std::vector<Slot> obstacles = scene.nodesIn({corner, newNodeRoom});
-    std::erase(obstacles, graph.slotOf(id));
-    if (!obstacles.empty() || corner.x() + column > nearestReader) {
+    std::vector<Slot> blockers = scene.nodesIn({corner, newNodeRoom});
+    std::erase(blockers, graph.slotOf(id));
+    if (!blockers.empty() || corner.x() + column > nearestReader) {
         corner.setX(first);
         for (const Slot slot : graph.nodeSlots())
             if (const auto& at = graph.position(slot); at && at->x > from.box().right())

@@ -9,7 +9,7 @@
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 
 namespace sw::editor {
 namespace {

@@ -5,9 +5,9 @@
 #include "app/pictures/folding.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"
-#include "core/io/graph_file.h"
 #include "core/tensor/picture_axes.h"
 
 namespace sw::editor {

@@ -93,7 +93,8 @@ void removeAndJoin(Document& document) {
         if (doomed.contains(reader)) continue;
         Node node = *graph.node(reader);
         for (Wire& wire : node.inputs)
-            if (const auto standIn = standIns.find(wire.node); standIn != standIns.end()) wire = standIn->second;
+            if (const auto placeholder = standIns.find(wire.node); placeholder != standIns.end())
+                wire = placeholder->second;
         putTrimmed(patch, std::move(node));
     }
     document.edit("Delete and Join", std::move(patch));

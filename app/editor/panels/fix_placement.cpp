@@ -24,19 +24,19 @@ Patch withNewNodesPlaced(const Document& document, Slot faulty, Patch fix) {
     if (added.empty()) return fix;
 
     QRectF place({cramped ? reader.x : reader.x - column, reader.y}, room);
-    std::vector<QRectF> obstacles;
+    std::vector<QRectF> blockers;
     for (const Slot slot : graph.nodeSlots()) {
         const std::optional<Position>& at = graph.position(slot);
         if (!at) continue;
         if (cramped && at->x >= reader.x)
             fix.place(graph.idOf(slot), Position{at->x + column, at->y});
         else if (std::abs(at->x - place.left()) < 2 * column)
-            obstacles.push_back(boundsOf(slot));
+            blockers.push_back(boundsOf(slot));
     }
-    std::ranges::sort(obstacles, {}, &QRectF::top);
+    std::ranges::sort(blockers, {}, &QRectF::top);
     for (const std::string& id : added) {
-        for (const QRectF& obstacle : obstacles)
-            if (obstacle.intersects(place)) place.moveTop(std::ceil(obstacle.bottom()) + 20);
+        for (const QRectF& blocker : blockers)
+            if (blocker.intersects(place)) place.moveTop(std::ceil(blocker.bottom()) + 20);
         fix.place(id, Position{place.left(), place.top()});
         place.translate(0, room.height());
     }

@@ -8,7 +8,7 @@
 #include "app/editor/viewer/number_table.h"
 #include "app/editor/viewer/picture_view.h"
 #include "app/pictures/qt_text.h"
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
 
 namespace sw::editor {
 

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "compute/session/compare.h"
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
+#include "core/formats/formats.h"
 #include "core/infer/costs.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 #include "core/io/named_arrays.h"
 
 namespace sw::editor {
@@ -25,7 +25,7 @@ Graph withSizesBound(Session& session, Graph graph, Request request, const std::
     const Results inputs = session.run(graph, request, stop);
     Patch patch;
     for (size_t k = 0; k < inputs.tensors.size(); ++k)
-        if (inputs.tensors[k]) patch.put(standInFor(request.observed[k].node, *inputs.tensors[k]));
+        if (inputs.tensors[k]) patch.put(placeholderFor(request.observed[k].node, *inputs.tensors[k]));
     graph.apply(patch);
     return graph;
 }

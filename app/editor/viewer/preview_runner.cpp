@@ -68,8 +68,8 @@ void PreviewRunner::study(const PreviewJob& job,
     const Graph graph(job.nodes);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     RunReport report;
-    const std::vector<Slot> obstacles = feed(job, graph, Inference(graph), request, report);
-    const auto isBlocked = [&](const Wire& wire) { return obstacles[graph.slotOf(wire.node)] != noSlot; };
+    const std::vector<Slot> blockers = feed(job, graph, Inference(graph), request, report);
+    const auto isBlocked = [&](const Wire& wire) { return blockers[graph.slotOf(wire.node)] != noSlot; };
     if (!report.failures.empty() && (job.wanted.empty() || std::ranges::any_of(job.wanted, isBlocked)))
         throw Error("{}", report.failures.front().reason);
     use(*session_, graph, request);
@@ -116,14 +116,14 @@ const LoadedInput& PreviewRunner::load(const std::string& id, const std::filesys
 std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph, const Inference& inference,
                                       Request& request, RunReport& report) {
     std::erase_if(files_, [&](const auto& entry) { return !graph.find(entry.first); });
-    std::vector<Slot> obstacles(graph.slotCount(), noSlot);
+    std::vector<Slot> blockers(graph.slotCount(), noSlot);
     for (const Slot slot : inference.topology().order) {
         if (!graph.node(slot)) continue;
         const CheckedNode& checked = inference.checked(slot);
         for (const Source source : graph.sources(slot))
-            if (source.slot != noSlot && obstacles[source.slot] != noSlot) obstacles[slot] = obstacles[source.slot];
-        if (hasErrors(inference.problems(slot)) || checked.is("opaque")) obstacles[slot] = slot;
-        if (obstacles[slot] != noSlot || !checked.is("input") || !checked.attrs.has("file")) continue;
+            if (source.slot != noSlot && blockers[source.slot] != noSlot) blockers[slot] = blockers[source.slot];
+        if (hasErrors(inference.problems(slot)) || checked.is("opaque")) blockers[slot] = slot;
+        if (blockers[slot] != noSlot || !checked.is("input") || !checked.attrs.has("file")) continue;
         const std::string& id = graph.idOf(slot);
         try {
             const auto path = (job.folder / checked.attrs.word("file")).lexically_normal();
@@ -134,27 +134,27 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
         } catch (const Error& failure) {
             // Given no data, what follows would be shown on sample data instead.
             report.failures.push_back({id, failure.what()});
-            obstacles[slot] = slot;
+            blockers[slot] = slot;
         }
     }
-    return obstacles;
+    return blockers;
 }
 
 void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
     const Graph graph(job.nodes);
     const Inference inference(graph);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
-    const std::vector<Slot> obstacles = feed(job, graph, inference, request, outcome.report);
+    const std::vector<Slot> blockers = feed(job, graph, inference, request, outcome.report);
 
     std::vector<size_t> observers;
     for (size_t k = 0; k < job.wanted.size(); ++k) {
-        const Slot obstacle = obstacles[graph.slotOf(job.wanted[k].node)];
-        if (obstacle == noSlot) {
+        const Slot blocker = blockers[graph.slotOf(job.wanted[k].node)];
+        if (blocker == noSlot) {
             request.observed.push_back(job.wanted[k]);
             observers.push_back(k);
-        } else if (inference.checked(obstacle).is("opaque")) {
+        } else if (inference.checked(blocker).is("opaque")) {
             outcome.previews[k].thumbnail = {
-                .text = toQString(fmt::format("No value, since {} cannot run.", quote(graph.idOf(obstacle)))),
+                .text = toQString(fmt::format("No value, since {} cannot run.", quote(graph.idOf(blocker)))),
                 .madeWithoutFacts = true};
         }
     }
@@ -163,7 +163,7 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
     outcome.report.fallbacks = rememberFallbacks(graph, inference, results.fallbacks);
     for (NodeNote& failure : results.failures) {
         const Slot slot = graph.slotOf(failure.node);
-        if (slot == noSlot || obstacles[slot] == noSlot) outcome.report.failures.push_back(std::move(failure));
+        if (slot == noSlot || blockers[slot] == noSlot) outcome.report.failures.push_back(std::move(failure));
     }
     for (size_t k = 0; k < observers.size(); ++k) {
         throwIfCancelled(stop);

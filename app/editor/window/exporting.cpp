@@ -5,9 +5,9 @@
 
 #include "app/pictures/graph_picture.h"
 #include "app/pictures/qt_text.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
-#include "core/io/side_files.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
+#include "core/formats/graph/side_files.h"
 
 namespace sw::editor {
 namespace {

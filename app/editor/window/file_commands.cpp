@@ -7,8 +7,8 @@
 #include <QSettings>
 
 #include "app/pictures/qt_text.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/npy.h"
 #include "core/tensor/error.h"
 

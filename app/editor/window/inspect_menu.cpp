@@ -12,7 +12,7 @@
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/pictures/qt_text.h"
 #include "compute/session/compare.h"
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
 #include "core/io/files.h"
 
 namespace sw::editor {

@@ -11,8 +11,8 @@
 #include "app/editor/window/main_window.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/tensor_picture.h"
+#include "core/formats/formats.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 
 namespace sw::editor {
 namespace {

@@ -9,8 +9,8 @@
 #include <QUuid>
 
 #include "app/pictures/qt_text.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {

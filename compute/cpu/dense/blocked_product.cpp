@@ -3,7 +3,7 @@
 
 #include "compute/cpu/dense/panels.h"
 #include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/team.h"
+#include "compute/cpu/parallel_for.h"
 
 namespace sw::cpu {
 namespace {
@@ -56,12 +56,12 @@ public:
         panelAt_ = layout_.reserve(panels_.scratchBytes());
     }
 
-    int64_t scratchBytes() const override { return layout_.byteCount() * team_.size(); }
+    int64_t scratchBytes() const override { return layout_.byteCount() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
-        team_.run(frame, layout_.byteCount(), stop, [this](const Frame& own, Shares& shares) {
-            while (shares.take())
-                for (int64_t unit = shares.first; unit < shares.end; ++unit) multiply(blockAt(unit), own);
+        parallel_.run(frame, layout_.byteCount(), stop, [this](const Frame& own, Chunks& chunks) {
+            while (chunks.take())
+                for (int64_t unit = chunks.first; unit < chunks.end; ++unit) multiply(blockAt(unit), own);
         });
     }
 
@@ -78,8 +78,8 @@ private:
         bands_ = product_.cellCount() / bandRows_;
         const int64_t outer = elementCount(product_.batch) * bands_;
         const int64_t depth = std::max<int64_t>(1, elementCount(product_.tapCounts()) * product_.channels);
-        const int64_t threads = Team::threadsFor(static_cast<double>(outer * bandRows_ * product_.columns) *
-                                                 static_cast<double>(depth) / multiplyAddsPerResult);
+        const int64_t threads = ParallelFor::threadsFor(static_cast<double>(outer * bandRows_ * product_.columns) *
+                                                        static_cast<double>(depth) / multiplyAddsPerResult);
         // Panels that are packed for each block need more rows to repay it.
         rowBlocks_ = partsOf(bandRows_, blockRows * (panels_.areKept() ? 1 : 2));
         columnBlocks_ = partsOf(product_.columns, blockColumns);
@@ -96,13 +96,13 @@ private:
         rows_ = partsOf(bandRows_, rowBlocks_);
         if (rowBlocks_ >= manyEach * threads) rows_ = partsOf(rows_, rowsAtOnce) * rowsAtOnce;
         rowBlocks_ = partsOf(bandRows_, rows_);
-        team_ = Team(outer * rowBlocks_ * columnBlocks_,
-                     rows_ * (product_.columns / columnBlocks_) * depth / multiplyAddsPerResult);
+        parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_,
+                                rows_ * (product_.columns / columnBlocks_) * depth / multiplyAddsPerResult);
     }
 
     Block blockAt(int64_t unit) const {
         const auto take = [&](int64_t count) { return std::exchange(unit, unit / count) % count; };
-        // A thread's stretch of blocks has the larger operand to itself.
+        // A thread's range of blocks has the larger operand to itself.
         const bool byColumns = product_.columns > bandRows_;
         int64_t columnBlock = byColumns ? 0 : take(columnBlocks_);
         const int64_t row = take(rowBlocks_) * rows_;
@@ -177,7 +177,7 @@ private:
     int64_t rows_ = 1;
     int64_t rowBlocks_ = 1;
     int64_t columnBlocks_ = 1;
-    Team team_;
+    ParallelFor parallel_;
 
     ScratchLayout layout_;
     int64_t patchPitch_ = 0;

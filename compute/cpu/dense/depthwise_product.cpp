@@ -2,38 +2,38 @@
 #include <set>
 
 #include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/team.h"
+#include "compute/cpu/parallel_for.h"
 #include "core/primitives/indexing.h"
 
 namespace sw::cpu {
 namespace {
 
 /// Cells along the last axis for which the same taps fall inside the data.
-struct Stretch {
+struct Range {
     int64_t first;
     int64_t end;
     Dims taps;
 };
 
-std::vector<Stretch> stretchesOf(const Product::Axis& axis, int64_t longest) {
+std::vector<Range> stretchesOf(const Product::Axis& axis, int64_t longest) {
     std::set<int64_t> cuts{axis.cells};
     for (int64_t cell = 0; cell < axis.cells; cell += longest) cuts.insert(cell);
     for (int64_t tap = 0; tap < axis.taps.count; ++tap) {
         const auto [first, end] = cellsReaching(axis, tap, 0, axis.cells);
         cuts.insert({first, end});
     }
-    std::vector<Stretch> stretches;
+    std::vector<Range> ranges;
     for (auto cut = cuts.begin(); *cut < axis.cells; ++cut) {
-        Stretch& stretch = stretches.emplace_back(Stretch{*cut, *std::next(cut)});
+        Range& range = ranges.emplace_back(Range{*cut, *std::next(cut)});
         for (int64_t tap = 0; tap < axis.taps.count; ++tap) {
             const int64_t position = positionOf(axis, *cut, tap);
-            if (position >= 0 && position < axis.dataSize) stretch.taps.push_back(tap);
+            if (position >= 0 && position < axis.dataSize) range.taps.push_back(tap);
         }
     }
-    return stretches;
+    return ranges;
 }
 
-/// Vectors run along the channels. A unit of work is a stretch of one line of cells.
+/// Vectors run along the channels. A unit of work is a range of one line of cells.
 class DepthwiseProduct final : public Task {
 public:
     DepthwiseProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue, const VectorKernels& kernels)
@@ -42,13 +42,13 @@ public:
           epilogue_(std::move(epilogue)),
           channels_(product.batch.front()),
           pitch_(ScratchLayout::padded(channels_ * sizeof(float)) / sizeof(float)),
-          stretches_(stretchesOf(product.axes.back(), std::max<int64_t>(6, (1 << 14) / channels_))) {
+          ranges_(stretchesOf(product.axes.back(), std::max<int64_t>(6, (1 << 14) / channels_))) {
         Dims outerCounts = product.tapCounts();
         const int64_t taps = elementCount(outerCounts);
         outerCounts.pop_back();
         prim::forEachIndex(outerCounts, [&](const Dims& tap, int64_t) { outerTaps_.push_back(tap); });
-        const int64_t units = product.cellCount() / product.axes.back().cells * std::ssize(stretches_);
-        team_ = Team(units, product.cellCount() * channels_ / units * (taps + 1));
+        const int64_t units = product.cellCount() / product.axes.back().cells * std::ssize(ranges_);
+        parallel_ = ParallelFor(units, product.cellCount() * channels_ / units * (taps + 1));
         tapsAt_ = layout_.reserve(taps * sizeof(DepthwiseTap));
 
         // A row for each tap, and a last of zeros for want of a bias.
@@ -60,14 +60,14 @@ public:
         if (constant) pack(constant->elements<float>().data());
     }
 
-    int64_t scratchBytes() const override { return layout_.byteCount() * team_.size(); }
+    int64_t scratchBytes() const override { return layout_.byteCount() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
         if (packsEachRun_) pack(frame.floats(product_.weights.buffer));
-        team_.run(frame, layout_.byteCount(), stop, [this](const Frame& own, Shares& shares) {
+        parallel_.run(frame, layout_.byteCount(), stop, [this](const Frame& own, Chunks& chunks) {
             Dims cell(product_.axes.size() - 1);
-            while (shares.take())
-                for (int64_t unit = shares.first; unit < shares.end; ++unit) filter(unit, cell, own);
+            while (chunks.take())
+                for (int64_t unit = chunks.first; unit < chunks.end; ++unit) filter(unit, cell, own);
         });
     }
 
@@ -85,8 +85,8 @@ private:
         });
     }
 
-    /// Those that fall inside the data for the first cell of a stretch, with offsets from the start of the data.
-    std::span<const DepthwiseTap> listTaps(const Dims& cell, const Stretch& stretch, DepthwiseTap* taps) const {
+    /// Those that fall inside the data for the first cell of a range, with offsets from the start of the data.
+    std::span<const DepthwiseTap> listTaps(const Dims& cell, const Range& range, DepthwiseTap* taps) const {
         const Product::Axis& last = product_.axes.back();
         size_t count = 0;
         for (size_t outer = 0; outer < outerTaps_.size(); ++outer) {
@@ -98,8 +98,8 @@ private:
                 offset += position * product_.axes[k].dataStride;
             }
             if (!isInside) continue;
-            for (const int64_t tap : stretch.taps) {
-                taps[count++] = {offset + positionOf(last, stretch.first, tap) * last.dataStride,
+            for (const int64_t tap : range.taps) {
+                taps[count++] = {offset + positionOf(last, range.first, tap) * last.dataStride,
                                  packedRow(outer * last.taps.count + tap)};
             }
         }
@@ -108,27 +108,27 @@ private:
 
     void filter(int64_t unit, Dims& cell, const Frame& frame) const {
         const Product::Axis& last = product_.axes.back();
-        const Stretch& stretch = stretches_[unit % stretches_.size()];
-        const int64_t line = unit / std::ssize(stretches_);
+        const Range& range = ranges_[unit % ranges_.size()];
+        const int64_t line = unit / std::ssize(ranges_);
         float* result =
-            frame.floats(product_.result.buffer) + product_.result.start.offset + stretch.first * last.resultStride;
+            frame.floats(product_.result.buffer) + product_.result.start.offset + range.first * last.resultStride;
         for (int64_t k = std::ssize(cell) - 1, rest = line; k >= 0; rest /= product_.axes[k--].cells) {
             cell[k] = rest % product_.axes[k].cells;
             result += cell[k] * product_.axes[k].resultStride;
         }
         const Product::Operand& bias = product_.bias;
-        const int64_t cells = stretch.end - stretch.first;
+        const int64_t cells = range.end - range.first;
         kernels_->filterDepthwise(
             {.data = frame.floats(product_.data.buffer) + product_.data.start.offset,
              .dataStep = last.taps.stride * last.dataStride,
-             .taps = listTaps(cell, stretch, frame.scratchAt<DepthwiseTap>(tapsAt_)),
+             .taps = listTaps(cell, range, frame.scratchAt<DepthwiseTap>(tapsAt_)),
              .bias = bias.buffer == plan::noBuffer ? noBias_ : frame.floats(bias.buffer) + bias.start.offset,
              .result = result,
              .resultStep = last.resultStride,
              .cells = cells,
              .channels = channels_,
              .bounds = epilogue_.bounds()});
-        epilogue_.run({line * last.cells + stretch.first, 0}, result, cells, channels_, frame);
+        epilogue_.run({line * last.cells + range.first, 0}, result, cells, channels_, frame);
     }
 
     Product product_;
@@ -136,13 +136,13 @@ private:
     Epilogue epilogue_;
     int64_t channels_;
     int64_t pitch_;
-    std::vector<Stretch> stretches_;
+    std::vector<Range> ranges_;
     /// Along all axes but the last.
     std::vector<Dims> outerTaps_;
     Bytes packed_;
     const float* noBias_ = nullptr;
     bool packsEachRun_ = false;
-    Team team_;
+    ParallelFor parallel_;
     ScratchLayout layout_;
     int64_t tapsAt_ = 0;
 };

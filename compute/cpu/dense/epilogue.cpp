@@ -37,7 +37,7 @@ std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels
     epilogue.bounds_.high = takeBound(program, bounded, ScalarOp::Min).value_or(epilogue.bounds_.high);
     if (bounded + 1 == std::ssize(program)) return epilogue;
     program[bounded] = program[sum];
-    std::optional<StripCode> code = compileStrips(program, kernels);
+    std::optional<JitCode> code = compileJitCode(program, kernels);
     if (!code) return std::nullopt;
     epilogue.code_ = std::move(*code);
     epilogue.routines_ = Routines::of({{&epilogue.code_, kernel.dims[1]}}, kernels);
@@ -48,7 +48,7 @@ std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels
 void Epilogue::run(std::array<int64_t, 2> corner, float* block, int64_t rows, int64_t columns,
                    const Frame& frame) const {
     if (!routines_) return;
-    StripJob job(code_, corner, frame);
+    JitJob job(code_, corner, frame);
     job.out = reinterpret_cast<std::byte*>(block);
     job.pitch = pitch_ * int64_t{sizeof(float)};
     job.rows = rows;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/cpu/strip/routines.h"
+#include "compute/cpu/jit/routines.h"
 
 namespace sw::cpu {
 
@@ -9,7 +9,7 @@ struct Product;
 /// A product's epilogue, run on each block of sums where it lies in the result, while that is in the cache.
 class Epilogue {
 public:
-    /// Empty if it cannot run in strips.
+    /// Empty if it cannot be compiled.
     static std::optional<Epilogue> of(const Product& product, const VectorKernels& kernels);
 
     /// Its first steps, if they only bound the sums. The inner loops apply these, and `run` does the rest.
@@ -19,7 +19,7 @@ public:
 
 private:
     Bounds bounds_;
-    StripCode code_;
+    JitCode code_;
     /// Null if the bounds are all.
     std::unique_ptr<Routines> routines_;
     int64_t pitch_ = 0;

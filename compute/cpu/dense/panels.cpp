@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/cpu/team.h"
+#include "compute/cpu/parallel_for.h"
 #include "core/primitives/indexing.h"
 
 namespace sw::cpu {
@@ -66,11 +66,11 @@ void Panels::packAll(const float* weights) {
     const int64_t panels = (product_.columns + kernels_->panelWidth - 1) / kernels_->panelWidth;
     const int64_t scratchPerThread = ScratchLayout::padded(scratchBytes());
     kept_ = allocateBytes(keptPlace(items, 0, 0) * int64_t{sizeof(float)});
-    const Team team(items * std::ssize(parts_) * panels, parts_.front().count() * kernels_->panelWidth * 4);
-    const Bytes scratch = allocateBytes(scratchPerThread * team.size());
-    team.run({nullptr, scratch.get()}, scratchPerThread, {}, [&](const Frame& own, Shares& shares) {
-        while (shares.take()) {
-            for (int64_t unit = shares.first; unit < shares.end; ++unit) {
+    const ParallelFor parallel(items * std::ssize(parts_) * panels, parts_.front().count() * kernels_->panelWidth * 4);
+    const Bytes scratch = allocateBytes(scratchPerThread * parallel.size());
+    parallel.run({nullptr, scratch.get()}, scratchPerThread, {}, [&](const Frame& own, Chunks& chunks) {
+        while (chunks.take()) {
+            for (int64_t unit = chunks.first; unit < chunks.end; ++unit) {
                 const size_t part = unit % parts_.size();
                 const int64_t column = unit / std::ssize(parts_) % panels * kernels_->panelWidth;
                 const int64_t item = unit / std::ssize(parts_) / panels;

@@ -1,10 +1,10 @@
 #include "compute/cpu/loop/loop_task.h"
 
 #include "compute/cpu/loop/prefetch.h"
+#include "compute/cpu/loop/tile_iterator.h"
 #include "compute/cpu/loop/tile_reduction.h"
 #include "compute/cpu/loop/tile_store.h"
-#include "compute/cpu/loop/tile_walk.h"
-#include "compute/cpu/team.h"
+#include "compute/cpu/parallel_for.h"
 
 namespace sw::cpu {
 namespace {
@@ -20,42 +20,42 @@ public:
           reduction_(kernel.reduction ? std::make_unique<TileReduction>(kernel, schedule, kernels, tracks, layout_)
                                       : nullptr),
           program_(kernel.program, schedule.tile, kernels, tracks, layout_),
-          walk_(kernel.dims, schedule, tracks, layout_),
-          team_(walk_.tileCount(), countOf(schedule.tile.extents) * schedule.workPerElement) {
-        if (walk_.tileCount() > 1 && passCount() >= fewestPassesToPrefetch)
+          tiles_(kernel.dims, schedule, tracks, layout_),
+          parallel_(tiles_.tileCount(), countOf(schedule.tile.extents) * schedule.workPerElement) {
+        if (tiles_.tileCount() > 1 && passCount() >= fewestPassesToPrefetch)
             footprints_ = footprintsOf(kernel, schedule.tile, tracks);
-        if (!footprints_.empty()) scout_.emplace(kernel.dims, schedule, tracks, layout_);
+        if (!footprints_.empty()) lookahead_.emplace(kernel.dims, schedule, tracks, layout_);
     }
 
-    int64_t scratchBytes() const override { return layout_.byteCount() * team_.size(); }
+    int64_t scratchBytes() const override { return layout_.byteCount() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
-        team_.run(frame, layout_.byteCount(), stop,
-                  [this](const Frame& own, Shares& shares) { takeShares(own, shares); });
+        parallel_.run(frame, layout_.byteCount(), stop,
+                      [this](const Frame& own, Chunks& chunks) { takeChunks(own, chunks); });
     }
 
 private:
     int64_t passCount() const { return program_.passCount() + (reduction_ ? reduction_->passCount() : 0); }
 
-    void takeShares(const Frame& frame, Shares& shares) const {
+    void takeChunks(const Frame& frame, Chunks& chunks) const {
         if (reduction_) reduction_->start(frame);
         program_.start(frame);
         Prefetcher prefetcher(footprints_, passCount(), frame);
-        while (shares.take()) {
-            const int64_t first = shares.first;
-            Tile tile = walk_.seek(first, frame);
+        while (chunks.take()) {
+            const int64_t first = chunks.first;
+            Tile tile = tiles_.seek(first, frame);
             Tile ahead;
-            if (scout_) {
-                ahead = scout_->seek(first + 1, frame);
+            if (lookahead_) {
+                ahead = lookahead_->seek(first + 1, frame);
                 tile.prefetcher = &prefetcher;
             }
-            for (int64_t left = shares.end - first; left > 0; --left) {
-                if (scout_) {
+            for (int64_t left = chunks.end - first; left > 0; --left) {
+                if (lookahead_) {
                     prefetcher.aimAt(ahead);
-                    scout_->advance(ahead, frame);
+                    lookahead_->advance(ahead, frame);
                 }
                 compute(tile, frame);
-                walk_.advance(tile, frame);
+                tiles_.advance(tile, frame);
             }
         }
         store_.finish();
@@ -72,11 +72,11 @@ private:
     TileStore store_;
     std::unique_ptr<TileReduction> reduction_;
     TileProgram program_;
-    TileWalk walk_;
+    TileIterator tiles_;
     std::vector<Footprint> footprints_;
-    /// Walks ahead of `walk_`, if there is anything to prefetch.
-    std::optional<TileWalk> scout_;
-    Team team_;
+    /// Runs ahead of `tiles_`, if there is anything to prefetch.
+    std::optional<TileIterator> lookahead_;
+    ParallelFor parallel_;
 };
 
 }  // namespace

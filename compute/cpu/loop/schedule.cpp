@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compute/cpu/team.h"
+#include "compute/cpu/parallel_for.h"
 #include "compute/cpu/vector/kernels.h"
 
 namespace sw::cpu {
@@ -130,7 +130,8 @@ Schedule scheduleOf(const plan::LoopKernel& kernel) {
 
     Schedule schedule;
     schedule.workPerElement = std::ssize(kernel.program) + (terms > 0 ? terms * std::ssize(kernel.reduction->term) : 0);
-    const int threads = Team::threadsFor(static_cast<double>(count) * static_cast<double>(schedule.workPerElement));
+    const int threads =
+        ParallelFor::threadsFor(static_cast<double>(count) * static_cast<double>(schedule.workPerElement));
     schedule.streams = outgrowsCaches(kernel);
 
     int64_t widest = 1;

@@ -60,7 +60,7 @@ Operand TileReduction::run(const Tile& tile, const Frame& frame) const {
     if (gathering_ == Gathering::ByTap) {
         combineTaps(tile, frame, out);
     } else {
-        foldRows(tile, frame, out);
+        reduceRows(tile, frame, out);
     }
     return {out};
 }
@@ -84,7 +84,7 @@ void TileReduction::combineTaps(const Tile& tile, const Frame& frame, std::byte*
     }
 }
 
-void TileReduction::foldRows(const Tile& tile, const Frame& frame, std::byte* out) const {
+void TileReduction::reduceRows(const Tile& tile, const Frame& frame, std::byte* out) const {
     const int innerAxes = gathering_ == Gathering::AlongRows ? 0 : 1;
     Tile terms{termShape_.extents, tile.count * termCount_, tile.positions, tile.prefetcher};
     for (int k = rank_; k < tileRank - innerAxes; ++k) terms.extents[k - rank_] = tile.extents[k];
@@ -96,7 +96,7 @@ void TileReduction::foldRows(const Tile& tile, const Frame& frame, std::byte* ou
         values = {spelledOut};
     }
     if (gathering_ == Gathering::AlongRows) {
-        functions_.foldRows(out, values.data, tile.count, termCount_);
+        functions_.reduceRows(out, values.data, tile.count, termCount_);
         return;
     }
     const int64_t width = tile.extents.back();

@@ -22,7 +22,7 @@ private:
 
     void tabulateTaps(const plan::LoopKernel& kernel, const Tracks& tracks);
     void combineTaps(const Tile& tile, const Frame& frame, std::byte* out) const;
-    void foldRows(const Tile& tile, const Frame& frame, std::byte* out) const;
+    void reduceRows(const Tile& tile, const Frame& frame, std::byte* out) const;
     void foldInterleaved(const std::byte* row, int64_t width, const Frame& frame, std::byte* out) const;
 
     const VectorKernels* kernels_;

@@ -49,7 +49,7 @@ struct ReduceFunctions {
     /// Element by element over one or more operands, from the left. `out` may be the first of them.
     void (*combine)(std::byte* out, std::span<const Operand> operands, int64_t count);
     /// Each of `rows` dense rows to one value.
-    void (*foldRows)(std::byte* out, const std::byte* in, int64_t rows, int64_t length);
+    void (*reduceRows)(std::byte* out, const std::byte* in, int64_t rows, int64_t length);
 };
 
 struct VectorKernels {

@@ -44,18 +44,18 @@ void combine(std::byte* bytes, std::span<const Operand> operands, int64_t count)
 }
 
 template <typename Combiner, typename D>
-HWY_INLINE hn::TFromD<D> foldLanes(D, hn::Vec<D> vector) {
+HWY_INLINE hn::TFromD<D> reduceLanes(D, hn::Vec<D> vector) {
     if constexpr (hn::MaxLanes(D()) == 1) {
         return hn::GetLane(vector);
     } else {
         const hn::Half<D> half;
-        return foldLanes<Combiner>(half, Combiner::of(LowerHalf(half, vector), UpperHalf(half, vector)));
+        return reduceLanes<Combiner>(half, Combiner::of(LowerHalf(half, vector), UpperHalf(half, vector)));
     }
 }
 
 /// `length` is at least one.
 template <typename Combiner, typename T>
-HWY_INLINE T foldRow(const T* row, int64_t length) {
+HWY_INLINE T reduceRow(const T* row, int64_t length) {
     constexpr int64_t lanes = lanesOf<T>;
     if (length < lanes) {
         const hn::CappedTag<T, 1> one;
@@ -80,21 +80,21 @@ HWY_INLINE T foldRow(const T* row, int64_t length) {
     }
     for (; i + lanes <= length; i += lanes) a = Combiner::of(a, load(row + i));
     if (i < length) a = hn::IfThenElse(hn::FirstN(Tag<T>(), length - i), Combiner::of(a, load(row + i)), a);
-    return foldLanes<Combiner>(Tag<T>(), a);
+    return reduceLanes<Combiner>(Tag<T>(), a);
 }
 
 template <typename Combiner, typename T>
-void foldRows(std::byte* out, const std::byte* in, int64_t rows, int64_t length) {
+void reduceRows(std::byte* out, const std::byte* in, int64_t rows, int64_t length) {
     for (int64_t row = 0; row < rows; ++row) {
-        reinterpret_cast<T*>(out)[row] = foldRow<Combiner>(reinterpret_cast<const T*>(in) + row * length, length);
+        reinterpret_cast<T*>(out)[row] = reduceRow<Combiner>(reinterpret_cast<const T*>(in) + row * length, length);
     }
 }
 
 template <typename Combiner>
 ReduceFunctions reduceWith(DType dtype) {
-    if (dtype == DType::Float32) return {combine<Combiner, float>, foldRows<Combiner, float>};
-    if (dtype == DType::Int32) return {combine<Combiner, int32_t>, foldRows<Combiner, int32_t>};
-    return {combine<Combiner, int64_t>, foldRows<Combiner, int64_t>};
+    if (dtype == DType::Float32) return {combine<Combiner, float>, reduceRows<Combiner, float>};
+    if (dtype == DType::Int32) return {combine<Combiner, int32_t>, reduceRows<Combiner, int32_t>};
+    return {combine<Combiner, int64_t>, reduceRows<Combiner, int64_t>};
 }
 
 inline ReduceFunctions reduceFor(Reducer reducer, DType dtype) {

@@ -7,7 +7,7 @@
 namespace sw::ops {
 namespace {
 
-struct Stretch {
+struct AxisScale {
     Size size;
     float scale = 1;
 };
@@ -19,9 +19,9 @@ Size scaledSize(const Size& size, float scale) {
 }
 
 /// For each of `axes`, from the scales or else from the sizes.
-std::vector<Stretch> stretches(const Shape& input, const std::vector<int>& axes, const std::optional<Tensor>& scales,
-                               const Shape& sizes, const Attributes& attrs) {
-    std::vector<Stretch> result;
+std::vector<AxisScale> axisScales(const Shape& input, const std::vector<int>& axes, const std::optional<Tensor>& scales,
+                                  const Shape& sizes, const Attributes& attrs) {
+    std::vector<AxisScale> result;
     bool allNumbers = true;
     for (size_t k = 0; k < axes.size(); ++k) {
         const Size& size = input[axes[k]];
@@ -36,7 +36,7 @@ std::vector<Stretch> stretches(const Shape& input, const std::vector<int>& axes,
         }
     }
     if (scales || attrs.is("aspect", "stretch") || axes.empty()) return result;
-    const auto [least, most] = std::ranges::minmax(result, {}, &Stretch::scale);
+    const auto [least, most] = std::ranges::minmax(result, {}, &AxisScale::scale);
     const float scale = attrs.is("aspect", "not_larger") ? least.scale : most.scale;
     for (size_t k = 0; k < axes.size(); ++k) {
         const auto length = static_cast<float>(input[axes[k]].number());
@@ -65,11 +65,11 @@ std::vector<Fact> inferResize(const Rule& rule) {
         if (!valid) Rule::failAttribute(given, "needs positive {}", quote(given));
     }
     Shape shape = data.shape;
-    for (size_t k = 0; const Stretch& stretch : stretches(data.shape, axes, scales, sizes, rule.attrs)) {
+    for (size_t k = 0; const AxisScale& scaled : axisScales(data.shape, axes, scales, sizes, rule.attrs)) {
         Size& size = shape[axes[k++]];
-        if (size == 0 && knownDifferent(stretch.size, 0))
+        if (size == 0 && knownDifferent(scaled.size, 0))
             Rule::fail(Code::ShapeMismatch, {0}, "cannot stretch an empty axis");
-        size = stretch.size;
+        size = scaled.size;
     }
     return {withShape(data, std::move(shape))};
 }
@@ -99,15 +99,15 @@ double tapWeight(double distance, const Attributes& attrs) {
     return ((distance - 5) * distance + 8) * distance * a - 4 * a;
 }
 
-Ref resizeAxis(Ref x, int axis, const Stretch& stretch, const Attributes& attrs) {
+Ref resizeAxis(Ref x, int axis, const AxisScale& scaled, const Attributes& attrs) {
     const int64_t from = x.dims()[axis];
-    const int64_t to = stretch.size.number();
+    const int64_t to = scaled.size.number();
     const int64_t taps = attrs.is("mode", "nearest") ? 1 : attrs.is("mode", "linear") ? 2 : 4;
     Tensor cells(DType::Int32, {taps, to});
     Tensor weights(DType::Float32, {taps, to});
     for (int64_t cell = 0; cell < to; ++cell) {
         const float position = sourcePosition(static_cast<float>(cell), static_cast<float>(from),
-                                              static_cast<float>(to), stretch.scale, attrs);
+                                              static_cast<float>(to), scaled.scale, attrs);
         const int64_t tapsBefore = std::max<int64_t>(taps / 2 - 1, 0);
         const double first = taps == 1 ? nearestCell(position, attrs.word("rounding"))
                                        : std::floor(position) - static_cast<double>(tapsBefore);
@@ -138,10 +138,10 @@ std::vector<Ref> lowerResize(const Lowering& node) {
     Ref x = node.attrs.is("mode", "nearest") ? node.input(0) : node.input(0).widen();
     const std::vector<int> axes = node.axes("axes", x.rank());
     const auto scales = node.attrs.has("scales") ? node.numbers("scales", DType::Float32) : std::nullopt;
-    for (size_t k = 0; const Stretch& stretch :
-                       stretches(node.fact(0).shape, axes, scales, toShape(node.integers("sizes")), node.attrs)) {
+    for (size_t k = 0; const AxisScale& scaled :
+                       axisScales(node.fact(0).shape, axes, scales, toShape(node.integers("sizes")), node.attrs)) {
         const int axis = axes[k++];
-        if (stretch.scale != 1 || stretch.size != x.dims()[axis]) x = resizeAxis(x, axis, stretch, node.attrs);
+        if (scaled.scale != 1 || scaled.size != x.dims()[axis]) x = resizeAxis(x, axis, scaled, node.attrs);
     }
     return {x.cast(node.resultType())};
 }

@@ -10,8 +10,8 @@
 
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/pictures/arrange_nodes.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/files.h"
-#include "core/io/graph_file.h"
 
 namespace sw::editor {
 namespace {

@@ -3,7 +3,7 @@
 #include <QPushButton>
 
 #include "app/editor/viewer/tensor_viewer.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/npy.h"
 #include "tests/app/editor/editor_test.h"
 

@@ -1,7 +1,7 @@
 #include <QLineEdit>
 
 #include "app/pictures/folding.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

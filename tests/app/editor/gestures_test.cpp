@@ -3,9 +3,9 @@
 #include <QListWidget>
 #include <QPointingDevice>
 
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

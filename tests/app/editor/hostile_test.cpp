@@ -5,7 +5,7 @@
 #include <QTimer>
 #include <random>
 
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

@@ -2,8 +2,8 @@
 #include <QLineEdit>
 #include <QSpinBox>
 
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/io/npy.h"
 #include "tests/app/editor/editor_test.h"
 

@@ -1,8 +1,8 @@
 #include <QPushButton>
 #include <csignal>
 
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

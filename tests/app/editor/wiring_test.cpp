@@ -4,7 +4,7 @@
 
 #include "app/editor/panels/operator_list.h"
 #include "app/pictures/folding.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

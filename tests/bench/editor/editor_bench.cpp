@@ -9,8 +9,8 @@
 #include "app/editor/canvas/canvas.h"
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/main_window.h"
+#include "core/formats/formats.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {

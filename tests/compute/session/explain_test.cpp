@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "compute/session/placeholders.h"
 #include "compute/session/session.h"
-#include "compute/session/stand_ins.h"
 #include "tests/support/cases.h"
 #include "tests/support/graphs.h"
 

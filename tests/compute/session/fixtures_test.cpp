@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "compute/session/session.h"
+#include "core/formats/formats.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/infer/inference.h"
 #include "core/io/files.h"
-#include "core/io/formats.h"
-#include "core/io/graph_file.h"
 #include "core/io/json.h"
 #include "tests/support/graphs.h"
 #include "tests/support/scratch.h"

@@ -5,7 +5,7 @@
 #include "compute/cpu/cpu_backend.h"
 #include "compute/plan/planner.h"
 #include "compute/vulkan/vulkan_backend.h"
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 #include "tests/support/graphs.h"
 #include "tests/support/tensors.h"
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "compute/session/stand_ins.h"
+#include "compute/session/placeholders.h"
+#include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
-#include "core/io/graph_file.h"
 #include "tests/support/graphs.h"
 
 namespace sw {

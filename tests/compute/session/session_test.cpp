@@ -19,7 +19,7 @@ public:
     explicit SmallDevice(bool fails) : fails_(fails) {}
 
     std::string deviceName() const override { return "small"; }
-    std::optional<std::string> obstacle(const plan::Plan& plan, const plan::Step& step) const override {
+    std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step) const override {
         return plan.buffers[step.result].count > 4 ? std::optional("too large") : std::nullopt;
     }
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {

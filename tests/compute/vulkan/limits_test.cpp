@@ -7,10 +7,10 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string obstacleTo(const plan::Backend& backend, const Build& build) {
+std::string whyUnsupported(const plan::Backend& backend, const Build& build) {
     const plan::Plan plan = jobOf(build).plan;
     for (const plan::Step& step : plan.steps)
-        if (const auto obstacle = backend.obstacle(plan, step)) return *obstacle;
+        if (const auto reason = backend.whyUnsupported(plan, step)) return *reason;
     return "none";
 }
 
@@ -28,7 +28,7 @@ TEST(VulkanLimits, SeventyMillionBytesNeedMoreThanOneRowOfWorkgroups) {
         to[i] = 2 * from[i];
     }
     const Job job = jobOf([&](prim::Builder& b) { return Refs{b.input(bytes) * 2}; });
-    ASSERT_EQ(sharedBackend().obstacle(job.plan, job.plan.steps.front()), std::nullopt);
+    ASSERT_EQ(sharedBackend().whyUnsupported(job.plan, job.plan.steps.front()), std::nullopt);
     EXPECT_TRUE(runJob(sharedBackend(), job).front() == doubled);
 }
 
@@ -56,13 +56,13 @@ TEST(VulkanLimits, ACrampedDeviceGivesTheSameResults) {
     EXPECT_GT(counts["vkAllocateMemory"], 4);
 }
 
-TEST(VulkanLimits, Int64IsAnObstacleOnlyWhereItOccurs) {
+TEST(VulkanLimits, Int64IsUnsupportedOnlyWhereItOccurs) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.hasInt64 = false; }});
-    EXPECT_THAT(obstacleTo(*backend, doubling(9, DType::Int64)), HasSubstr("64-bit integers"));
+    EXPECT_THAT(whyUnsupported(*backend, doubling(9, DType::Int64)), HasSubstr("64-bit integers"));
     const Build inPassing = [](prim::Builder& b) {
         return Refs{(noise(b, {9}).cast(DType::Int64) * 3).cast(DType::Int32)};
     };
-    EXPECT_THAT(obstacleTo(*backend, inPassing), HasSubstr("64-bit integers"));
+    EXPECT_THAT(whyUnsupported(*backend, inPassing), HasSubstr("64-bit integers"));
     test::expectMatchesReference(*backend, {"int32", doubling(9, DType::Int32)});
 }
 
@@ -74,7 +74,7 @@ TEST(VulkanLimits, ATensorLargerThanABindingIsSplit) {
     test::expectMatchesReference(*backend, {"split", doubling(1024)});
     EXPECT_EQ(counts["vkCmdDispatch"], 4);
     const Build readsTooMuch = [](prim::Builder& b) { return Refs{noise(b, {257}).reduce(Reducer::Sum, {0})}; };
-    EXPECT_THAT(obstacleTo(*backend, readsTooMuch), HasSubstr("that the device can bind"));
+    EXPECT_THAT(whyUnsupported(*backend, readsTooMuch), HasSubstr("that the device can bind"));
 }
 
 TEST(VulkanLimits, EveryKindOfKernelSplits) {
@@ -101,13 +101,13 @@ TEST(VulkanLimits, EveryKindOfKernelSplits) {
 
 TEST(VulkanLimits, ATensorMustFitAnAllocation) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.allocationBytes = 1024; }});
-    EXPECT_THAT(obstacleTo(*backend, doubling(257)), HasSubstr("that the device can allocate"));
+    EXPECT_THAT(whyUnsupported(*backend, doubling(257)), HasSubstr("that the device can allocate"));
 }
 
 TEST(VulkanLimits, WorkgroupsMustFitTheGrid) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.groupsPerAxis = 3; }});
     test::expectMatchesReference(*backend, {"fits", doubling(9 * 128)});
-    EXPECT_THAT(obstacleTo(*backend, doubling(9 * 128 + 1)), HasSubstr("10 workgroups"));
+    EXPECT_THAT(whyUnsupported(*backend, doubling(9 * 128 + 1)), HasSubstr("10 workgroups"));
 }
 
 Build sumOfInputs(int count) {
@@ -121,20 +121,20 @@ Build sumOfInputs(int count) {
 TEST(VulkanLimits, TensorsMustFitTheDescriptors) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.storageBindings = 4; }});
     test::expectMatchesReference(*backend, {"fits", sumOfInputs(3)});
-    EXPECT_THAT(obstacleTo(*backend, sumOfInputs(4)), HasSubstr("5 tensors at once"));
+    EXPECT_THAT(whyUnsupported(*backend, sumOfInputs(4)), HasSubstr("5 tensors at once"));
 }
 
 TEST(VulkanLimits, ParametersMustFitTheirBinding) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.parameterBytes = 32; }});
     test::expectMatchesReference(*backend, {"fits", doubling(5)});
-    EXPECT_THAT(obstacleTo(*backend, sumOfInputs(4)), HasSubstr("sizes and strides"));
+    EXPECT_THAT(whyUnsupported(*backend, sumOfInputs(4)), HasSubstr("sizes and strides"));
 }
 
 TEST(VulkanLimits, PositionsMustFit32Bits) {
     const Build build = [](prim::Builder& b) {
         return Refs{noise(b, {4}).window(Reducer::Sum, {{2, 1, int64_t{1} << 32, 0}}, {4})};
     };
-    EXPECT_THAT(obstacleTo(sharedBackend(), build), HasSubstr("32-bit indices"));
+    EXPECT_THAT(whyUnsupported(sharedBackend(), build), HasSubstr("32-bit indices"));
 }
 
 /// The planner keeps powers out of reductions, so one is put in by hand.
@@ -149,10 +149,10 @@ Job longestSumOfPowers(DType dtype) {
 
 TEST(VulkanLimits, LoopsThatTheDriverWouldCutShortAreRefused) {
     const Job fits = longestSumOfPowers(DType::Int32);
-    EXPECT_EQ(sharedBackend().obstacle(fits.plan, fits.plan.steps.front()), std::nullopt);
+    EXPECT_EQ(sharedBackend().whyUnsupported(fits.plan, fits.plan.steps.front()), std::nullopt);
     EXPECT_EQ(runJob(sharedBackend(), fits).front().at(0).integer(), -plan::maxReduction);
     const plan::Plan tooLong = longestSumOfPowers(DType::Int64).plan;
-    EXPECT_THAT(sharedBackend().obstacle(tooLong, tooLong.steps.front()),
+    EXPECT_THAT(sharedBackend().whyUnsupported(tooLong, tooLong.steps.front()),
                 testing::Optional(HasSubstr("loop iterations")));
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "core/formats/graph/graph_file.h"
 #include "core/infer/origins.h"
-#include "core/io/graph_file.h"
 #include "tests/support/cases.h"
 #include "tests/support/graphs.h"
 

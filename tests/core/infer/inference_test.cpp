@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
 #include "core/infer/inference.h"
-#include "core/io/graph_file.h"
 #include "tests/support/cases.h"
 #include "tests/support/graphs.h"
 

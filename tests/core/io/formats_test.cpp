@@ -1,9 +1,9 @@
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 
 #include <gmock/gmock.h>
 
+#include "core/formats/graph/graph_file.h"
 #include "core/infer/inference.h"
-#include "core/io/graph_file.h"
 #include "core/io/npy.h"
 #include "tests/support/graphs.h"
 #include "tests/support/scratch.h"

@@ -1,4 +1,4 @@
-#include "core/io/graph_file.h"
+#include "core/formats/graph/graph_file.h"
 
 #include <gmock/gmock.h>
 

@@ -1,0 +1,61 @@
+#include "compute/cpu/parallel_for.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace sw::cpu {
+namespace {
+
+/// Less than this takes about as long as waking another thread.
+constexpr double workPerThread = 1 << 15;
+/// Threads look for a request to stop between chunks of at most this much work.
+constexpr int64_t largestChunk = 1 << 20;
+/// So that a thread which is held up leaves its work to the others.
+constexpr int64_t chunksPerThread = 8;
+
+}  // namespace
+
+bool Chunks::take() {
+    for (; exhausted_ < ranges_.size() && !stop_->stop_requested(); ++exhausted_) {
+        Range& range = ranges_[(thread_ + exhausted_) % ranges_.size()];
+        first = range.next.fetch_add(grain_, std::memory_order_relaxed);
+        end = std::min(first + grain_, range.end);
+        if (first < end) return true;
+    }
+    return false;
+}
+
+ParallelFor::ParallelFor(int64_t units, int64_t workPerUnit)
+    : units_(units),
+      threads_(std::min<int64_t>(units, threadsFor(static_cast<double>(units) * static_cast<double>(workPerUnit)))) {
+    const int64_t even = units / (threads_ > 1 ? threads_ * chunksPerThread : 1);
+    grain_ = std::max<int64_t>(1, std::min(even, largestChunk / std::max<int64_t>(workPerUnit, 1)));
+}
+
+int ParallelFor::threadsFor(double work) {
+    return static_cast<int>(std::clamp<double>(work / workPerThread, 1, omp_get_max_threads()));
+}
+
+void ParallelFor::run(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
+                      const std::function<void(const Frame&, Chunks&)>& work) const {
+    std::vector<Chunks::Range> ranges(threads_);
+    for (int thread = 0; thread < threads_; ++thread) {
+        ranges[thread].next = units_ * thread / threads_;
+        ranges[thread].end = units_ * (thread + 1) / threads_;
+    }
+    const auto runAs = [&](int thread) {
+        Chunks chunks(ranges, thread, grain_, stop);
+        work({frame.buffers, frame.scratchAt(thread * scratchBytes)}, chunks);
+    };
+    if (threads_ == 1) {
+        runAs(0);
+        return;
+    }
+    // The whole thread pool starts, since OpenMP ends the threads that a smaller one leaves out.
+#pragma omp parallel
+    if (const int thread = omp_get_thread_num(); thread < threads_) runAs(thread);
+}
+
+}  // namespace sw::cpu

@@ -1,0 +1,58 @@
+#include "compute/vulkan/unsupported.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/pieces.h"
+#include "compute/vulkan/placement.h"
+
+namespace sw::vulkan {
+namespace {
+
+constexpr int64_t maxIndex = std::numeric_limits<int32_t>::max();
+
+std::optional<std::string> whyUnsupported(const plan::Buffer& buffer, const Limits& limits) {
+    if (buffer.byteCount() > limits.allocationBytes || boundBytes(buffer) > limits.allocationBytes)
+        return fmt::format("a tensor of {} is larger than the {} that the device can allocate at once",
+                           describeBytes(buffer.byteCount()), describeBytes(limits.allocationBytes));
+    return std::nullopt;
+}
+
+std::optional<std::string> whyUnsupported(const Dispatch& dispatch, const Limits& limits) {
+    if (dispatch.needsInt64 && !limits.hasInt64) return "the device has no 64-bit integers";
+    if (dispatch.largestIndex > maxIndex) return "its positions are too large for the device's 32-bit indices";
+    if (std::ssize(dispatch.reads) + 1 > limits.storageBindings)
+        return fmt::format("it uses {} tensors at once, and the device can bind {}", dispatch.reads.size() + 1,
+                           limits.storageBindings);
+    if (std::ssize(dispatch.parameters.bytes()) > limits.parameterBytes)
+        return fmt::format("its sizes and strides take more than the {} that the device can bind",
+                           describeBytes(limits.parameterBytes));
+    if (dispatch.groupCount > limits.groupsPerAxis * limits.groupsPerAxis)
+        return fmt::format("it needs {} workgroups, and the device can start {}", dispatch.groupCount,
+                           limits.groupsPerAxis * limits.groupsPerAxis);
+    if (dispatch.loopIterations > maxLoopIterations)
+        return fmt::format("one element may take {} loop iterations, and drivers are only trusted with {}",
+                           dispatch.loopIterations, maxLoopIterations);
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step, const Limits& limits) {
+    if (auto reason = whyUnsupported(plan.buffers[step.result], limits)) return reason;
+    for (const plan::BufferId id : plan::buffersReadBy(step))
+        if (auto reason = whyUnsupported(plan.buffers[id], limits)) return reason;
+    const std::vector<Piece> pieces = piecesOf(plan, step, limits);
+    if (pieces.empty())
+        return fmt::format("it reads across more of a tensor than the {} that the device can bind",
+                           describeBytes(limits.bindingBytes));
+    for (const Piece& piece : pieces) {
+        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, piece.result))
+            if (auto reason = whyUnsupported(dispatch, limits)) return reason;
+    }
+    return std::nullopt;
+}
+
+}  // namespace sw::vulkan

@@ -1,0 +1,214 @@
+#include "core/formats/graph/graph_file.h"
+
+#include <fmt/format.h>
+
+#include <climits>
+
+#include "core/io/json.h"
+#include "core/io/npy.h"
+#include "core/ops/spelling.h"
+#include "core/tensor/limits.h"
+
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+
+Wire parseWire(const Value& entry, const std::string& id) {
+    if (entry.isNull()) return {};
+    if (entry.isText()) return {entry.text()};
+    if (entry.isList() && entry.list().size() == 2) {
+        const Value& source = entry.list()[0];
+        const Value& port = entry.list()[1];
+        if (source.isText() && port.isWhole() && port.integer() >= 0 && port.integer() <= INT_MAX) {
+            return {source.text(), static_cast<int>(port.integer())};
+        }
+    }
+    throw Error("node {} has {} among its inputs, each of which must be an id, [id, port] or null", quote(id),
+                toBriefJson(entry));
+}
+
+Node parseNode(const Value& entry, size_t index) {
+    if (!entry.isFields() || !entry.fields()["id"].isText() || entry.fields()["id"].text().empty()) {
+        throw Error(R"(entry {} of "nodes" needs an "id" that is text and not empty: {})", index + 1,
+                    toBriefJson(entry));
+    }
+    Node node{entry.fields()["id"].text()};
+    if (!entry.fields()["op"].isText()) throw Error(R"(node {} needs an "op" that is text)", quote(node.id));
+    for (const auto& [key, value] : entry.fields()) {
+        if (key == "op") {
+            node.op = value.text();
+        } else if (key == "inputs" && !value.isNull()) {
+            if (!value.isList()) throw Error(R"(the "inputs" of node {} must be a list)", quote(node.id));
+            for (const Value& input : value.list()) node.inputs.push_back(parseWire(input, node.id));
+        } else if (key == "attrs" && !value.isNull()) {
+            if (!value.isFields()) throw Error(R"(the "attrs" of node {} must be an object)", quote(node.id));
+            node.attrs = value.fields();
+        } else if (key != "id" && key != "inputs" && key != "attrs") {
+            node.extras.append(key, value);
+        }
+    }
+    return node;
+}
+
+void requireKnownVersion(const Value& document) {
+    const Value version = document.isFields() ? document.fields()["shapewire"] : Value();
+    if (!version.isWhole() || version.integer() < 1) {
+        throw Error(R"(a graph is a JSON object with its format version, "shapewire": {})", graphFormatVersion);
+    }
+    if (version.integer() > graphFormatVersion) {
+        throw Error("it has format version {}, and this Shapewire reads up to {}. Open it with a newer one.",
+                    version.integer(), graphFormatVersion);
+    }
+}
+
+/// Moves the positions from `extras` into the patch. Whatever else stands there stays as written.
+void takePositions(Fields& extras, Patch& patch) {
+    if (!extras["editor"].isFields() || !extras["editor"].fields()["positions"].isFields()) return;
+    Fields editor = extras["editor"].fields();
+    Fields unread;
+    for (const auto& [id, point] : editor["positions"].fields()) {
+        if (point.isList() && point.list().size() == 2 && point.list()[0].isNumber() && point.list()[1].isNumber()) {
+            patch.place(id, Position{point.list()[0].real(), point.list()[1].real()});
+        } else {
+            unread.append(id, point);
+        }
+    }
+    editor.set("positions", unread);
+    if (unread.empty()) editor.erase("positions");
+    extras.set("editor", editor);
+    if (editor.empty()) extras.erase("editor");
+}
+
+Value nodeValue(const Node& node) {
+    Fields fields{{"id", node.id}, {"op", node.op}};
+    Value::List inputs;
+    for (const Wire& wire : node.inputs) {
+        inputs.push_back(!wire.isWired()  ? Value()
+                         : wire.port == 0 ? Value(wire.node)
+                                          : Value::List{wire.node, wire.port});
+    }
+    if (!inputs.empty()) fields.append("inputs", std::move(inputs));
+    if (!node.attrs.empty()) fields.append("attrs", node.attrs);
+    for (const auto& [key, value] : node.extras) fields.append(key, value);
+    return fields;
+}
+
+Fields extrasWithPositions(const Graph& graph) {
+    Fields positions;
+    for (Slot slot : graph.nodeSlots()) {
+        if (const auto& at = graph.position(slot)) positions.append(graph.idOf(slot), std::vector{at->x, at->y});
+    }
+    Fields extras = graph.extras();
+    if (positions.empty()) return extras;
+    Fields editor = extras["editor"].isFields() ? extras["editor"].fields() : Fields();
+    if (editor["positions"].isFields()) {
+        for (const auto& [id, unread] : editor["positions"].fields()) {
+            if (!graph.find(id) || !graph.position(graph.slotOf(id))) positions.append(id, unread);
+        }
+    }
+    editor.set("positions", std::move(positions));
+    extras.set("editor", std::move(editor));
+    return extras;
+}
+
+/// With a line for each entry, down to `levels` deep.
+std::string spread(const Value& value, int levels, const std::string& indent) {
+    std::vector<std::string> lines;
+    const std::string inner = indent + "  ";
+    if (levels > 0 && value.isFields()) {
+        for (const auto& [key, item] : value.fields()) {
+            // The editor's key holds the lists, so it is one level deeper than "nodes".
+            const bool isEditor = indent.empty() && key == "editor";
+            lines.push_back(inner + quote(key) + ": " + spread(item, isEditor ? levels : levels - 1, inner));
+        }
+    } else if (levels > 0 && value.isList()) {
+        for (const Value& item : value.list()) lines.push_back(inner + spread(item, levels - 1, inner));
+    }
+    if (lines.empty()) return toJson(value);
+    return fmt::format("{}\n{}\n{}{}", value.isList() ? '[' : '{', fmt::join(lines, ",\n"), indent,
+                       value.isList() ? ']' : '}');
+}
+
+}  // namespace
+
+Graph parseGraph(std::string_view text, const fs::path& folder) {
+    const Value document = parseJson(text);
+    requireKnownVersion(document);
+    const Value& nodes = document.fields()["nodes"];
+    if (!nodes.isList()) throw Error(R"(a graph needs a list of "nodes")");
+    if (std::ssize(nodes.list()) > maxNodes)
+        throw Error("it has {} nodes, and the most is {}", nodes.list().size(), maxNodes);
+
+    Graph graph;
+    for (size_t index = 0; index < nodes.list().size(); ++index) {
+        Node node = parseNode(nodes.list()[index], index);
+        if (graph.find(node.id)) throw Error("two nodes have the id {}", quote(node.id));
+        attachFile(node, folder);
+        graph.apply(Patch().put(std::move(node)));
+    }
+    Fields extras = document.fields();
+    extras.erase("shapewire");
+    extras.erase("nodes");
+    Patch rest;
+    takePositions(extras, rest);
+    rest.edits.emplace_back(Patch::SetExtras{std::move(extras)});
+    graph.apply(rest);
+    return graph;
+}
+
+std::string formatGraph(const Graph& graph) {
+    Value::List nodes;
+    for (const NodePtr& node : graph.nodes()) nodes.push_back(nodeValue(*node));
+    Fields document{{"shapewire", graphFormatVersion}, {"nodes", std::move(nodes)}};
+    for (const auto& [key, value] : extrasWithPositions(graph)) document.append(key, value);
+    return spread(document, 2, "") + "\n";
+}
+
+Graph readGraphFile(const fs::path& path) {
+    requireAtMost(path, maxGraphFileBytes, "a graph file");
+    const std::string text = readFile(path);
+    try {
+        return parseGraph(text, path.parent_path());
+    } catch (const Error& error) {
+        throw fileError(path, "cannot be opened as a graph: {}", error.what());
+    }
+}
+
+void writeGraphFile(const Graph& graph, const fs::path& path) {
+    writeFile(path, formatGraph(graph));
+}
+
+void attachFile(Node& node, const fs::path& folder) {
+    node.attachment = nullptr;
+    if (!equalIgnoringCase(node.op, "constant") || !node.attrs["file"].isText()) return;
+    Attachment attachment;
+    try {
+        const Value& declared = node.attrs["dtype"];
+        std::optional<DType> wanted;
+        for (DType dtype : allDTypes) {
+            if (declared.isText() && equalIgnoringCase(declared.text(), toString(dtype))) wanted = dtype;
+        }
+        attachment.tensor = readNpy(folder / node.attrs["file"].text(), wanted).tensor;
+    } catch (const Error& error) {
+        attachment.problem = error.what();
+    }
+    node.attachment = std::make_shared<const Attachment>(std::move(attachment));
+}
+
+Patch rebasePaths(const Graph& graph, const fs::path& from, const fs::path& to) {
+    Patch patch;
+    const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
+    for (const NodePtr& node : graph.nodes()) {
+        const Value& file = node->attrs["file"];
+        if (!file.isText() || fs::path(file.text()).is_absolute()) continue;
+        const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
+        if (moved == fs::path(file.text()).lexically_normal()) continue;
+        Node rebased = *node;
+        rebased.attrs.set("file", moved.generic_string());
+        patch.put(std::move(rebased));
+    }
+    return patch;
+}
+
+}  // namespace sw

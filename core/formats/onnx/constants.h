@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/formats/onnx/model.h"
+#include "core/ops/checked_node.h"
+
+// Initializers and Constant operations, as `constant` nodes.
+namespace sw::onnx {
+
+/// A node without an id. A few elements are written out, and more are attached.
+Node constantNode(const Tensor& data);
+/// Of a sound `constant`.
+Tensor constantData(const CheckedNode& node);
+
+/// Whether a `constant` can hold it.
+bool isOwnTensor(const StoredTensor& tensor);
+
+/// Of a Constant operation; empty if it is text or sparse.
+std::optional<StoredTensor> constantValue(const Operation& operation);
+/// With its value in the attribute of this name, if that can hold it, and else in "value".
+Operation constantOperation(const StoredTensor& value, const Value& attribute, int opset);
+
+}  // namespace sw::onnx

@@ -1,0 +1,168 @@
+#include "core/formats/onnx/rules.h"
+
+namespace sw::onnx {
+namespace {
+
+/// Opset 10 rounds positions down where it enlarges and up where it shrinks, which only the scales can tell.
+std::string_view oldRounding(const NodeImport& node) {
+    const auto& scales = node.fact(1).constant;
+    if (!scales) throw Unsupported("in opset 10 its rounding depends on scales that are not constant");
+    const Tensor reals = scales->castTo(DType::Float32);
+    const bool shrinks = std::ranges::any_of(reals.elements<float>(), [](float scale) { return scale < 1; });
+    if (shrinks && std::ranges::max(reals.elements<float>()) > 1)
+        throw Unsupported("in opset 10 it rounds each axis its own way");
+    return shrinks ? "ceil" : "floor";
+}
+
+/// Upsample, and Resize as it was in opset 10.
+void importOldResize(NodeImport& node) {
+    const std::string mode = node.text("mode", "nearest");
+    node.become("resize", 1, {{"mode", mode}, {"coordinates", "asymmetric"}});
+    if (mode == "nearest") node.set("rounding", node.operation.type == "Upsample" ? "floor" : oldRounding(node));
+    node.copyOrWire("scales", "scales", 9);
+}
+
+void importResize(NodeImport& node) {
+    if (node.opset < 11) {
+        importOldResize(node);
+        return;
+    }
+    node.become("resize", 1, {{"mode", node.text("mode", "nearest")}});
+    // Only tf_crop_and_resize, which is not among our coordinates, looks at the region and the value outside it.
+    node.ignoreInput(1);
+    node.ignore("extrapolation_value");
+    // In opset 11, the one of scales and sizes that is not meant is an empty tensor.
+    const auto isMeant = [&](int input) {
+        return node.has(input) && !(node.factIfKnown(input) && node.fact(input).shape == Shape{0});
+    };
+    for (const auto& [input, name] : {std::pair{2, "scales"}, {3, "sizes"}}) {
+        node.ignoreInput(input);
+        if (isMeant(input)) node.wire(input, name);
+    }
+    node.copy("axes", "axes");
+    node.copy("coordinate_transformation_mode", "coordinates");
+    node.copy("nearest_mode", "rounding");
+    node.copy("keep_aspect_ratio_policy", "aspect");
+    node.copy("cubic_coeff_a", "cubic_a");
+    node.copyFlag("exclude_outside", "exclude_outside");
+    node.require("antialias", 0);
+}
+
+/// The axes that the scales or sizes speak of, counted from the front.
+Dims listedAxes(const NodeExport& node) {
+    Dims axes = node.attrs.has("axes") ? node.attrs.integers("axes") : axisRange(0, node.rank());
+    for (int64_t& axis : axes) axis = axis < 0 ? axis + node.rank() : axis;
+    return axes;
+}
+
+/// ONNX Runtime interpolates only the last two of four axes, or the middle two if linearly. Returns the order that
+/// brings other axes there, or nothing where none is needed or would help.
+Dims interpolatingOrder(const NodeExport& node) {
+    if (node.attrs.is("mode", "nearest") || !node.factIfKnown(0) || node.rank() != 4) return {};
+    const std::vector<double> scales = node.attrs.reals("scales");
+    std::array<bool, 4> changes{};
+    for (size_t k = 0; int64_t axis : listedAxes(node)) {
+        changes[axis] =
+            scales.empty() ? !knownEqual(node.fact(0).shape[axis], node.result().shape[axis]) : scales[k++] != 1;
+    }
+    const bool fits = !changes[0] && (!changes[1] || (!changes[3] && node.attrs.is("mode", "linear")));
+    if (fits || std::ranges::count(changes, true) > 2) return {};
+    Dims order = axisRange(0, 4);
+    std::ranges::stable_partition(order, [&](int64_t axis) { return !changes[axis]; });
+    // Its optimizer would undo the usual move from NHWC to NCHW.
+    std::swap(order[0], order[1]);
+    return order;
+}
+
+/// The written scales, for these axes.
+std::vector<double> scalesFor(const NodeExport& node, const Dims& order) {
+    const std::vector<double> written = node.attrs.reals("scales");
+    std::vector<double> scales(order.size(), 1);
+    for (size_t k = 0; int64_t axis : listedAxes(node))
+        scales[std::ranges::find(order, axis) - order.begin()] = written[k++];
+    return scales;
+}
+
+/// The scales or sizes for every axis in this order.
+Symbol spreadOver(NodeExport& node, const Dims& order) {
+    if (node.attrs["scales"].isList()) return node.constant(toTensor(scalesFor(node, order), DType::Float32));
+    const bool bySize = node.attrs.has("sizes");
+    const Symbol given = bySize ? node.operand("sizes", DType::Int64) : node.operand("scales", DType::Float32);
+    const Dims listed = listedAxes(node);
+    Symbols entries;
+    for (int64_t axis : order) {
+        const int64_t k = std::ranges::find(listed, axis) - listed.begin();
+        entries.push_back(k < std::ssize(listed) ? node.emit("Gather", {given, node.integers({k})})
+                          : bySize               ? node.size(static_cast<int>(axis))
+                                                 : node.constant(Tensor::filled(DType::Float32, {1}, 1)));
+    }
+    return node.join(entries);
+}
+
+Symbol exportOldResize(NodeExport& node, const Symbol& x, const Dims& order) {
+    const Attributes& attrs = node.attrs;
+    const bool enlarges =
+        attrs["scales"].isList() && std::ranges::all_of(attrs.reals("scales"), [](double scale) { return scale >= 1; });
+    const bool roundsAlike =
+        attrs.is("mode", "linear") || (attrs.is("mode", "nearest") && attrs.is("rounding", "floor"));
+    if (!enlarges || !roundsAlike || !attrs.is("coordinates", "asymmetric")) node.need(11);
+    Fields attributes{{"mode", attrs.word("mode")}};
+    if (node.opset >= 9)
+        return node.emit(node.opset == 9 ? "Upsample" : "Resize", {x, spreadOver(node, order)}, attributes);
+    attributes.set("scales", floatsAttribute(scalesFor(node, order)));
+    return node.emit("Upsample", {x}, attributes);
+}
+
+Fields resizeAttributes(const NodeExport& node) {
+    const Attributes& attrs = node.attrs;
+    Fields attributes{{"mode", attrs.word("mode")}, {"coordinate_transformation_mode", attrs.word("coordinates")}};
+    if (attrs.is("coordinates", "half_pixel_symmetric")) node.need(19);
+    if (attrs.is("mode", "nearest")) attributes.set("nearest_mode", attrs.word("rounding"));
+    if (attrs.is("mode", "cubic")) {
+        attributes.set("cubic_coeff_a", floatAttribute(attrs.real("cubic_a")));
+        attributes.set("exclude_outside", attrs.boolean("exclude_outside") ? 1 : 0);
+    }
+    if (attrs.has("sizes") && !attrs.is("aspect", "stretch")) {
+        node.need(18);
+        attributes.set("keep_aspect_ratio_policy", attrs.word("aspect"));
+    }
+    return attributes;
+}
+
+/// `order` is that of the axes of `x`, or empty where they are the input's.
+Symbol resizeInOrder(NodeExport& node, const Symbol& x, Dims order) {
+    const bool namesAxes = node.attrs.has("axes") || !order.empty();
+    if (order.empty() && (namesAxes || node.opset < 11)) order = axisRange(0, node.rank());
+    if (node.opset < 11) return exportOldResize(node, x, order);
+    Fields attributes = resizeAttributes(node);
+    // ONNX Runtime trips over "axes" when it moves a Transpose past the node, so only an aspect rule gets them.
+    const bool listsAxes = namesAxes && attributes.find("keep_aspect_ratio_policy");
+    if (listsAxes) {
+        Dims axes = listedAxes(node);
+        for (int64_t& axis : axes) axis = std::ranges::find(order, axis) - order.begin();
+        attributes.set("axes", axes);
+    }
+    const bool bySize = node.attrs.has("sizes");
+    const Symbol given = namesAxes && !listsAxes ? spreadOver(node, order)
+                         : bySize                ? node.operand("sizes", DType::Int64)
+                                                 : node.operand("scales", DType::Float32);
+    const auto absent = [&] { return node.opset < 13 ? node.constant(Tensor()) : Symbol(); };
+    return node.emit("Resize", {x, absent(), bySize ? absent() : given, bySize ? given : Symbol()}, attributes);
+}
+
+Symbols exportResize(NodeExport& node) {
+    const Dims order = interpolatingOrder(node);
+    Dims back(order.size());
+    for (int64_t position = 0; int64_t axis : order) back[axis] = position++;
+    return {node.transpose(resizeInOrder(node, node.transpose(node.input(0), order), order), back)};
+}
+
+}  // namespace
+
+void addResizeRules(Rules& rules) {
+    rules.imports["Resize"] = importResize;
+    rules.imports["Upsample"] = importOldResize;
+    rules.exports["resize"] = exportResize;
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,157 @@
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "core/formats/onnx/proto/tensor_reader.h"
+#include "core/tensor/error.h"
+#include "core/tensor/limits.h"
+
+namespace sw::onnx {
+namespace {
+
+/// Longer attributes are bulk data, which a graph file keeps in a side file.
+constexpr size_t longestInlineAttribute = 1024;
+
+std::string checkedName(const std::string& name) {
+    if (!isUtf8(name)) throw Error("it has a name that is not UTF-8");
+    return name;
+}
+
+bool isBare(const pb::AttributeProto& attribute) {
+    return attribute.doc_string().empty() && attribute.ref_attr_name().empty() && attribute.unknown_fields().empty();
+}
+
+std::optional<Value> plainAttribute(const pb::AttributeProto& attribute) {
+    if (!isBare(attribute)) return std::nullopt;
+    switch (attribute.type()) {
+        case pb::AttributeProto::INT: return attribute.i();
+        case pb::AttributeProto::INTS: return Dims(attribute.ints().begin(), attribute.ints().end());
+        case pb::AttributeProto::FLOAT: return floatAttribute(attribute.f());
+        case pb::AttributeProto::FLOATS: return floatsAttribute({attribute.floats().begin(), attribute.floats().end()});
+        case pb::AttributeProto::STRING:
+            return isUtf8(attribute.s()) ? std::optional<Value>(attribute.s()) : std::nullopt;
+        default: return std::nullopt;
+    }
+}
+
+void noteCaptures(pb::AttributeProto& attribute, Operation& operation) {
+    if (!attribute.has_g() && attribute.graphs().empty()) return;
+    if (!operation.captures) operation.captures.emplace();
+    std::set<std::string> seen;
+    for (const auto& capture : *operation.captures) seen.insert(capture.first);
+    forEachCapture(attribute, [&](std::string& name) {
+        if (seen.insert(checkedName(name)).second) operation.captures->emplace_back(name, name);
+    });
+}
+
+void readAttributes(pb::NodeProto& node, const TensorReader& tensors, Operation& operation) {
+    std::string bulk;
+    for (pb::AttributeProto& attribute : *node.mutable_attribute()) {
+        if (operation.attributes.find(checkedName(attribute.name()))) {
+            throw Error("a {} node has the attribute {} twice", quote(operation.type), quote(attribute.name()));
+        }
+        std::optional<Value> value = plainAttribute(attribute);
+        if (node.attribute_size() == 1 && attribute.type() == pb::AttributeProto::TENSOR && isBare(attribute)) {
+            StoredTensor stored = tensors.take(*attribute.mutable_t());
+            value = Fields{{"tensor", std::move(stored.header)}};
+            operation.data = std::move(stored.data);
+        } else if (!value) {
+            tensors.embedAll(attribute);
+            noteCaptures(attribute, operation);
+            const std::string bytes = attribute.SerializeAsString();
+            const bool isBulk = bytes.size() > longestInlineAttribute;
+            value = isBulk ? Fields{{"bytes", Dims{std::ssize(bulk), std::ssize(bytes)}}}
+                           : Fields{{"proto", toBase64(bytes)}};
+            if (isBulk) bulk += bytes;
+        }
+        operation.attributes.append(attribute.name(), *value);
+    }
+    if (bulk.empty()) return;
+    operation.data = Tensor(DType::UInt8, {std::ssize(bulk)});
+    std::memcpy(operation.data->bytes(), bulk.data(), bulk.size());
+}
+
+Operation readOperation(pb::NodeProto node, const TensorReader& tensors) {
+    Operation operation{
+        .type = checkedName(node.op_type()), .domain = checkedName(node.domain()), .name = checkedName(node.name())};
+    for (const std::string& name : node.input()) operation.inputs.push_back(checkedName(name));
+    for (const std::string& name : node.output()) operation.outputs.push_back(checkedName(name));
+    readAttributes(node, tensors, operation);
+    node.clear_op_type();
+    node.clear_domain();
+    node.clear_name();
+    node.clear_input();
+    node.clear_output();
+    node.clear_attribute();
+    operation.notes = notesOf(node, nodeNoteFields);
+    return operation;
+}
+
+void requireName(const std::string& name) {
+    if (checkedName(name).empty()) throw Error("it has a tensor without a name");
+}
+
+std::vector<Fields> takeDeclarations(google::protobuf::RepeatedPtrField<pb::ValueInfoProto>& values) {
+    std::vector<Fields> declarations;
+    for (pb::ValueInfoProto& value : values) {
+        requireName(value.name());
+        const Fields described = describeType(value.type());
+        const std::string type = value.type().SerializeAsString();
+        value.clear_type();
+        Fields& declaration = declarations.emplace_back(notesOf(value, valueNoteFields));
+        for (const auto& [key, item] : described) declaration.append(key, item);
+        if (makeType(described).SerializeAsString() != type) declaration.append("type", toBase64(type));
+    }
+    values.Clear();
+    return declarations;
+}
+
+void readGraph(pb::GraphProto& graph, const TensorReader& tensors, Model& model) {
+    model.inputs = takeDeclarations(*graph.mutable_input());
+    model.outputs = takeDeclarations(*graph.mutable_output());
+    model.values = takeDeclarations(*graph.mutable_value_info());
+    for (pb::TensorProto& tensor : *graph.mutable_initializer()) {
+        requireName(tensor.name());
+        model.initializers.push_back(tensors.take(tensor));
+    }
+    for (const auto& sparse : graph.sparse_initializer()) {
+        requireName(sparse.values().name());
+        model.sparseNames.push_back(sparse.values().name());
+    }
+    for (pb::NodeProto& node : *graph.mutable_node())
+        model.operations.push_back(readOperation(std::move(node), tensors));
+    graph.clear_initializer();
+    graph.clear_node();
+    tensors.embedAll(graph);
+    model.graphNotes = notesOf(graph, graphNoteFields);
+}
+
+}  // namespace
+
+Model readModel(const std::filesystem::path& path) {
+    pb::ModelProto proto;
+    std::ifstream stream(path, std::ios::binary);
+    if (!proto.ParseFromIstream(&stream)) throw Error("it is cut off, damaged or another kind of file");
+    // A file cut between two fields still parses. Versions of operator sets are written after the graph.
+    constexpr int firstWithOpsets = 3;
+    if (!proto.has_graph()) throw Error("it has no graph, and may be cut off");
+    if (proto.opset_import().empty() && proto.ir_version() >= firstWithOpsets)
+        throw Error("it names no opset, and may be cut off");
+
+    if (const int64_t nodes = int64_t{proto.graph().node_size()} + proto.graph().initializer_size(); nodes > maxNodes)
+        throw Error("it has {} nodes and initializers, and the most is {}", nodes, maxNodes);
+
+    Model model{.irVersion = proto.ir_version(), .hasFunctions = !proto.functions().empty()};
+    for (const auto& opset : proto.opset_import()) model.opsets.set(checkedName(opset.domain()), opset.version());
+    if (model.opsets.empty()) model.opsets.set("", 1);
+    const TensorReader tensors(path);
+    readGraph(*proto.mutable_graph(), tensors, model);
+    proto.clear_graph();
+    proto.clear_ir_version();
+    proto.clear_opset_import();
+    tensors.embedAll(proto);
+    model.notes = notesOf(proto, modelNoteFields);
+    return model;
+}
+
+}  // namespace sw::onnx

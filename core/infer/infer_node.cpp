@@ -1,0 +1,44 @@
+#include "core/infer/infer_node.h"
+
+#include <fmt/core.h>
+
+#include "core/ops/spelling.h"
+
+namespace sw {
+
+const Fact* factOf(const std::vector<InferredNode>& nodes, Source source) {
+    if (source.slot == noSlot || source.slot >= std::ssize(nodes)) return nullptr;
+    const std::vector<Fact>& outputs = nodes[source.slot].findings.outputs;
+    return source.port < std::ssize(outputs) ? &outputs[source.port] : nullptr;
+}
+
+Findings inferNode(const Graph& graph, const std::vector<InferredNode>& nodes, Slot slot, bool onCycle) {
+    const CheckedNode& checked = nodes[slot].checked;
+    const std::vector<Source>& sources = graph.sources(slot);
+    std::vector<const Fact*> inputs(sources.size());
+    std::vector<Problem> problems;
+    bool inputsKnown = true;
+    for (int port = 0; port < std::ssize(sources); ++port) {
+        const Source source = sources[port];
+        if (source.slot == noSlot) continue;
+        inputs[port] = factOf(nodes, source);
+        if (inputs[port]) continue;
+        inputsKnown = false;
+        const CheckedNode& producer = nodes[source.slot].checked;
+        const std::string id = quote(graph.idOf(source.slot));
+        if (!graph.node(source.slot)) {
+            problems.push_back({Code::MissingInput, fmt::format("reads {}, but there is no such node", id), {port}});
+        } else if (producer.op && source.port >= producer.outputCount) {
+            problems.push_back({Code::MissingInput,
+                                fmt::format("reads port {} of {}, which has {}, counted from 0", source.port, id,
+                                            counted(producer.outputCount, "output")),
+                                {port}});
+        }
+    }
+    if (onCycle) problems.push_back({Code::Cycle, "depends on its own result: its wires form a cycle"});
+    if (inputsKnown && !onCycle && checked.isSound()) return applyRule(checked, inputs);
+    problems.insert(problems.begin(), checked.problems.begin(), checked.problems.end());
+    return {{}, std::move(problems)};
+}
+
+}  // namespace sw
