@@ -18,6 +18,14 @@ int to_int8(float x) { return clamp(to_int32(x), -128, 127); }
 int to_uint8(int x) { return x & 0xff; }
 int to_uint8(float x) { return clamp(to_int32(x), 0, 255); }
 
+int to_int16(int x) { return bitfieldExtract(x, 0, 16); }
+int to_int16(float x) { return clamp(to_int32(x), -32768, 32767); }
+int to_uint16(int x) { return x & 0xffff; }
+int to_uint16(float x) { return clamp(to_int32(x), 0, 65535); }
+int to_int4(int x) { return bitfieldExtract(x, 0, 4); }
+int to_int4(float x) { return clamp(to_int32(x), -8, 7); }
+int to_uint4(int x) { return x & 0xf; }
+int to_uint4(float x) { return clamp(to_int32(x), 0, 15); }
 int to_bool(int x) { return int(x != 0); }
 int to_bool(float x) { return int(!isZero(x)); }
 
@@ -35,5 +43,9 @@ float to_float16(int64_t x) { return to_float16(float(x)); }
 int to_int32(int64_t x) { return int(x); }
 int to_int8(int64_t x) { return to_int8(int(x)); }
 int to_uint8(int64_t x) { return to_uint8(int(x)); }
+int to_int16(int64_t x) { return to_int16(int(x)); }
+int to_uint16(int64_t x) { return to_uint16(int(x)); }
+int to_int4(int64_t x) { return to_int4(int(x)); }
+int to_uint4(int64_t x) { return to_uint4(int(x)); }
 int to_bool(int64_t x) { return int(x != 0L); }
 #endif

@@ -1,4 +1,4 @@
-// sin and cos of any argument. The built-in ones promise 11 bits, and only within π of zero.
+// sin, cos and atan of any argument. The built-in ones promise about 11 bits, and the first two only within π of zero.
 
 // 2/π: the whole part, then 224 bits of the fraction.
 const uint twoOverPi[8] =
@@ -48,6 +48,18 @@ float op_sin(float x) {
     uint quarterTurns;
     float r = reducedAngle(x, quarterTurns);
     return sineAfter(isNegative(x) ? quarterTurns + 2u : quarterTurns, r);
+}
+
+// By Taylor's series about 0, of an argument that is first brought within tan(π/8).
+float op_atan(float x) {
+    if (isNan(x)) return x;
+    float a = min(abs(x), 1e30);
+    float eighths = a > 2.4142135 ? 2.0 : a > 0.41421357 ? 1.0 : 0.0;
+    float r = eighths == 2.0 ? -1.0 / a : eighths == 1.0 ? (a - 1.0) / (a + 1.0) : a;
+    float r2 = r * r;
+    float tail = 1.0 / 9 - r2 * (1.0 / 11 - r2 * (1.0 / 13 - r2 * (1.0 / 15 - r2 * (1.0 / 17))));
+    float series = r - r * r2 * (1.0 / 3 - r2 * (1.0 / 5 - r2 * (1.0 / 7 - r2 * tail)));
+    return withSign(eighths * 0.78539816339745 + series, isNegative(x));
 }
 
 float op_cos(float x) {

@@ -14,6 +14,10 @@ int op_equal(Integer a, Integer b) { return int(a == b); }
 int op_less(Integer a, Integer b) { return int(a < b); }
 int op_less_equal(Integer a, Integer b) { return int(a <= b); }
 
+// Vulkan leaves a shift by the type's width or more undefined.
+Integer op_shift_left(Integer a, Integer b) { return Unsigned(b) < IntegerBits ? a << int(b) : Integer(0); }
+Integer op_shift_right(Integer a, Integer b) { return a >> int(min(Unsigned(b), Unsigned(IntegerBits - 1))); }
+
 // Vulkan leaves % of negative numbers undefined, and / and % by zero, and lowest / -1. So these work on magnitudes.
 Unsigned magnitudeOf(Integer x) { return x < 0 ? Unsigned(0) - Unsigned(x) : Unsigned(x); }
 Unsigned divisorOf(Integer x) { return max(magnitudeOf(x), Unsigned(1)); }

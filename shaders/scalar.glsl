@@ -9,10 +9,13 @@
 
 #define Integer int
 #define Unsigned uint
+#define IntegerBits 32u
 #include "integer.glsl"
 #if HAS_INT64
 #undef Integer
 #undef Unsigned
+#undef IntegerBits
+#define IntegerBits 64u
 #define Integer int64_t
 #define Unsigned uint64_t
 #include "integer.glsl"

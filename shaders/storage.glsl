@@ -1,10 +1,14 @@
 // Elements to and from buffers of 32-bit words, which is all that every device can address.
-// In a shader, float16 is held as float, and the 8-bit types and bool as int.
+// In a shader, float16 is held as float, and the narrow integers and bool as int.
 
 #define load_float32(words, at) uintBitsToFloat(words[at])
 #define load_float16(words, at) floatOfHalfBits(bitfieldExtract(words[at >> 1], int(at & 1u) * 16, 16))
 #define load_int8(words, at) bitfieldExtract(int(words[at >> 2]), int(at & 3u) * 8, 8)
 #define load_uint8(words, at) int(bitfieldExtract(words[at >> 2], int(at & 3u) * 8, 8))
+#define load_int16(words, at) bitfieldExtract(int(words[at >> 1]), int(at & 1u) * 16, 16)
+#define load_uint16(words, at) int(bitfieldExtract(words[at >> 1], int(at & 1u) * 16, 16))
+#define load_int4 load_int8
+#define load_uint4 load_uint8
 #define load_bool(words, at) to_bool(load_uint8(words, at))
 #define load_int32(words, at) int(words[at])
 
@@ -12,6 +16,10 @@ uint bits_of_float32(float x) { return floatBitsToUint(x); }
 uint bits_of_float16(float x) { return halfBitsOf(x); }
 uint bits_of_int8(int x) { return uint(x) & 0xffu; }
 uint bits_of_uint8(int x) { return uint(x); }
+uint bits_of_int16(int x) { return uint(x) & 0xffffu; }
+uint bits_of_uint16(int x) { return uint(x); }
+uint bits_of_int4(int x) { return bits_of_int8(x); }
+uint bits_of_uint4(int x) { return uint(x); }
 uint bits_of_bool(int x) { return uint(x); }
 uint bits_of_int32(int x) { return uint(x); }
 

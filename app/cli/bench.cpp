@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
 #include "compute/session/prepared_run.h"
 #include "core/formats/formats.h"
+#include "core/infer/trial_sizes.h"
 #include "core/ops/operator.h"
 #include "core/ops/spelling.h"
 #include "core/tensor/stopwatch.h"
@@ -55,9 +57,12 @@ void printKernels(const std::vector<KernelTime>& kernels) {
 
 /// Beforehand, so that making up data does not count as preparing.
 void supplySamples(const Graph& graph, Request& request) {
-    Request inputs{.feeds = request.feeds, .sampleMissing = true};
+    const Inference inference(graph);
+    Request inputs{.feeds = request.feeds,
+                   .sampleMissing = true,
+                   .trialSizes = chooseTrialSizes(graph, inference, withSizesOf(request.feeds, graph, inference, {}))};
     for (const NodePtr& node : graph.nodes())
-        if (findOperator(node->op) == findOperator("input")) inputs.observed.push_back({node->id});
+        if (roleOf(*node) == Role::Input) inputs.observed.push_back({node->id});
     const Results samples = Session(BackendKind::Cpu).run(graph, inputs);
     for (size_t k = 0; k < samples.tensors.size(); ++k)
         if (samples.tensors[k]) request.feeds.try_emplace(inputs.observed[k].node, *samples.tensors[k]);
@@ -67,7 +72,7 @@ void supplySamples(const Graph& graph, Request& request) {
 
 int bench(const Arguments& arguments) {
     Graph graph;
-    const double readTime = millisecondsOf([&] { graph = openGraph(arguments.graph); });
+    const double readTime = millisecondsOf([&] { graph = openGivenGraph(arguments); });
     Request request = makeRunRequest(graph, arguments);
     requireOutputs(arguments.graph, request);
     supplySamples(graph, request);

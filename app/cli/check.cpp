@@ -46,15 +46,21 @@ struct Diagnostic {
 std::vector<Diagnostic> diagnose(Graph& graph, Inference& inference) {
     // Origins and fixes each take a walk of the graph, and nobody reads thousands of them.
     constexpr size_t mostExplained = 200;
+    // Trying a fix replaces what inference holds, so all are listed first.
     std::vector<Diagnostic> diagnostics;
-    for (Slot slot : std::vector(inference.topology().order)) {
-        for (const Problem& problem : std::vector(inference.problems(slot))) {
-            Diagnostic& diagnostic =
-                diagnostics.emplace_back(Diagnostic{graph.idOf(slot), problem, describe(*graph.node(slot), problem)});
-            if (diagnostics.size() > mostExplained) continue;
-            diagnostic.message = describeWithOrigins(graph, inference, slot, problem);
-            for (const Fix& fix : fixesFor(graph, inference, slot, problem)) diagnostic.fixes.push_back(fix.title);
+    std::vector<Place> places;
+    forEachNode(graph, inference, NodeOrder::SourcesFirst, [&](const Place& place, const NodeAt& at) {
+        for (const Problem& problem : at.inference.problems(at.slot)) {
+            if (problem.isEcho) continue;
+            diagnostics.push_back({at.path(), problem, at.describe(problem)});
+            if (places.size() < mostExplained) places.push_back(place);
         }
+    });
+    for (size_t k = 0; k < places.size(); ++k) {
+        Diagnostic& diagnostic = diagnostics[k];
+        diagnostic.message = describeWithOrigins(graph, inference, places[k], diagnostic.problem);
+        for (const Fix& fix : fixesFor(graph, inference, places[k], diagnostic.problem))
+            diagnostic.fixes.push_back(fix.title);
     }
     return diagnostics;
 }
@@ -75,33 +81,32 @@ Value::List diagnosticsReport(const std::vector<Diagnostic>& diagnostics) {
 
 Fields checkReport(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
     Value::List nodes;
-    for (Slot slot : graph.nodeSlots()) {
-        const Node& node = *graph.node(slot);
-        const Operator* op = inference.checked(slot).op;
+    forEachNode(graph, inference, NodeOrder::File, [&](const Place&, const NodeAt& at) {
+        const Operator* op = at.checked().op;
         Value::List outputs;
-        for (const Fact& fact : inference.outputs(slot)) outputs.emplace_back(toFields(fact));
-        nodes.emplace_back(withCost({{"id", node.id}, {"op", op ? op->name : node.op}, {"outputs", std::move(outputs)}},
-                                    costOf(graph, inference, slot)));
-    }
+        for (const Fact& fact : at.inference.outputs(at.slot)) outputs.emplace_back(toFields(fact));
+        nodes.emplace_back(
+            withCost({{"id", at.path()}, {"op", op ? op->name : at.node().op}, {"outputs", std::move(outputs)}},
+                     costOf(at.graph, at.inference, at.slot)));
+    });
     return {{"nodes", std::move(nodes)},
             {"diagnostics", diagnosticsReport(diagnostics)},
             {"total", withCost({}, totalCost(graph, inference))}};
 }
 
 void printCheck(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
-    // Sorted afresh, since trying fixes has shuffled the order that inference keeps.
-    const Topology topology = topologyOf(graph);
     std::vector<Row> rows{{"node", "operator", "result", "parameters", "arithmetic", "memory"}};
-    for (Slot slot : topology.order) {
+    forEachNode(graph, inference, NodeOrder::SourcesFirst, [&](const Place&, const NodeAt& at) {
         std::vector<std::string> types;
-        for (const Fact& fact : inference.outputs(slot)) types.push_back(toString(fact));
-        if (types.empty()) types.emplace_back(hasErrors(inference.problems(slot)) ? "error" : "-");
-        const Cost cost = costOf(graph, inference, slot);
-        rows.push_back({escape(graph.idOf(slot)), escape(graph.node(slot)->op), fmt::to_string(fmt::join(types, ", ")),
+        for (const Fact& fact : at.inference.outputs(at.slot)) types.push_back(toString(fact));
+        if (types.empty()) types.emplace_back(hasErrors(at.inference.problems(at.slot)) ? "error" : "-");
+        const Cost cost = costOf(at.graph, at.inference, at.slot);
+        rows.push_back({escape(at.path()), escape(at.node().op), fmt::to_string(fmt::join(types, ", ")),
                         cost.parameters == 0 ? "" : briefCount(cost.parameters),
                         cost.arithmetic == 0 ? "" : briefCount(cost.arithmetic),
                         cost.bytes == 0 || cost.bytes.isUnknown() ? "" : briefBytes(cost.bytes)});
-    }
+    });
+    const int64_t nodeCount = std::ssize(rows) - 1;
     const Cost total = totalCost(graph, inference);
     rows.push_back(
         {"total", "", "", briefCount(total.parameters), briefCount(total.arithmetic), briefBytes(total.bytes)});
@@ -111,14 +116,14 @@ void printCheck(const Graph& graph, const Inference& inference, const std::vecto
         for (const std::string& title : each.fixes) fmt::print("  fix: {}\n", title);
     }
     const int64_t warnings = std::ssize(diagnostics) - inference.errorCount();
-    fmt::print("\n{}, {}, {}\n", counted(graph.nodeCount(), "node"), counted(inference.errorCount(), "error"),
+    fmt::print("\n{}, {}, {}\n", counted(nodeCount, "node"), counted(inference.errorCount(), "error"),
                counted(warnings, "warning"));
 }
 
 }  // namespace
 
 int check(const Arguments& arguments) {
-    Graph graph = openGraph(arguments.graph);
+    Graph graph = openGivenGraph(arguments);
     Inference inference(graph);
     if (!arguments.output.empty()) {
         for (const AppliedFix& fix : applyFirstFixes(graph, inference))

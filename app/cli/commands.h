@@ -23,6 +23,8 @@ struct Arguments {
     std::filesystem::path graph;
     /// NAME=FILE.
     std::vector<std::string> inputs;
+    /// NAME=VALUE.
+    std::vector<std::string> params;
     std::filesystem::path output;
     BackendKind backend = BackendKind::Auto;
     std::filesystem::path against;
@@ -35,6 +37,9 @@ struct Arguments {
     bool markdown = false;
     bool schema = false;
 };
+
+/// The graph, with the params that --set gives.
+Graph openGivenGraph(const Arguments& arguments);
 
 int check(const Arguments& arguments);
 int run(const Arguments& arguments);

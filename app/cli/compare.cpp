@@ -6,12 +6,18 @@
 #include "app/cli/run_request.h"
 #include "compute/session/placeholders.h"
 #include "core/formats/formats.h"
+#include "core/infer/inlining.h"
 #include "core/io/files.h"
 #include "core/io/named_arrays.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
 namespace {
+
+/// So that each node inside a block has a row of its own.
+Graph writtenOut(const Graph& graph) {
+    return graph.blocks().empty() ? graph : inlineBlocks(graph, Inference(graph), {.keepsOutputs = true});
+}
 
 ExpectedValues expectedValues(const Arguments& arguments, const Graph& graph, const Request& request,
                               Session& session) {
@@ -20,7 +26,7 @@ ExpectedValues expectedValues(const Arguments& arguments, const Graph& graph, co
         return valuesOf(reference, graph, request);
     }
     if (holdsNamedArrays(arguments.against)) return matchByName(graph, readNamedArrays(arguments.against));
-    return valuesOfOtherVersion(session, graph, request, openGraph(arguments.against));
+    return valuesOfOtherVersion(session, graph, request, writtenOut(openGraph(arguments.against)));
 }
 
 Value errorValue(double error) {
@@ -75,7 +81,7 @@ Fields comparisonReport(const Session& session, const Comparison& comparison, do
 }  // namespace
 
 int compare(const Arguments& arguments) {
-    const Graph graph = openGraph(arguments.graph);
+    const Graph graph = writtenOut(openGivenGraph(arguments));
     const Request request = makeRunRequest(graph, arguments);
     Session session(arguments.backend);
     const ExpectedValues expected = expectedValues(arguments, graph, request, session);

@@ -9,12 +9,11 @@ namespace sw::cli {
 
 int convert(const Arguments& arguments) {
     const std::filesystem::path& target = arguments.output;
-    const std::string extension = extensionOf(target);
-    if (extension != ".json" && extension != ".onnx" && !isDrawingPath(target)) {
+    if (!formatNamedBy(target) && !isDrawingPath(target)) {
         throw UsageError("{} must end in .json, .onnx, .dot, .svg or .png, which says what to write",
                          quote(target.string()));
     }
-    Graph graph = openGraph(arguments.graph);
+    Graph graph = openGivenGraph(arguments);
     graph.apply(rebasePaths(graph, arguments.graph.parent_path(), target.parent_path()));
     (isDrawingPath(target) ? writeDrawing : saveGraph)(graph, target);
     if (arguments.json) printJson({{"file", target.string()}});

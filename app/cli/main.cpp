@@ -13,6 +13,9 @@ using Command = int (*)(const Arguments&);
 
 void addGraphArgument(CLI::App& command, Arguments& arguments) {
     command.add_option("GRAPH", arguments.graph, "A graph file or an ONNX model")->required()->type_name("");
+    command.add_option("--set", arguments.params, "A number for one of the graph's params; once for each")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
 }
 
 void addRunOptions(CLI::App& command, Arguments& arguments) {

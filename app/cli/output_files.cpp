@@ -15,7 +15,15 @@ Fields stageOutputs(StagedFiles& files, const std::filesystem::path& folder, con
     Fields report;
     for (size_t k = 0; k < names.size(); ++k) {
         const Tensor& tensor = *results.tensors[k];
+        if (tensor.items())
+            throw Error("output {} is a {}, which a .npy file cannot hold. Join it into one tensor first",
+                        quote(names[k]), toString(tensor.type()));
         Fields entry = toFields(tensor.type());
+        if (const DType written = traitsOf(tensor.dtype()).npy; written != tensor.dtype()) {
+            entry.append("file_dtype", toString(written));
+            notes.push_back(fmt::format("output {} is written as {}, since NumPy has no {}", quote(names[k]),
+                                        toString(written), toString(tensor.dtype())));
+        }
         entry.append("file", stems[k] + ".npy");
         stageNpy(files, folder / (stems[k] + ".npy"), tensor);
         const QImage picture = png ? toPicture(tensor) : QImage();

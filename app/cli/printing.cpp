@@ -32,6 +32,10 @@ void printTable(const std::vector<Row>& rows, size_t textColumns) {
 }
 
 Fields toFields(const TensorType& type) {
+    if (type.items)
+        return {{"dtype", type.items->isOptional ? "optional" : "sequence"},
+                {"shape", type.items->common ? toValue(*type.items->common) : Value()},
+                {"item_dtype", type.typeName()}};
     Fields fields{{"dtype", type.typeName()}, {"shape", toValue(type.shape)}};
     if (type.quantization) {
         fields.append("scale", type.quantization->scale);

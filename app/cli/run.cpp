@@ -6,7 +6,7 @@
 namespace sw::cli {
 
 int run(const Arguments& arguments) {
-    const Graph graph = openGraph(arguments.graph);
+    const Graph graph = openGivenGraph(arguments);
     const Request request = makeRunRequest(graph, arguments);
     requireOutputs(arguments.graph, request);
     Session session(arguments.backend);

@@ -4,8 +4,9 @@
 
 #include "app/cli/printing.h"
 #include "app/pictures/input_files.h"
-#include "core/infer/inference.h"
+#include "core/infer/place.h"
 #include "core/io/files.h"
+#include "core/ops/source_data.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
@@ -63,17 +64,17 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
     std::vector<std::string_view> inputs;
     std::vector<NodeNote> errors;
     for (Slot slot : graph.nodeSlots()) {
-        if (inference.checked(slot).is("input")) inputs.push_back(graph.idOf(slot));
-        if (inference.checked(slot).is("output")) request.observed.push_back({graph.idOf(slot)});
-        for (const Problem& problem : inference.problems(slot)) {
-            const std::string message = describe(*graph.node(slot), problem);
-            if (problem.severity == Severity::Error) {
-                errors.push_back({graph.idOf(slot), message});
-            } else {
-                printRemark("warning", message);
-            }
-        }
+        if (inference.checked(slot).is(Role::Input)) inputs.push_back(graph.idOf(slot));
+        if (inference.checked(slot).is(Role::Output)) request.observed.push_back({graph.idOf(slot)});
     }
+    forEachNode(graph, inference, NodeOrder::File, [&](const Place&, const NodeAt& at) {
+        for (const Problem& problem : at.inference.problems(at.slot)) {
+            if (problem.severity != Severity::Error)
+                printRemark("warning", at.describe(problem));
+            else if (!problem.isEcho)
+                errors.push_back({at.path(), at.describe(problem)});
+        }
+    });
     InputPaths paths = givenPaths(arguments, inputs);
     throwOnFailures(arguments.graph, errors);
 
@@ -84,14 +85,15 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
         const Attributes& attrs = inference.checked(slot).attrs;
         const bool isGiven = paths.contains(id);
         if (attrs.has("file")) paths.try_emplace(id, arguments.graph.parent_path() / attrs.word("file"));
-        if (paths.contains(id)) sources.push_back({id, inference.outputs(slot)[0], paths.at(id), isGiven});
+        if (paths.contains(id))
+            sources.push_back({id, declaredType(attrs), paths.at(id), isGiven, takesAnyRank(attrs)});
     }
     return {std::move(request), std::move(sources)};
 }
 
 Tensor InputSource::load(const std::filesystem::path& from, std::vector<std::string>& notes) const {
     try {
-        const LoadedInput loaded = loadInput(from, type);
+        const LoadedInput loaded = loadInput(from, takesAnyRank ? withRankOf(from, type) : type);
         notes.insert(notes.end(), loaded.notes.begin(), loaded.notes.end());
         return loaded.tensor;
     } catch (const Error& error) {

@@ -11,6 +11,7 @@ struct InputSource {
     std::filesystem::path file;
     /// By -i, rather than by the graph.
     bool isGiven = false;
+    bool takesAnyRank = false;
 
     /// Adds to `notes` what was changed to make it fit.
     Tensor load(const std::filesystem::path& from, std::vector<std::string>& notes) const;

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "core/ops/spelling.h"
+#include "core/ops/operator.h"
 
 namespace sw {
 
 bool canFold(const Graph& graph, Slot slot) {
     const Node* node = graph.node(slot);
-    if (!node || !equalIgnoringCase(node->op, "constant") || !node->inputs.empty()) return false;
+    if (!node || roleOf(*node) != Role::Constant || !node->inputs.empty()) return false;
     const std::vector<Slot>& readers = graph.consumers(slot);
-    return readers.size() > 1 || (readers.size() == 1 && !equalIgnoringCase(graph.node(readers.front())->op, "output"));
+    return readers.size() > 1 || (readers.size() == 1 && roleOf(*graph.node(readers.front())) != Role::Output);
 }
 
 bool isFolded(const Graph& graph, Slot slot) {

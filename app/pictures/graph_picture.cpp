@@ -5,6 +5,7 @@
 #include <QSvgGenerator>
 #include <cmath>
 
+#include <algorithm>
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/frames.h"

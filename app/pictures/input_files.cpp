@@ -114,8 +114,18 @@ LoadedInput loadInput(const fs::path& path, const TensorType& type) {
     return loaded;
 }
 
+TensorType withRankOf(const fs::path& path, TensorType type) {
+    type.shape = naturalTypeOf(path).shape;
+    return type;
+}
+
 TensorType naturalTypeOf(const fs::path& path) {
-    if (isArrayFile(path)) return readNpyType(path);
+    if (isArrayFile(path)) {
+        TensorType type = readNpyType(path);
+        // It is NumPy's default, and so seldom a choice.
+        if (type.dtype == DType::Float64) type.dtype = DType::Float32;
+        return type;
+    }
     const PictureHeader header = readPictureHeader(path);
     return {DType::Float32, {1, header.size.height(), header.size.width(), header.isGrey ? 1 : 3}};
 }

@@ -23,4 +23,7 @@ LoadedInput loadInput(const std::filesystem::path& path, const TensorType& type)
 /// 1×height×width×channels.
 TensorType naturalTypeOf(const std::filesystem::path& path);
 
+/// For an input that takes any rank: its type, in the file's own shape.
+TensorType withRankOf(const std::filesystem::path& path, TensorType type);
+
 }  // namespace sw

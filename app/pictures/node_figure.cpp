@@ -142,7 +142,7 @@ NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, B
     figure.inputs = inputFigures(node, checked.inputs);
     addFoldedRows(figure, graph, inference, slot);
     // An `output` is an end. A file may still read from one, and then the wire needs its port.
-    figure.outputs.resize(checked.is("output") && graph.consumers(slot).empty() ? 0 : checked.outputCount);
+    figure.outputs.resize(checked.is(Role::Output) && graph.consumers(slot).empty() ? 0 : checked.outputCount);
     for (size_t port = 0; port < std::min(figure.outputs.size(), facts.size()); ++port) {
         const Fact& fact = facts[port];
         figure.outputs[port] = {(fact.quantization ? "q·" : "") + toQString(fact.typeName()),
@@ -155,7 +155,7 @@ NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, B
         figure.bodyHeight = 0;
     else if (figure.state == NodeFigure::State::Opaque)
         figure.bodyHeight = 48;
-    else if (checked.is("constant") && !facts.empty() && facts[0].rank() < 2)
+    else if (checked.is(Role::Constant) && !facts.empty() && facts[0].rank() < 2)
         figure.bodyHeight = 22;
     return figure;
 }

@@ -275,11 +275,11 @@ void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure,
 }  // namespace
 
 Detail detailAt(double zoom) {
-    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Names : Detail::Blocks;
+    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Names : Detail::Boxes;
 }
 
 void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
-    if (style.detail == Detail::Blocks) {
+    if (style.detail == Detail::Boxes) {
         paintBlock(painter, theme, figure, style);
         return;
     }

@@ -12,7 +12,7 @@ class QPainter;
 namespace sw {
 
 /// How much of a node is worth drawing at some zoom.
-enum class Detail { Blocks, Names, Full };
+enum class Detail { Boxes, Names, Full };
 
 Detail detailAt(double zoom);
 

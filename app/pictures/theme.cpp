@@ -43,7 +43,7 @@ const Theme& Theme::dark() {
 
 QColor Theme::colourOf(Family family) const {
     // In the order of the families. None is red, which is kept for errors.
-    static constexpr std::array hues{212, 152, 262, 34, 186, 312, 84, 238};
+    static constexpr std::array hues{212, 152, 262, 34, 186, 312, 84, 238, 168, 52};
     return QColor::fromHsl(hues[static_cast<size_t>(family) % hues.size()], 165, isDark ? 150 : 118);
 }
 

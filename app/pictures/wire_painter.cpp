@@ -45,7 +45,7 @@ void paintWire(QPainter& painter, const Theme& theme, const WireFigure& wire, Wi
         case WireState::Faulty: pen = QPen(theme.error, 2, Qt::DashLine); break;
         case WireState::Blocked: pen = QPen(blend(theme.canvas, theme.wire, 0.6F), 1.6, Qt::DotLine); break;
     }
-    if (detail == Detail::Blocks) {
+    if (detail == Detail::Boxes) {
         painter.setPen(QPen(pen.color(), 0));
         const QPointF bend(std::max(wire.start.x(), wire.end.x() - wireBendWidth), wire.start.y());
         painter.drawLine(wire.start, bend);

@@ -6,6 +6,7 @@
 #include "compute/cpu/dense/product_tasks.h"
 #include "compute/cpu/jit/jit_task.h"
 #include "compute/cpu/loop/loop_task.h"
+#include "compute/cpu/sequential_task.h"
 #include "compute/plan/arena.h"
 #include "core/tensor/stopwatch.h"
 
@@ -14,14 +15,16 @@ namespace {
 
 using Tasks = std::vector<std::unique_ptr<Task>>;
 
-Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKernels& kernels) {
+Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKernels& kernels, PackedWeights& packed) {
     Tasks tasks;
     const auto add = [&]<typename Kernel>(const Kernel& kernel) {
         if constexpr (std::is_same_v<Kernel, plan::LoopKernel>) {
             std::unique_ptr<Task> compiled = makeJitTask(plan, kernel, step.result, kernels);
             tasks.push_back(compiled ? std::move(compiled) : makeLoopTask(kernel, step.result, kernels));
+        } else if constexpr (std::is_same_v<Kernel, plan::SequentialKernel>) {
+            tasks.push_back(makeSequentialTask(plan, kernel, step.result));
         } else {
-            std::ranges::move(makeProductTasks(plan, productsOf(kernel), kernels), std::back_inserter(tasks));
+            std::ranges::move(makeProductTasks(plan, productsOf(kernel), kernels, packed), std::back_inserter(tasks));
         }
     };
     for (const plan::Kernel& kernel : step.kernels) std::visit(add, kernel);
@@ -70,7 +73,7 @@ public:
 
 private:
     Tasks prepare(const plan::Step& step) {
-        Tasks tasks = makeTasks(plan_, step, *kernels_);
+        Tasks tasks = makeTasks(plan_, step, *kernels_, packed_);
         for (const auto& task : tasks) {
             if (task->scratchBytes() <= scratchBytes_) continue;
             scratch_ = allocateBytes(task->scratchBytes());
@@ -108,6 +111,7 @@ private:
     /// Empty once they are handed over, until the next run.
     std::vector<Tensor> results_;
     Bytes arena_;
+    PackedWeights packed_;
     Bytes scratch_;
     int64_t scratchBytes_ = -1;
 };

@@ -12,7 +12,9 @@ constexpr int64_t largestFold = 4096;
 
 bool isCheapToFold(const prim::Definition& definition) {
     const auto& primitive = definition.primitive;
-    if (std::holds_alternative<prim::Input>(primitive) || std::holds_alternative<prim::Conv>(primitive)) return false;
+    if (std::holds_alternative<prim::Input>(primitive) || std::holds_alternative<prim::Conv>(primitive) ||
+        std::holds_alternative<prim::Sequential>(primitive))
+        return false;
     auto work = static_cast<double>(elementCount(definition.dims));
     if (const auto* window = std::get_if<prim::Window>(&primitive)) {
         for (const prim::Taps& taps : window->axes) work *= static_cast<double>(taps.count);

@@ -17,7 +17,9 @@ struct Epilogue {
 };
 
 bool isPlainMaps(const LoopKernel& kernel) {
-    const auto isPlain = [](const Instruction& each) { return each.load.guards.empty() && each.load.indexStride == 0; };
+    const auto isPlain = [](const Instruction& each) {
+        return each.load.guards.empty() && each.load.indexStride == 0 && epilogueTypes.contains(each.dtype);
+    };
     return !kernel.reduction && kernel.program.back().dtype == DType::Float32 &&
            std::ranges::all_of(kernel.program, isPlain) &&
            std::ssize(buffersReadBy(Kernel(kernel))) - 1 + productOperands <= maxReadBuffers;
@@ -79,7 +81,7 @@ public:
             std::optional<Kernel> fused = writer ? fuse(*writer, *maps, position, step.result) : std::nullopt;
             if (!fused) continue;
             kernel = std::move(*fused);
-            std::set<Slot> origins(step.origins.begin(), step.origins.end());
+            std::set<prim::Origin> origins(step.origins.begin(), step.origins.end());
             origins.insert(writer->origins.begin(), writer->origins.end());
             step.origins.assign(origins.begin(), origins.end());
             writer->kernels.clear();

@@ -65,8 +65,8 @@ bool Expression::isWithinLimits() const {
     return std::ssize(buffers) - 1 <= maxReadBuffers;
 }
 
-void Expression::addOrigins(const std::vector<Slot>& more) {
-    std::vector<Slot> all;
+void Expression::addOrigins(const std::vector<prim::Origin>& more) {
+    std::vector<prim::Origin> all;
     std::ranges::set_union(origins, more, std::back_inserter(all));
     origins = std::move(all);
 }

@@ -11,7 +11,7 @@ struct Expression {
     std::optional<Reduction> reduction;
     ScalarProgram program;
     /// Sorted.
-    std::vector<Slot> origins;
+    std::vector<prim::Origin> origins;
 
     static Expression literal(DType dtype, Dims dims, Number number);
     static Expression load(BufferId buffer, DType dtype, Dims dims, Dims strides);
@@ -21,7 +21,7 @@ struct Expression {
     const Load* plainLoad() const;
     /// Whether it leaves room, within the limits of a kernel, for the guards that may yet be added.
     bool isWithinLimits() const;
-    void addOrigins(const std::vector<Slot>& more);
+    void addOrigins(const std::vector<prim::Origin>& more);
 
     void transpose(const std::vector<int>& axes);
     void slice(const prim::Slice& slice, Dims newDims);

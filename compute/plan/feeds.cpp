@@ -11,7 +11,7 @@ void Feeds::bind(const std::string& id, const Attributes& attrs) {
     if (feed == request_.feeds.end()) return;
     const TensorType type = declaredType(attrs);
     const Tensor& given = feed->second;
-    if (given.dtype() != type.dtype || !admits(type.shape, given.dims())) {
+    if (given.dtype() != type.dtype || (!takesAnyRank(attrs) && !admits(type.shape, given.dims()))) {
         Rule::fail(Code::MissingInput, {}, "is {}, but is given {}", toString(type), toString(given.type()));
     }
     for (int axis = 0; axis < type.rank(); ++axis) {
@@ -33,9 +33,10 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
     if (!hasOwn && !request_.sampleMissing) {
         Rule::fail(Code::MissingInput, {}, R"(has no data: give it a file, or "values" or a "fill" in the graph)");
     }
+    if (takesAnyRank(attrs)) Rule::fail(Code::MissingInput, {}, "takes any rank, and is given no data that says which");
     Dims dims;
     for (const Size& size : type.shape) {
-        const std::string name = size.name().value_or("");
+        const std::string name = (size.isUnknown() ? ownSize(id, 0, dims.size()) : size).name().value_or("");
         if (size.isNumber() || bindings_.contains(name)) {
             dims.push_back(size.isNumber() ? size.number() : bindings_.at(name).size);
             continue;
@@ -46,7 +47,7 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
         }
         const auto chosen = request_.trialSizes.find(name);
         dims.push_back(chosen == request_.trialSizes.end() ? usualTrialSize(dims.size()) : chosen->second);
-        if (!name.empty()) bindings_.emplace(name, Binding{dims.back(), id});
+        bindings_.emplace(name, Binding{dims.back(), id});
     }
     const Tensor data =
         hasOwn ? *writtenData(attrs, dims) : makeFill({dims.size() > 2 ? "test_card" : "noise"}, type.dtype, dims);

@@ -33,7 +33,7 @@ bool readsFromMemory(const prim::Definition& definition) {
         return std::ranges::count(slice->steps, 0) > 0;
     }
     return std::holds_alternative<prim::Gather>(primitive) || std::holds_alternative<prim::Conv>(primitive) ||
-           std::holds_alternative<prim::MatMul>(primitive);
+           std::holds_alternative<prim::MatMul>(primitive) || std::holds_alternative<prim::Sequential>(primitive);
 }
 
 std::vector<bool> dependsOnInput(const prim::Program& program) {

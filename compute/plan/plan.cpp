@@ -27,6 +27,10 @@ void collectReads(const MatMulKernel& kernel, std::vector<BufferId>& buffers) {
     collectReads(kernel.epilogue, buffers);
 }
 
+void collectReads(const SequentialKernel& kernel, std::vector<BufferId>& buffers) {
+    for (const Strided& operand : kernel.operands) buffers.push_back(operand.buffer);
+}
+
 std::vector<BufferId> distinctReads(std::span<const Kernel> kernels) {
     std::vector<BufferId> buffers;
     for (const Kernel& kernel : kernels) std::visit([&](const auto& each) { collectReads(each, buffers); }, kernel);

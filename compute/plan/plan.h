@@ -89,8 +89,8 @@ struct LoopKernel {
     Affine store;
 };
 
-/// A float32 operand, or result, in place. Strides are not negative, and 0 only along a matrix product's batch
-/// axes or an axis of size 1.
+/// An operand or result in place, which for a product is float32. Strides are not negative, and 0 only along a matrix
+/// product's batch axes or an axis of size 1.
 struct Strided {
     BufferId buffer = noBuffer;
     Dims dims;
@@ -119,14 +119,21 @@ struct MatMulKernel {
     ScalarProgram epilogue;
 };
 
-using Kernel = std::variant<LoopKernel, ConvKernel, MatMulKernel>;
+/// As `prim::Sequential`, with every operand and the result whole and row-major.
+struct SequentialKernel {
+    prim::Sequential primitive;
+    std::vector<Strided> operands;
+    Dims dims;
+};
+
+using Kernel = std::variant<LoopKernel, ConvKernel, MatMulKernel, SequentialKernel>;
 
 /// Writes the whole of one buffer, which no other step writes. Its kernels write separate parts.
 struct Step {
     BufferId result = noBuffer;
     std::vector<Kernel> kernels;
     /// The nodes whose work this is, each once.
-    std::vector<Slot> origins;
+    std::vector<prim::Origin> origins;
 };
 
 struct Buffer {
@@ -153,6 +160,10 @@ struct Plan {
 /// Each once.
 std::vector<BufferId> buffersReadBy(const Kernel& kernel);
 std::vector<BufferId> buffersReadBy(const Step& step);
+
+/// The types that every backend computes with, so that a product never leaves one for its epilogue's sake.
+inline constexpr DTypeSet epilogueTypes{DType::Float32, DType::Float16, DType::Int8, DType::UInt8,
+                                        DType::Int32,   DType::Int64,   DType::Bool};
 
 /// The rows and columns of the result.
 Dims matrixDims(const ConvKernel& kernel);

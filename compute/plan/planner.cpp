@@ -19,11 +19,6 @@ using prim::ValueId;
 /// Instructions that cost less to run a few times than their result costs to store and load.
 constexpr int longestRepeatedTerm = 8;
 
-bool isQuickOperation(ScalarOp op) {
-    using enum ScalarOp;
-    return op == Add || op == Sub || op == Mul || (op >= Min && op <= Select);
-}
-
 /// Whether it has a window along the axis on which its operand is contiguous. Its taps then stay cheap to load only
 /// while that axis is left as it is.
 bool slidesAlongRows(const Expression& expression) {
@@ -156,7 +151,7 @@ private:
         if (!expression.plainLoad()) store(expression, naturalOrder(expression));
     }
 
-    Strided storeAs(Expression& expression, const AxisOrder& order, Slot origin) {
+    Strided storeAs(Expression& expression, const AxisOrder& order, prim::Origin origin) {
         const Dims strides = denseStrides(expression.dims, order);
         if (!liesAs(expression, strides)) {
             expression.addOrigins({origin});
@@ -167,7 +162,7 @@ private:
     }
 
     /// Row-major, in a buffer that holds nothing else.
-    BufferId storeWhole(Expression& expression, Slot origin) {
+    BufferId storeWhole(Expression& expression, prim::Origin origin) {
         const Load* load = expression.plainLoad();
         if (elementCount(expression.dims) == 0) return load->buffer;
         if (const Instruction& last = expression.program.back();
@@ -183,7 +178,7 @@ private:
     }
 
     /// In place if its rows or its columns are contiguous.
-    Strided storeAsMatrices(Expression& expression, Slot origin) {
+    Strided storeAsMatrices(Expression& expression, prim::Origin origin) {
         const size_t rank = expression.dims.size();
         if (const Load* load = expression.plainLoad()) {
             Affine address = load->address;
@@ -200,7 +195,8 @@ private:
     }
 
     /// In place if it is a view with no negative stride, and with a stride of 1 along `contiguous` if that is an axis.
-    Strided storeAsOperand(Expression& expression, std::optional<int> contiguous, const AxisOrder& order, Slot origin) {
+    Strided storeAsOperand(Expression& expression, std::optional<int> contiguous, const AxisOrder& order,
+                           prim::Origin origin) {
         const Load* load = expression.plainLoad();
         const bool usable =
             load && std::ranges::min(load->address.strides) >= 0 &&
@@ -212,7 +208,7 @@ private:
     bool isWorthRepeating(const Expression& expression) const {
         if (isWidenedLoad(expression.program)) return true;
         const auto isQuick = [&](const Instruction& each) {
-            if (each.kind == Instruction::Kind::Apply) return isQuickOperation(each.op);
+            if (each.kind == Instruction::Kind::Apply) return traitsOf(each.op).cost == 1;
             return each.dtype == DType::Float32 && each.load.guards.empty() && !products_.contains(each.load.buffer);
         };
         // With a few channels innermost, each tap would have to be gathered for every operand.
@@ -227,7 +223,7 @@ private:
             addBuffer(definition.dtype, definition.dims), definition.dims, {0, denseStrides(definition.dims, order)}};
     }
 
-    Expression addStep(const Strided& result, std::vector<Kernel> kernels, std::vector<Slot> origins) {
+    Expression addStep(const Strided& result, std::vector<Kernel> kernels, std::vector<prim::Origin> origins) {
         plan_.steps.push_back({result.buffer, std::move(kernels), std::move(origins)});
         return Expression::load(result.buffer, plan_.buffers[result.buffer].dtype, result.dims, result.address.strides);
     }
@@ -351,6 +347,13 @@ private:
                                   addResult(definition, allAxes(definition.dims.size()))};
         products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
+    }
+
+    Expression express(const prim::Sequential& sequential, const Definition& definition) {
+        SequentialKernel kernel{sequential, {}, definition.dims};
+        for (ValueId id : definition.operands)
+            kernel.operands.push_back(storeAs(values_[id], allAxes(values_[id].dims.size()), definition.origin));
+        return addStep(addResult(definition, allAxes(definition.dims.size())), {kernel}, {definition.origin});
     }
 
     const prim::Program& program_;

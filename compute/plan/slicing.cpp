@@ -79,7 +79,10 @@ Dims sliceableDims(const Kernel& kernel) {
 }
 
 Kernel sliceOf(Kernel kernel, size_t axis, int64_t start, int64_t count) {
-    std::visit([&](auto& each) { slice(each, axis, start, count); }, kernel);
+    const auto cut = [&]<typename Each>(Each& each) {
+        if constexpr (!std::is_same_v<Each, SequentialKernel>) slice(each, axis, start, count);
+    };
+    std::visit(cut, kernel);
     return kernel;
 }
 

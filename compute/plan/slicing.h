@@ -2,7 +2,7 @@
 
 #include "compute/plan/scalar_program.h"
 
-// Parts of a kernel that together do its work.
+// Parts of a kernel that together do its work. A sequential kernel has none.
 namespace sw::plan {
 
 /// The sizes of the result's axes, with 1 for any that cannot be cut as things stand.

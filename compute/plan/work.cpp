@@ -34,6 +34,11 @@ public:
         count(kernel.epilogue, matrixDims(kernel));
     }
 
+    void operator()(const SequentialKernel& kernel) {
+        work.operations += cellsOf(kernel.dims);
+        for (const Strided& operand : kernel.operands) read(operand);
+    }
+
     Work work;
     /// Elements, by buffer. Those that are read again are counted again.
     std::map<BufferId, double> reads;

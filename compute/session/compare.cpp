@@ -21,7 +21,7 @@ int64_t nonFiniteIn(const Tensor& tensor) {
 }
 
 bool isConstant(const Graph& graph, const std::string& id) {
-    return graph.find(id) && findOperator(graph.find(id)->op) == findOperator("constant");
+    return graph.find(id) && roleOf(*graph.find(id)) == Role::Constant;
 }
 
 /// The same nodes, each reading placeholders instead of each other. Constants stay, so that a changed weight shows as
@@ -33,14 +33,14 @@ Results runEachAlone(Session& session, const Graph& graph, Request request, cons
         Node node = *original;
         for (Wire& wire : node.inputs) {
             const auto value = given.find(nameOf(wire));
-            if (value == given.end() || isConstant(graph, wire.node)) continue;
+            if (value == given.end() || value->second.items() || isConstant(graph, wire.node)) continue;
             wire = {freshId(graph, value->first + " ")};
             request.feeds[wire.node] = value->second;
             patch.put(placeholderFor(wire.node, value->second));
         }
         patch.put(std::move(node));
     }
-    Graph apart;
+    Graph apart(Snapshot{{}, graph.params(), graph.blocks()});
     apart.apply(patch);
     return session.run(apart, request, stop);
 }
@@ -88,7 +88,7 @@ ExpectedValues valuesOfOtherVersion(Session& session, const Graph& graph, const 
     Request same = request;
     same.observed.clear();
     for (const NodePtr& node : graph.nodes()) {
-        if (findOperator(node->op) == findOperator("input")) same.observed.push_back({node->id});
+        if (roleOf(*node) == Role::Input) same.observed.push_back({node->id});
     }
     const Results inputs = session.run(graph, same, stop);
     for (size_t k = 0; k < inputs.tensors.size(); ++k) {

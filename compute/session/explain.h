@@ -9,6 +9,7 @@ namespace sw {
 
 struct Explanation {
     struct Cells {
+        /// By path, where it lies in a block.
         Wire value;
         Dims dims;
         /// By flat index.

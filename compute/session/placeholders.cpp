@@ -7,8 +7,9 @@ namespace sw {
 
 std::vector<Wire> everyValueOf(const Graph& graph) {
     std::vector<Wire> values;
+    const Scope scope = Scope::of(graph);
     for (Slot slot : topologyOf(graph).order) {
-        const int ports = CheckedNode(*graph.node(slot)).outputCount;
+        const int ports = CheckedNode(*graph.node(slot), scope).outputCount;
         for (int port = 0; port < ports; ++port) values.push_back({graph.idOf(slot), port});
     }
     return values;

@@ -1,6 +1,7 @@
 #include "compute/session/compare.h"
 #include "compute/session/placeholders.h"
 #include "core/formats/graph/graph_file.h"
+#include "core/formats/graph/side_files.h"
 #include "core/graph/edits.h"
 #include "core/io/npy.h"
 #include "core/ops/checked_node.h"
@@ -17,7 +18,7 @@ void saveReplay(const Graph& graph, const Comparison& comparison, const Expected
         return (folder / (stem + ".npy")).generic_string();
     };
 
-    Graph replay;
+    Graph replay(Snapshot{{}, graph.params(), usesBlocks(roleOf(*graph.find(node))) ? graph.blocks() : Blocks()});
     Node alone = *graph.find(node);
     if (alone.inputs.empty() && findOperator(alone.op)->family == Family::Data) {
         throw Error("{} {} is data, and has no computation to replay", alone.op, quote(node));
@@ -33,11 +34,12 @@ void saveReplay(const Graph& graph, const Comparison& comparison, const Expected
         replay.apply(Patch().put(std::move(input)));
     }
     replay.apply(Patch().put(alone));
-    for (int port = 0; port < CheckedNode(alone).outputCount; ++port) {
+    for (int port = 0; port < CheckedNode(alone, Scope::of(graph)).outputCount; ++port) {
         const std::string name = nameOf({node, port});
         replay.apply(Patch().put({freshId(replay, "result"), "output", {{node, port}}}));
         if (expected.contains(name)) stage(".expected", safeStems({name})[0], expected.at(name));
     }
+    replay.apply(stageSideFiles(replay, path, files));
     files.add(path, {formatGraph(replay)});
     files.commit();
 }

@@ -29,13 +29,13 @@ private:
         Tensor tensor;
     };
     struct Identity {
-        std::weak_ptr<const std::byte> storage;
+        std::weak_ptr<const void> storage;
         uint64_t serial = 0;
     };
 
     /// By slot.
     std::vector<Key> keysOf(const Graph& graph, const std::vector<Slot>& order, const Request& request);
-    uint64_t serialOf(const Tensor& tensor);
+    uint64_t serialOf(const std::shared_ptr<const void>& storage);
     const Tensor* find(Key key);
     void store(Key key, const Tensor& tensor);
 
@@ -45,7 +45,7 @@ private:
     /// The most recently used first.
     std::list<Entry> entries_;
     std::unordered_map<Key, std::list<Entry>::iterator> byKey_;
-    std::unordered_map<const std::byte*, Identity> identities_;
+    std::unordered_map<const void*, Identity> identities_;
     uint64_t lastSerial_ = 0;
 };
 

@@ -60,7 +60,7 @@ std::map<std::string, double> Session::timeNodes(const Graph& graph, Request req
     const Inference inference(graph);
     std::erase_if(request.observed, [&](const Wire& wire) {
         return std::ranges::any_of(graph.consumers(graph.slotOf(wire.node)), [&](Slot reader) {
-            return !inference.outputs(reader).empty() && inference.checked(reader).op->family != Family::Foreign;
+            return !inference.outputs(reader).empty() && !inference.checked(reader).is(Role::Opaque);
         });
     });
     PreparedRun prepared(*this, graph, request, plan::Runs::Many, stop);
@@ -68,8 +68,9 @@ std::map<std::string, double> Session::timeNodes(const Graph& graph, Request req
     constexpr int runs = 5;
     std::map<std::string, double> times;
     for (const KernelTime& kernel : prepared.timeKernels(runs, stop)) {
-        for (const std::string& id : kernel.nodes)
-            times[id] += kernel.milliseconds / static_cast<double>(kernel.nodes.size());
+        for (const std::string& path : kernel.nodes)
+            times[graph.idOf(plan::holderOf(graph, path))] +=
+                kernel.milliseconds / static_cast<double>(kernel.nodes.size());
     }
     return times;
 }

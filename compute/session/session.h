@@ -48,7 +48,8 @@ public:
     /// Computes all that can be computed. Throws Cancelled, or Error if the run as a whole cannot be done.
     Results run(const Graph& graph, const Request& request, const std::stop_token& stop = {});
 
-    /// Milliseconds by id: each kernel's, shared evenly among its nodes. The reference has no kernels, and gives the
+    /// Milliseconds by id: each kernel's, shared evenly among its nodes. A block has the sum of those inside it.
+    /// The reference has no kernels, and gives the
     /// CPU's.
     std::map<std::string, double> timeNodes(const Graph& graph, Request request, const std::stop_token& stop = {});
 

@@ -136,7 +136,7 @@ void SplitRun::moveToCpu(Part& part, const std::string& reason) {
 }
 
 void SplitRun::noteFallback(size_t step, const std::string& reason) {
-    for (Slot origin : plan_.steps[step].origins)
+    for (prim::Origin origin : plan_.steps[step].origins)
         if (noted_.insert(origin).second) fallbacks_.emplace_back(origin, reason);
 }
 

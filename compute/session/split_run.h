@@ -15,7 +15,7 @@ public:
 
     const plan::Plan& plan() const { return plan_; }
     /// Why each node that left the device did so.
-    const std::vector<std::pair<Slot, std::string>>& fallbacks() const { return fallbacks_; }
+    const std::vector<std::pair<prim::Origin, std::string>>& fallbacks() const { return fallbacks_; }
 
     void setInputs(const std::vector<Tensor>& inputs);
     /// A plan for many runs leaves its outputs in the memory of the backend that made them. Any other may run once.
@@ -56,8 +56,8 @@ private:
     std::vector<std::optional<std::string>> unsupported_;
     std::vector<Part> parts_;
     std::map<plan::BufferId, Tensor> onHost_;
-    std::vector<std::pair<Slot, std::string>> fallbacks_;
-    std::set<Slot> noted_;
+    std::vector<std::pair<prim::Origin, std::string>> fallbacks_;
+    std::set<prim::Origin> noted_;
 };
 
 /// Runs the steps that depend on no input, and makes constants of their results.

@@ -8,14 +8,15 @@ namespace sw::vulkan {
 namespace {
 
 template <typename Byte>
-struct Piece : Transfer<Byte> {
+struct StagedPart : Transfer<Byte> {
     VkDeviceSize stagedAt = 0;
 };
 
 /// Each batch fits the staging buffer.
 template <typename Byte>
-std::vector<std::vector<Piece<Byte>>> inBatches(const std::vector<Transfer<Byte>>& transfers, VkDeviceSize capacity) {
-    std::vector<std::vector<Piece<Byte>>> batches;
+std::vector<std::vector<StagedPart<Byte>>> inBatches(const std::vector<Transfer<Byte>>& transfers,
+                                                     VkDeviceSize capacity) {
+    std::vector<std::vector<StagedPart<Byte>>> batches;
     VkDeviceSize used = capacity;
     for (const auto& [host, device] : transfers) {
         for (VkDeviceSize done = 0; done < device.range;) {

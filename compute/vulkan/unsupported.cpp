@@ -13,6 +13,25 @@ namespace {
 
 constexpr int64_t maxIndex = std::numeric_limits<int32_t>::max();
 
+/// What shaders/casts.glsl and storage.glsl hold.
+constexpr DTypeSet shaderTypes = plan::epilogueTypes | DTypeSet{DType::Int16, DType::UInt16, DType::Int4, DType::UInt4};
+
+std::optional<std::string> whyUnsupported(const plan::Kernel& kernel) {
+    if (std::holds_alternative<plan::SequentialKernel>(kernel))
+        return "sorting, scattering and running totals have no shader";
+    const auto* loop = std::get_if<plan::LoopKernel>(&kernel);
+    if (!loop) return std::nullopt;
+    for (const plan::ScalarProgram* program :
+         {&loop->program, loop->reduction ? &loop->reduction->term : &loop->program}) {
+        for (const plan::Instruction& instruction : *program) {
+            if (!shaderTypes.contains(instruction.dtype))
+                return fmt::format("the shaders do not compute with {}", toString(instruction.dtype));
+            if (instruction.op == ScalarOp::Reinterpret) return "a device may change the bits of a float that it holds";
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> whyUnsupported(const plan::Buffer& buffer, const Limits& limits) {
     if (buffer.byteCount() > limits.allocationBytes || boundBytes(buffer) > limits.allocationBytes)
         return fmt::format("a tensor of {} is larger than the {} that the device can allocate at once",
@@ -41,6 +60,8 @@ std::optional<std::string> whyUnsupported(const Dispatch& dispatch, const Limits
 }  // namespace
 
 std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step, const Limits& limits) {
+    for (const plan::Kernel& kernel : step.kernels)
+        if (auto reason = whyUnsupported(kernel)) return reason;
     if (auto reason = whyUnsupported(plan.buffers[step.result], limits)) return reason;
     for (const plan::BufferId id : plan::buffersReadBy(step))
         if (auto reason = whyUnsupported(plan.buffers[id], limits)) return reason;

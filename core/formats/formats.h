@@ -4,17 +4,36 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "core/graph/graph.h"
 
-// Graphs to and from files, by extension. Failures are thrown as an Error that names the file.
+// Graphs to and from files. Failures are thrown as an Error that names the file.
 namespace sw {
 
-bool isOnnxPath(const std::filesystem::path& path);
+/// A row of the registry. Each format's own code is in a folder of its own.
+struct Format {
+    /// For messages: "an ONNX model".
+    std::string_view kind;
+    std::string_view extension;
+    /// By a file's first bytes.
+    bool (*recognises)(std::string_view start);
+    Graph (*read)(const std::filesystem::path&);
+    void (*write)(const Graph&, const std::filesystem::path&);
+};
 
-/// An ONNX model if the name ends in .onnx, and else a graph file. Weights are in memory on return.
+/// Null if no format has the path's extension.
+const Format* formatNamedBy(const std::filesystem::path& path);
+/// By the file's content, or where that tells nothing, by its extension. One that we do not read is refused as what it
+/// is.
+const Format& formatOf(const std::filesystem::path& path);
+
+/// Whether a document may be saved over this file: neither its name nor what it holds is of another format.
+bool takesGraphFile(const std::filesystem::path& path);
+
+/// Weights are in memory on return.
 Graph openGraph(const std::filesystem::path& path);
 
-/// As ONNX if the name ends in .onnx, which a graph with errors refuses, and else as a graph file. Whole or not at all.
+/// In the format that the extension names, or else as a graph file. Only that takes errors. Whole or not at all.
 /// `file` attributes must already be relative to the new folder: see `rebasePaths`.
 ///
 /// Beside a graph file NAME.json, large constants that have no `file` go to NAME.weights/, each named after its

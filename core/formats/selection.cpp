@@ -2,10 +2,11 @@
 #include <set>
 
 #include "core/formats/formats.h"
-#include "core/formats/onnx/constants.h"
+#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/graph/edits.h"
 #include "core/infer/inference.h"
+#include "core/ops/block_library.h"
 #include "core/tensor/error.h"
 
 namespace sw {
@@ -26,7 +27,7 @@ public:
                     kept_[source.slot] = true;
             }
             for (Slot reader : graph.consumers(slot))
-                kept_[reader] = kept_[reader] || inference_.checked(reader).is("output");
+                kept_[reader] = kept_[reader] || inference_.checked(reader).is(Role::Output);
         }
     }
 
@@ -41,16 +42,18 @@ public:
             part_.apply(Patch().put(std::move(node)).place(graph_.idOf(slot), graph_.position(slot)));
         }
         for (Slot slot : graph_.nodeSlots()) {
-            if (kept_[slot] && !isData(slot) && !inference_.checked(slot).is("output")) addOutputs(slot);
+            if (kept_[slot] && !isData(slot) && !inference_.checked(slot).is(Role::Output)) addOutputs(slot);
         }
-        part_.apply({{Patch::SetExtras{onnx::pick(graph_.extras(), {"onnx"})}}});
+        part_.apply({{Patch::SetExtras{pick(graph_.extras(), {"onnx"})}, Patch::SetParams{graph_.params()}}});
+        part_.apply(defineBlocks(part_, blocksUsedBy(part_.nodes(), graph_.blocks())));
         return std::move(part_);
     }
 
 private:
     bool isData(Slot slot) const {
         const CheckedNode& checked = inference_.checked(slot);
-        return checked.is("constant") || checked.is("input") || (checked.is("opaque") && graph_.sources(slot).empty());
+        return checked.is(Role::Constant) || checked.is(Role::Input) ||
+               (checked.is(Role::Opaque) && graph_.sources(slot).empty());
     }
 
     /// An id that neither graph has.
@@ -66,9 +69,9 @@ private:
         if (wire.isWired()) return wire;
         const std::string& id = graph_.idOf(source.slot);
         const Fact* fact = inference_.fact(source);
-        if (!fact || !fact->foreignType.empty())
+        if (!fact || !fact->foreignType.empty() || fact->items)
             throw Error("the selection reads {}, whose type is not known or not one that an input can have", quote(id));
-        Node node = fact->constant ? onnx::constantNode(*fact->constant)
+        Node node = fact->constant ? constantNode(*fact->constant)
                                    : Node{.op = "input",
                                           .attrs = {{"dtype", toString(fact->dtype)}, {"shape", toValue(fact->shape)}}};
         if (const auto& quantization = fact->quantization) {
@@ -88,7 +91,7 @@ private:
         for (Slot reader : graph_.consumers(slot)) {
             for (Source source : graph_.sources(reader)) {
                 if (source.slot == slot && !kept_[reader]) leaving.insert(source.port);
-                if (source.slot == slot && inference_.checked(reader).is("output")) shown.insert(source.port);
+                if (source.slot == slot && inference_.checked(reader).is(Role::Output)) shown.insert(source.port);
             }
         }
         const std::string& id = graph_.idOf(slot);

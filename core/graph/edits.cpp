@@ -60,6 +60,19 @@ Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids) {
     return patch;
 }
 
+Patch withinBlock(const Graph& model, const std::string& name, const Patch& patch) {
+    if (patch.empty()) return {};
+    Graph block = *model.blocks().at(name);
+    block.apply(patch);
+    return Patch().define(name, std::move(block));
+}
+
+Patch inEveryGraph(const Graph& model, const std::function<Patch(const Graph&, const std::string& block)>& edit) {
+    Patch patch = edit(model, "");
+    for (const auto& [name, block] : model.blocks()) patch.append(withinBlock(model, name, edit(*block, name)));
+    return patch;
+}
+
 Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId) {
     const Slot slot = graph.slotOf(id);
     std::set<Slot> affected(graph.consumers(slot).begin(), graph.consumers(slot).end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "core/graph/graph.h"
 
 // The common edits, as patches. The nodes that they name must exist.
@@ -16,5 +17,11 @@ Patch setInput(const Graph& graph, const std::string& id, int port, const Wire& 
 Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids);
 /// Wires, position and place in the file follow. `newId` must be free.
 Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId);
+
+/// A patch to one of the model's blocks, as a patch to the model.
+Patch withinBlock(const Graph& model, const std::string& name, const Patch& patch);
+
+/// What `edit` makes of the main graph and of each block. It is given the block's name, which is empty for the former.
+Patch inEveryGraph(const Graph& model, const std::function<Patch(const Graph&, const std::string& block)>& edit);
 
 }  // namespace sw

@@ -12,6 +12,11 @@ Graph::Graph(const std::vector<NodePtr>& nodes) {
     for (const NodePtr& node : nodes) assign(Patch::SetNode{node->id, node}, ignored);
 }
 
+Graph::Graph(const Snapshot& snapshot) : Graph(snapshot.nodes) {
+    params_ = snapshot.params;
+    blocks_ = snapshot.blocks;
+}
+
 Applied Graph::apply(const Patch& patch) {
     Applied applied;
     for (const Patch::Edit& edit : patch.edits) {
@@ -78,6 +83,18 @@ Patch::Edit Graph::assign(const Patch::SetPosition& edit, Changes& changes) {
 Patch::Edit Graph::assign(const Patch::SetExtras& edit, Changes& changes) {
     changes.extras = true;
     return Patch::SetExtras{std::exchange(extras_, edit.extras)};
+}
+
+Patch::Edit Graph::assign(const Patch::SetParams& edit, Changes& changes) {
+    changes.params = true;
+    return Patch::SetParams{std::exchange(params_, edit.params)};
+}
+
+Patch::Edit Graph::assign(const Patch::SetBlock& edit, Changes& changes) {
+    changes.blocks = true;
+    Patch::SetBlock inverse{edit.name, std::exchange(blocks_[edit.name], edit.block)};
+    if (!edit.block) blocks_.erase(edit.name);
+    return inverse;
 }
 
 void Graph::rewire(Slot slot, const std::vector<Wire>& wires) {

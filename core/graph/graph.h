@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include <map>
 #include "core/graph/patch.h"
 
 namespace sw {
@@ -27,6 +28,19 @@ struct Changes {
     /// Whether a node came or went, or a wire changed.
     bool rewired = false;
     bool extras = false;
+    bool params = false;
+    bool blocks = false;
+
+    bool altersValues() const { return !nodes.empty() || params || blocks; }
+};
+
+using Blocks = std::map<std::string, BlockPtr, std::less<>>;
+
+/// All that a model's values depend on. It shares its nodes with the graph, so it is cheap to hand to another thread.
+struct Snapshot {
+    std::vector<NodePtr> nodes;
+    Fields params;
+    Blocks blocks;
 };
 
 struct Applied {
@@ -34,12 +48,14 @@ struct Applied {
     Changes changes;
 };
 
+/// A model is its main graph, which holds the model's other graphs as named blocks.
+///
 /// Nodes and wires. Any state is allowed: loose wires, cycles and unknown operators are for inference to report.
 class Graph {
 public:
     Graph() = default;
-    /// From another graph's `nodes()`, which is the cheap snapshot to hand to another thread.
     explicit Graph(const std::vector<NodePtr>& nodes);
+    explicit Graph(const Snapshot& snapshot);
 
     Applied apply(const Patch& patch);
 
@@ -63,6 +79,12 @@ public:
     /// In file order.
     std::vector<Slot> nodeSlots() const;
     std::vector<NodePtr> nodes() const;
+    Snapshot snapshot() const { return {nodes(), params_, blocks_}; }
+
+    /// Numbers by name, for expressions in attributes. A block's are defaults, which each use may override.
+    const Fields& params() const { return params_; }
+    /// Empty for a block: it names those of the model that holds it.
+    const Blocks& blocks() const { return blocks_; }
 
     /// The file's other top-level keys, among them what `editor` holds besides positions.
     const Fields& extras() const { return extras_; }
@@ -81,11 +103,15 @@ private:
     Patch::Edit assign(const Patch::SetNode& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetPosition& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetExtras& edit, Changes& changes);
+    Patch::Edit assign(const Patch::SetParams& edit, Changes& changes);
+    Patch::Edit assign(const Patch::SetBlock& edit, Changes& changes);
     void rewire(Slot slot, const std::vector<Wire>& wires);
 
     std::vector<Entry> entries_;
     std::unordered_map<std::string, Slot> slotById_;
     Fields extras_;
+    Fields params_;
+    Blocks blocks_;
     int nodeCount_ = 0;
     int64_t nextOrder_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "core/graph/patch.h"
 
 #include <algorithm>
+#include "core/graph/graph.h"
 
 namespace sw {
 
@@ -17,6 +18,11 @@ Patch& Patch::remove(std::string id) {
 
 Patch& Patch::place(std::string id, std::optional<Position> position) {
     edits.emplace_back(SetPosition{std::move(id), position});
+    return *this;
+}
+
+Patch& Patch::define(std::string name, Graph block) {
+    edits.emplace_back(SetBlock{std::move(name), std::make_shared<const Graph>(std::move(block))});
     return *this;
 }
 

@@ -6,6 +6,11 @@
 
 namespace sw {
 
+class Graph;
+
+/// A named graph of a model. Like a node, it never changes: an edit replaces it.
+using BlockPtr = std::shared_ptr<const Graph>;
+
 /// An edit, as data: a list of assignments that `Graph::apply` makes in order.
 struct Patch {
     /// Adds or replaces a node, or removes it if `node` is null.
@@ -23,13 +28,23 @@ struct Patch {
     struct SetExtras {
         Fields extras;
     };
-    using Edit = std::variant<SetNode, SetPosition, SetExtras>;
+    /// Replaces `Graph::params`.
+    struct SetParams {
+        Fields params;
+    };
+    /// Adds or replaces a block, or removes it if `block` is null.
+    struct SetBlock {
+        std::string name;
+        BlockPtr block;
+    };
+    using Edit = std::variant<SetNode, SetPosition, SetExtras, SetParams, SetBlock>;
 
     std::vector<Edit> edits;
 
     Patch& put(Node node);
     Patch& remove(std::string id);
     Patch& place(std::string id, std::optional<Position> position);
+    Patch& define(std::string name, Graph block);
     Patch& append(Patch other);
     bool empty() const { return edits.empty(); }
 };

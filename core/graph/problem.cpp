@@ -83,9 +83,9 @@ std::string_view toString(Severity severity) {
     return severity == Severity::Error ? "error" : "warning";
 }
 
-std::string describe(const Node& node, const Problem& problem) {
+std::string describe(const Node& node, const Problem& problem, const std::string& prefix) {
     const std::string subject = problem.code == Code::UnknownOp || problem.code == Code::Opaque ? "node" : node.op;
-    const std::string sentence = fmt::format("{} {} {}", subject, quote(node.id), problem.complaint);
+    const std::string sentence = fmt::format("{} {} {}", subject, quote(prefix + node.id), problem.complaint);
     return problem.clash ? sentence + drawClash(node, *problem.clash) : sentence;
 }
 

@@ -65,6 +65,8 @@ struct Problem {
     Severity severity = Severity::Error;
     /// The size at fault, where there is one but no clash.
     std::optional<PortAxis> size;
+    /// Whether it only repeats, on a node that uses a block, the first fault inside.
+    bool isEcho = false;
 
     bool operator==(const Problem&) const = default;
 };
@@ -79,6 +81,7 @@ struct Node;
 
 /// The one wording that the terminal and the canvas both show. The first line is a sentence that stands alone;
 /// any others align shapes in columns, and want a fixed-width font.
-std::string describe(const Node& node, const Problem& problem);
+/// Within a block, `prefix` is the path up to the node's id.
+std::string describe(const Node& node, const Problem& problem, const std::string& prefix = "");
 
 }  // namespace sw

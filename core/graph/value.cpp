@@ -94,6 +94,29 @@ void Fields::erase(std::string_view key) {
     std::erase_if(entries_, [&](const Entry& entry) { return entry.first == key; });
 }
 
+const Fields& fieldsOf(const Value& value) {
+    static const Fields none;
+    return value.isFields() ? value.fields() : none;
+}
+
+const Value::List& listOf(const Value& value) {
+    static const Value::List none;
+    return value.isList() ? value.list() : none;
+}
+
+Fields pick(const Fields& fields, std::initializer_list<std::string_view> keys) {
+    Fields picked;
+    for (std::string_view key : keys) {
+        if (!fields[key].isNull()) picked.set(key, fields[key]);
+    }
+    return picked;
+}
+
+Fields merged(Fields fields, const Fields& more) {
+    for (const auto& [key, value] : more) fields.set(key, value);
+    return fields;
+}
+
 std::string toJson(const Value& value) {
     std::string text;
     appendJson(text, value);

@@ -89,6 +89,15 @@ private:
     std::vector<Entry> entries_;
 };
 
+/// Empty where the value is of another kind.
+const Fields& fieldsOf(const Value& value);
+const Value::List& listOf(const Value& value);
+
+/// Those of the keys that are there.
+Fields pick(const Fields& fields, std::initializer_list<std::string_view> keys);
+/// With `more` added, or put in place of what was there.
+Fields merged(Fields fields, const Fields& more);
+
 /// JSON on one line, with a space after each comma and colon.
 std::string toJson(const Value& value);
 /// With a line for each entry, down to `levels` deep. Lines after the first begin with `indent`.

@@ -21,7 +21,7 @@ void collectParameters(const Graph& graph, const Inference& inference, Slot slot
     for (size_t port = 0; port < std::min(ports.size(), graph.sources(slot).size()); ++port) {
         const Source source = graph.sources(slot)[port];
         if (ports[port].wiring == Wiring::DecidesShape || !inference.fact(source)) continue;
-        if (inference.checked(source.slot).is("constant")) constants.insert(source.slot);
+        if (inference.checked(source.slot).is(Role::Constant)) constants.insert(source.slot);
     }
 }
 
@@ -33,9 +33,15 @@ Size elementsIn(const Inference& inference, const std::set<Slot>& constants) {
     });
 }
 
+void addTo(Cost& sum, const Cost& more) {
+    for (Size Cost::* part : {&Cost::parameters, &Cost::arithmetic, &Cost::bytes})
+        sum.*part = unlessVast([&] { return sum.*part + more.*part; });
+}
+
 Size arithmeticOf(const Graph& graph, const Inference& inference, Slot slot) {
     const CheckedNode& node = inference.checked(slot);
-    if (node.op && !node.op->work && node.op->family != Family::Foreign) return 0;
+
+    if (node.op && !node.op->work && !node.is(Role::Opaque)) return 0;
     if (inference.outputs(slot).empty() || !node.op || !node.op->work) return Size::unknown();
     std::vector<const Fact*> inputs;
     for (const Source& source : graph.sources(slot)) inputs.push_back(inference.fact(source));
@@ -47,7 +53,9 @@ Size arithmeticOf(const Graph& graph, const Inference& inference, Slot slot) {
 }
 
 Size bytesOf(const Inference& inference, Slot slot) {
-    if (inference.checked(slot).is("output")) return 0;
+    if (inference.checked(slot).is(Role::Output) ||
+        (inference.checked(slot).is(Role::Input) && inference.scope().block))
+        return 0;
     if (std::ssize(inference.outputs(slot)) < inference.checked(slot).outputCount) return Size::unknown();
     return unlessVast([&] {
         Size total;
@@ -59,12 +67,23 @@ Size bytesOf(const Inference& inference, Slot slot) {
     });
 }
 
+/// Without the parameters that it reads from constants of its own graph, which it may share with others.
+Cost apartFromConstants(const Graph& graph, const Inference& inference, Slot slot) {
+    if (inference.uses(slot).empty()) return {0, arithmeticOf(graph, inference, slot), bytesOf(inference, slot)};
+    Cost inside;
+    for (const Use& use : inference.uses(slot))
+        if (use.isTaken) addTo(inside, totalCost(*use.graph, *use.inference));
+    return inside;
+}
+
 }  // namespace
 
 Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
     std::set<Slot> constants;
     collectParameters(graph, inference, slot, constants);
-    return {elementsIn(inference, constants), arithmeticOf(graph, inference, slot), bytesOf(inference, slot)};
+    Cost cost = apartFromConstants(graph, inference, slot);
+    cost.parameters = unlessVast([&] { return cost.parameters + elementsIn(inference, constants); });
+    return cost;
 }
 
 Cost totalCost(const Graph& graph, const Inference& inference) {
@@ -72,10 +91,9 @@ Cost totalCost(const Graph& graph, const Inference& inference) {
     std::set<Slot> constants;
     for (Slot slot : inference.topology().order) {
         collectParameters(graph, inference, slot, constants);
-        total.arithmetic = unlessVast([&] { return total.arithmetic + arithmeticOf(graph, inference, slot); });
-        total.bytes = unlessVast([&] { return total.bytes + bytesOf(inference, slot); });
+        addTo(total, apartFromConstants(graph, inference, slot));
     }
-    total.parameters = elementsIn(inference, constants);
+    addTo(total, {elementsIn(inference, constants)});
     return total;
 }
 

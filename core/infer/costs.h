@@ -14,6 +14,7 @@ struct Cost {
     Size bytes;
 };
 
+/// Of a node that uses blocks, that of all they hold: a loop's body counts once, and so does each branch that may run.
 Cost costOf(const Graph& graph, const Inference& inference, Slot slot);
 /// A constant with several readers counts once.
 Cost totalCost(const Graph& graph, const Inference& inference);

@@ -16,7 +16,7 @@ namespace {
 std::optional<Node> reshapedConstant(const Graph& graph, const Inference& inference, Source source,
                                      const Remedy::Insertion& insertion) {
     const CheckedNode& checked = inference.checked(source.slot);
-    if (insertion.op != "reshape" || !checked.is("constant") || !checked.attrs.has("values") ||
+    if (insertion.op != "reshape" || !checked.is(Role::Constant) || !checked.attrs.has("values") ||
         graph.consumers(source.slot).size() > 1)
         return std::nullopt;
     Node constant = *graph.node(source.slot);
@@ -91,16 +91,22 @@ struct Trial {
 };
 
 /// A misspelling hides whatever else is wrong with a node, so its correction may uncover other problems.
-Trial tryFix(Graph& graph, Inference& inference, Slot slot, const Problem& problem, const Patch& patch) {
-    const std::vector<Problem> before = inference.problems(slot);
-    const bool wasHiding = !inference.checked(slot).isSound() || problem.code == Code::MissingInput;
-    const bool wasInferred = !inference.outputs(slot).empty();
+/// `patch` is to the graph that holds the node, and `toModel` says the same of the model.
+Trial tryFix(Graph& model, Inference& inference, const Place& place, const Problem& problem, const Patch& patch,
+             const Patch& toModel) {
+    const NodeAt was = *nodeAt(model, inference, place);
+    const Slot slot = place.slot;
+    const std::vector<Problem> before = was.inference.problems(slot);
+    const bool wasHiding = !was.checked().isSound() || problem.code == Code::MissingInput;
+    const bool wasInferred = !was.inference.outputs(slot).empty();
     const int errorsBefore = inference.errorCount();
-    const Applied applied = graph.apply(patch);
-    inference.update(graph, applied.changes);
 
-    Trial trial{Trial::Mends, inference.errorCount()};
-    for (const Problem& left : inference.problems(slot)) {
+    const Applied applied = model.apply(toModel);
+    inference.update(model, applied.changes);
+    // It may have broken an earlier use of the same block.
+    const std::optional<NodeAt> now = nodeAt(model, inference, place);
+    Trial trial{now ? Trial::Mends : Trial::Fails, inference.errorCount()};
+    for (const Problem& left : now ? now->inference.problems(slot) : std::vector<Problem>()) {
         const bool isOld = std::ranges::any_of(before, [&](const Problem& old) { return isSameFault(old, left); });
         if (isSameFault(left, problem)) {
             trial.outcome = Trial::Fails;
@@ -109,24 +115,49 @@ Trial tryFix(Graph& graph, Inference& inference, Slot slot, const Problem& probl
                 std::max(trial.outcome, wasHiding && left.code != Code::Cycle ? Trial::Uncovers : Trial::Fails);
         }
     }
-    const auto isBroken = [&](Slot other) { return other != slot && inference.outputs(other).empty(); };
-    if (std::ranges::any_of(applied.changes.nodes, isBroken) || (wasInferred && trial.errorsLeft > errorsBefore))
+    const auto isBroken = [&](const Patch::Edit& edit) {
+        const Slot other = now->graph.slotOf(std::get<Patch::SetNode>(edit).id);
+        return other != slot && now->inference.outputs(other).empty();
+    };
+    if ((now && std::ranges::any_of(patch.edits, isBroken)) || (wasInferred && trial.errorsLeft > errorsBefore))
         trial.outcome = Trial::Fails;
-    inference.update(graph, graph.apply(applied.inverse).changes);
+    inference.update(model, model.apply(applied.inverse).changes);
     return trial;
+}
+
+/// The first fault inside a node that uses blocks.
+std::pair<Place, Problem> faultWithin(const NodeAt& at, const Place& place) {
+    for (int k = 0;; ++k) {
+        const Use& use = at.inference.uses(at.slot)[k];
+        if (!use.isTaken) continue;
+        for (const Slot slot : use.inference->topology().order) {
+            const std::vector<Problem>& problems = use.inference->problems(slot);
+            const auto error = std::ranges::find(problems, Severity::Error, &Problem::severity);
+            if (error != problems.end()) return {place.within(k, slot), *error};
+        }
+    }
+}
+
+/// The fault that an echo repeats, or else the problem itself.
+std::pair<Place, Problem> sourceOf(const Graph& model, const Inference& inference, Place place, Problem problem) {
+    while (problem.isEcho) std::tie(place, problem) = faultWithin(*nodeAt(model, inference, place), place);
+    return {std::move(place), std::move(problem)};
 }
 
 }  // namespace
 
-std::vector<Fix> fixesFor(Graph& graph, Inference& inference, Slot slot, const Problem& reported) {
-    // A copy, because each trial replaces the problems that inference holds.
-    const Problem problem = reported;  // NOLINT(performance-unnecessary-copy-initialization)
-    std::vector<Fix> ideas = wiringIdeas(graph, slot, problem);
+std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& reporter, const Problem& reported) {
+    // Copies, because each trial replaces what inference holds.
+    const auto [place, problem] = sourceOf(model, inference, reporter, reported);
+    const NodeAt at = *nodeAt(model, inference, place);
+    const std::string block = place.entries.empty() ? "" : at.inference.scope().block->name;
+
+    std::vector<Fix> ideas = wiringIdeas(at.graph, at.slot, problem);
     std::vector<Remedy::Kind> kinds(ideas.size(), Remedy::Spelling);
     std::vector<const Fact*> inputs;
-    for (const Source& source : graph.sources(slot)) inputs.push_back(inference.fact(source));
-    for (const Remedy& remedy : remediesFor(*graph.node(slot), inference.checked(slot), inputs, problem)) {
-        ideas.push_back(toFix(graph, inference, slot, remedy));
+    for (const Source& source : at.graph.sources(at.slot)) inputs.push_back(at.inference.fact(source));
+    for (const Remedy& remedy : remediesFor(at.node(), at.checked(), inputs, problem)) {
+        ideas.push_back(toFix(at.graph, at.inference, at.slot, remedy));
         kinds.push_back(remedy.kind);
     }
 
@@ -134,7 +165,9 @@ std::vector<Fix> fixesFor(Graph& graph, Inference& inference, Slot slot, const P
     std::set<std::string> titles;
     for (size_t k = 0; k < ideas.size(); ++k) {
         if (!titles.insert(ideas[k].title).second) continue;
-        const Trial trial = tryFix(graph, inference, slot, problem, ideas[k].patch);
+        const Patch own = ideas[k].patch;
+        if (!place.entries.empty()) ideas[k].patch = withinBlock(model, block, own);
+        const Trial trial = tryFix(model, inference, place, problem, own, ideas[k].patch);
         if (trial.outcome == Trial::Fails || (trial.outcome == Trial::Uncovers && kinds[k] != Remedy::Spelling))
             continue;
         ranked.emplace_back(kinds[k] == Remedy::Removal, trial.errorsLeft, k);
@@ -152,8 +185,9 @@ std::vector<AppliedFix> applyFirstFixes(Graph& graph, Inference& inference) {
         for (const Problem& problem : std::vector(inference.problems(slot))) {
             const std::vector<Fix> fixes = fixesFor(graph, inference, slot, problem);
             if (fixes.empty()) continue;
+            applied.push_back(
+                {nodeAt(graph, inference, sourceOf(graph, inference, slot, problem).first)->path(), fixes[0].title});
             inference.update(graph, graph.apply(fixes[0].patch).changes);
-            applied.push_back({graph.idOf(slot), fixes[0].title});
             return true;
         }
         return false;

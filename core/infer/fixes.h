@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/infer/inference.h"
+#include "core/infer/place.h"
 
 namespace sw {
 
@@ -12,7 +12,8 @@ struct Fix {
 
 /// The edits that inference shows to mend this problem of the node, the likeliest first. Each is tried and taken back,
 /// so graph and inference are as before on return, though references into them do not last.
-std::vector<Fix> fixesFor(Graph& graph, Inference& inference, Slot slot, const Problem& reported);
+/// A fix inside a block changes the block, and so all its uses. An echo gets the fixes of the fault that it repeats.
+std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& reporter, const Problem& reported);
 
 struct AppliedFix {
     std::string node;

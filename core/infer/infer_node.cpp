@@ -12,11 +12,10 @@ const Fact* factOf(const std::vector<InferredNode>& nodes, Source source) {
     return source.port < std::ssize(outputs) ? &outputs[source.port] : nullptr;
 }
 
-Findings inferNode(const Graph& graph, const std::vector<InferredNode>& nodes, Slot slot, bool onCycle) {
-    const CheckedNode& checked = nodes[slot].checked;
+NodeInputs inputsOf(const Graph& graph, const std::vector<InferredNode>& nodes, Slot slot, bool onCycle) {
     const std::vector<Source>& sources = graph.sources(slot);
     std::vector<const Fact*> inputs(sources.size());
-    std::vector<Problem> problems;
+    std::vector<Problem> problems = nodes[slot].checked.problems;
     bool inputsKnown = true;
     for (int port = 0; port < std::ssize(sources); ++port) {
         const Source source = sources[port];
@@ -28,7 +27,8 @@ Findings inferNode(const Graph& graph, const std::vector<InferredNode>& nodes, S
         const std::string id = quote(graph.idOf(source.slot));
         if (!graph.node(source.slot)) {
             problems.push_back({Code::MissingInput, fmt::format("reads {}, but there is no such node", id), {port}});
-        } else if (producer.op && source.port >= producer.outputCount) {
+        } else if (producer.op && source.port >= producer.outputCount &&
+                   (!usesBlocks(producer.op->role) || !producer.bodies.empty())) {
             problems.push_back({Code::MissingInput,
                                 fmt::format("reads port {} of {}, which has {}, counted from 0", source.port, id,
                                             counted(producer.outputCount, "output")),
@@ -36,9 +36,12 @@ Findings inferNode(const Graph& graph, const std::vector<InferredNode>& nodes, S
         }
     }
     if (onCycle) problems.push_back({Code::Cycle, "depends on its own result: its wires form a cycle"});
-    if (inputsKnown && !onCycle && checked.isSound()) return applyRule(checked, inputs);
-    problems.insert(problems.begin(), checked.problems.begin(), checked.problems.end());
-    return {{}, std::move(problems)};
+    return {std::move(inputs), inputsKnown, std::move(problems)};
+}
+
+Findings inferNode(const CheckedNode& node, NodeInputs inputs) {
+    if (inputs.areKnown && !hasErrors(inputs.problems)) return applyRule(node, inputs.facts);
+    return {{}, std::move(inputs.problems)};
 }
 
 }  // namespace sw

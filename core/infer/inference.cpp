@@ -1,23 +1,36 @@
 #include "core/infer/inference.h"
 
 #include <algorithm>
+#include <numeric>
 #include <queue>
+#include "core/infer/uses.h"
 
 namespace sw {
 namespace {
 
-int errorsIn(const Findings& findings) {
-    return static_cast<int>(std::ranges::count(findings.problems, Severity::Error, &Problem::severity));
+int errorsIn(const InferredNode& node) {
+    int errors = 0;
+    for (const Problem& problem : node.findings.problems)
+        errors += problem.severity == Severity::Error && !problem.isEcho ? 1 : 0;
+    for (const Use& use : node.uses) errors += use.isTaken ? use.inference->errorCount() : 0;
+    return errors;
 }
 
 }  // namespace
 
-Inference::Inference(const Graph& graph) : nodes_(graph.slotCount()), queued_(graph.slotCount()), ranking_(graph) {
-    for (Slot slot : topology().order) nodes_[slot].checked = CheckedNode(*graph.node(slot));
-    for (Slot slot : topology().order) record(slot, inferNode(graph, nodes_, slot, topology().onCycle[slot]));
+Inference::Inference(const Graph& graph, Scope scope)
+    : scope_(std::move(scope)), nodes_(graph.slotCount()), queued_(graph.slotCount()), ranking_(graph) {
+    for (Slot slot : topology().order) check(graph, slot);
+    for (Slot slot : topology().order) infer(graph, slot);
 }
 
 std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
+    if (changes.params || changes.blocks) {
+        *this = Inference(graph);
+        std::vector<Slot> all(graph.slotCount());
+        std::iota(all.begin(), all.end(), 0);
+        return all;
+    }
     nodes_.resize(graph.slotCount());
     queued_.resize(graph.slotCount());
     std::vector<Slot> stale = ranking_.update(graph, changes);
@@ -25,11 +38,11 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
     for (Slot slot : changes.nodes) {
         CheckedNode& checked = nodes_[slot].checked;
         const auto ports = std::pair(checked.op, checked.outputCount);
-        checked = graph.node(slot) ? CheckedNode(*graph.node(slot)) : CheckedNode();
+        check(graph, slot);
         if (graph.node(slot)) {
             stale.push_back(slot);
         } else {
-            record(slot, {});
+            infer(graph, slot);
             revisited.push_back(slot);
         }
         // Readers also care whether the node and its ports exist, which facts do not tell when there are none.
@@ -49,18 +62,41 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
         ranks.pop();
         queued_[slot] = false;
         revisited.push_back(slot);
-        if (!record(slot, inferNode(graph, nodes_, slot, topology().onCycle[slot]))) continue;
+        if (!infer(graph, slot)) continue;
         for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
     }
     return revisited;
 }
 
-bool Inference::record(Slot slot, Findings findings) {
-    Findings& held = nodes_[slot].findings;
-    const bool changed = held.outputs != findings.outputs;
-    errorCount_ += errorsIn(findings) - errorsIn(held);
-    held = std::move(findings);
-    return changed;
+void Inference::check(const Graph& graph, Slot slot) {
+    CheckedNode& checked = nodes_[slot].checked;
+    expandedCount_ -= checked.expandedCount;
+    checked = graph.node(slot) ? CheckedNode(*graph.node(slot), scope_) : CheckedNode();
+    admitExpansion(checked, expandedCount_);
+}
+
+bool Inference::infer(const Graph& graph, Slot slot) {
+    InferredNode& node = nodes_[slot];
+    errorCount_ -= errorsIn(node);
+    NodeInputs inputs = graph.node(slot) ? inputsOf(graph, nodes_, slot, topology().onCycle[slot]) : NodeInputs();
+    const std::vector<Fact> before = std::exchange(node.findings, {}).outputs;
+    node.uses.clear();
+    if (!graph.node(slot) || hasErrors(inputs.problems)) {
+        node.findings.problems = std::move(inputs.problems);
+    } else if (usesBlocks(node.checked.op->role)) {
+        inferUses(node, graph.idOf(slot), inputs.facts, scope_);
+    } else if (node.checked.is(Role::Input) && scope_.block) {
+        const auto& argument =
+            scope_.arguments[std::ranges::find(scope_.block->inputs, slot) - scope_.block->inputs.begin()];
+        if (argument) node.findings.outputs = {*argument};
+    } else {
+        node.findings = inferNode(node.checked, std::move(inputs));
+    }
+    nameUnknownSizes(node.findings.outputs, scope_.prefix, graph.idOf(slot));
+    if (node.checked.is(Role::Input) && !scope_.sizes.empty() && !node.findings.outputs.empty())
+        for (Size& size : node.findings.outputs[0].shape) size = size.substituted(scope_.sizes);
+    errorCount_ += errorsIn(node);
+    return node.findings.outputs != before;
 }
 
 std::vector<Problem> problemsAfter(Graph& graph, Inference& inference, const Patch& patch, const std::string& id) {

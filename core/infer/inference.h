@@ -7,10 +7,12 @@
 namespace sw {
 
 /// The types, shapes and problems of every node of a graph, kept up to date edit by edit.
+/// A node that uses a block has an inference of its own for each use.
 class Inference {
 public:
     Inference() = default;
-    explicit Inference(const Graph& graph);
+    explicit Inference(const Graph& model) : Inference(model, Scope::of(model)) {}
+    Inference(const Graph& graph, Scope scope);
 
     /// Catches up with a patch. It revisits only what changed, stops where facts stay the same, and returns the
     /// slots that it revisited.
@@ -24,12 +26,22 @@ public:
     /// Null if it is not known.
     const Fact* fact(Source source) const { return factOf(nodes_, source); }
 
+    const std::vector<Relation>& relations(Slot slot) const { return nodes_[slot].findings.relations; }
+    const std::vector<Use>& uses(Slot slot) const { return nodes_[slot].uses; }
+    const Scope& scope() const { return scope_; }
+    std::string pathOf(const Graph& graph, Slot slot) const { return scope_.prefix + graph.idOf(slot); }
+
+    /// With those inside blocks.
     int errorCount() const { return errorCount_; }
     const Topology& topology() const { return ranking_.topology(); }
 
 private:
+    void check(const Graph& graph, Slot slot);
     /// Returns whether the outputs changed.
-    bool record(Slot slot, Findings findings);
+    bool infer(const Graph& graph, Slot slot);
+
+    Scope scope_;
+    int64_t expandedCount_ = 0;
 
     // By slot.
     std::vector<InferredNode> nodes_;

@@ -11,7 +11,7 @@ std::vector<Node> newNode(const Graph& graph, const Inference& inference, const 
 
     std::vector<Node> nodes{
         {.id = freshId(graph, std::string(op.name)), .op = std::string(op.name), .attrs = std::move(starter.attrs)}};
-    if (reads || !starter.constants.empty()) nodes[0].inputs.push_back(source);
+    if (reads || !starter.constants.empty()) nodes[0].inputs.assign(starter.sharedInputs, source);
     for (size_t port = 1; Fields & attrs : starter.constants) {
         const std::string id = freshId(graph, op.inputs.ports[port++].name);
         if (attrs["fill"] == "noise") attrs.set("seed", graph.nodeCount() + port);  // Layers should not be twins.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "core/infer/uses.h"
 
 // No operator says where its sizes come from. Its shape rule is asked again with one thing changed, and that tells.
 namespace sw {
@@ -39,7 +40,8 @@ public:
     }
 
     std::vector<std::string> decidingAttributes() const {
-        const Node& node = *graph_.node(output_.slot);
+        Node node = *graph_.node(output_.slot);
+        node.attrs = withParams(inference_.checked(output_.slot).op->attributes, node.attrs, inference_.scope().params);
         std::vector<std::string> deciding;
         for (const auto& [name, value] : node.attrs) {
             if (!value.isList() && !value.isWhole() && name != "padding") continue;
@@ -62,7 +64,8 @@ private:
     }
 
     std::optional<Size> sizeWith(const CheckedNode& checked, const std::vector<const Fact*>& inputs) const {
-        const std::vector<Fact> outputs = applyRule(checked, inputs).outputs;
+        std::vector<Fact> outputs = applyRule(checked, inputs).outputs;
+        nameUnknownSizes(outputs, inference_.scope().prefix, graph_.idOf(output_.slot));
         if (output_.port >= std::ssize(outputs) || axis_ >= outputs[output_.port].rank()) return std::nullopt;
         return outputs[output_.port].shape[axis_];
     }
@@ -94,35 +97,75 @@ std::vector<PortAxis> sizesAtFault(const Problem& problem) {
             {problem.clash->second.port, problem.clash->second.axis}};
 }
 
-}  // namespace
+struct Output {
+    Place place;
+    int port = 0;
+};
 
-Origin originOf(const Graph& graph, const Inference& inference, Source source, int axis) {
-    while (!graph.sources(source.slot).empty()) {
-        const Questioner questioner(graph, inference, source, axis);
-        const auto passed = questioner.passedOn();
-        if (!passed) return {source.slot, questioner.decidingAttributes()};
-        source = graph.sources(source.slot)[passed->port];
-        axis = passed->axis;
-    }
-    return {source.slot};
+Output sourceOf(const NodeAt& at, const Place& place, size_t port) {
+    const Source source = at.graph.sources(at.slot)[port];
+    return {{place.entries, source.slot}, source.port};
 }
 
-std::vector<Origin> originsOf(const Graph& graph, const Inference& inference, Slot slot, const Problem& problem) {
+/// The same tensor on the other side of a block's port, if the node is at one.
+std::optional<Output> acrossPort(const Graph& model, const Inference& inference, const Output& output) {
+    const Place& place = output.place;
+    const NodeAt at = *nodeAt(model, inference, place);
+    if (at.checked().is(Role::Block)) {
+        const int last = static_cast<int>(at.inference.uses(at.slot).size()) - 1;
+        return Output{place.within(last, at.checked().bodies[0]->outputs[output.port])};
+    }
+    if (!at.checked().is(Role::Input) || place.entries.empty()) return std::nullopt;
+    const NodeAt holder = *nodeAt(model, inference, place.holder());
+    const Block& block = *at.inference.scope().block;
+    const size_t index = std::ranges::find(block.inputs, at.slot) - block.inputs.begin();
+    if (holder.checked().is(Role::If)) return sourceOf(holder, place.holder(), index + 1);
+    if (!holder.checked().is(Role::Block)) return std::nullopt;
+    const int copy = place.entries.back().use;
+    if (copy > 0 && index < block.outputs.size()) return Output{place.holder().within(copy - 1, block.outputs[index])};
+    return sourceOf(holder, place.holder(), index);
+}
+
+}  // namespace
+
+Origin originOf(const Graph& model, const Inference& inference, Place place, int port, int axis) {
+    for (Output output{std::move(place), port};;) {
+        if (const auto across = acrossPort(model, inference, output)) {
+            output = *across;
+            continue;
+        }
+        const NodeAt at = *nodeAt(model, inference, output.place);
+        if (at.graph.sources(at.slot).empty() || usesBlocks(at.checked().op->role)) return {output.place};
+        const Questioner questioner(at.graph, at.inference, {at.slot, output.port}, axis);
+        const auto passed = questioner.passedOn();
+        if (!passed) return {output.place, questioner.decidingAttributes()};
+        output = sourceOf(at, output.place, passed->port);
+        axis = passed->axis;
+    }
+}
+
+std::vector<Origin> originsOf(const Graph& model, const Inference& inference, const Place& place,
+                              const Problem& problem) {
     std::vector<Origin> origins;
-    for (const auto [port, axis] : sizesAtFault(problem))
-        origins.push_back(originOf(graph, inference, graph.sources(slot)[port], axis));
+    for (const auto [port, axis] : sizesAtFault(problem)) {
+        const Output source = sourceOf(*nodeAt(model, inference, place), place, port);
+        origins.push_back(originOf(model, inference, source.place, source.port, axis));
+    }
     return origins;
 }
 
-std::string describeWithOrigins(const Graph& graph, const Inference& inference, Slot slot, const Problem& problem) {
-    std::string text = describe(*graph.node(slot), problem);
+std::string describeWithOrigins(const Graph& model, const Inference& inference, const Place& place,
+                                const Problem& problem) {
+    const NodeAt at = *nodeAt(model, inference, place);
+    std::string text = at.describe(problem);
     const std::vector<PortAxis> sizes = sizesAtFault(problem);
-    for (size_t k = 0; const Origin& origin : originsOf(graph, inference, slot, problem)) {
-        const Size& size = inference.fact(graph.sources(slot)[sizes[k].port])->shape[sizes[k].axis];
+    for (size_t k = 0; const Origin& origin : originsOf(model, inference, place, problem)) {
+        const Size& size = at.inference.fact(at.graph.sources(at.slot)[sizes[k].port])->shape[sizes[k].axis];
         const std::string attributes =
             origin.attributes.empty() ? "" : fmt::format("the {} of ", fmt::join(origin.attributes, " and "));
+        const NodeAt maker = *nodeAt(model, inference, origin.place);
         text += fmt::format("{}{}{} from {}{} {}", k == 0 ? "\n  " : ", ", toString(size), k == 0 ? " comes" : "",
-                            attributes, graph.node(origin.slot)->op, quote(graph.idOf(origin.slot)));
+                            attributes, maker.node().op, quote(maker.path()));
         ++k;
     }
     return sizes.empty() ? text : text + ".";

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ops/checked_node.h"
 #include "core/ops/node_view.h"
 #include "core/ops/spelling.h"
 
@@ -123,7 +124,12 @@ private:
     /// Brings the inputs at fault to one type, and then all inputs, trying the types that lose least first.
     void convertTypes() {
         std::vector<DType> targets;
-        for (DType dtype : {DType::Float32, DType::Float16, DType::Int64, DType::Int32, DType::UInt8, DType::Int8}) {
+        std::array byRange = allDTypes;
+        std::ranges::stable_sort(byRange, std::greater(), [](DType dtype) {
+            return std::tuple(isFloat(dtype), traitsOf(dtype).bits, dtype == DType::UInt8);
+        });
+        for (DType dtype : byRange) {
+            if (dtype == DType::Bool) continue;
             const auto hasIt = [&](int port) {
                 return (inputs_[port]->quantization ? DType::Float32 : inputs_[port]->dtype) == dtype;
             };

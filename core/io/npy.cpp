@@ -90,9 +90,7 @@ template <typename T>
 Number elementAs(const std::byte* bytes) {
     T value;
     std::memcpy(&value, bytes, sizeof value);
-    if constexpr (std::is_same_v<T, uint64_t>) {
-        if (value > INT64_MAX) return static_cast<double>(value);
-    }
+
     return value;
 }
 
@@ -107,11 +105,6 @@ auto elementReader(const NpyHeader& header) {
                                 : unsignedReaders[width];
 }
 
-DType nearestType(const NpyHeader& header) {
-    const DType roomy = header.kind == 'f' ? DType::Float32 : header.itemBytes == 2 ? DType::Int32 : DType::Int64;
-    return parseDType(header.typeName()).value_or(roomy);
-}
-
 Tensor reverseAxes(const Tensor& tensor) {
     prim::Transpose transpose;
     for (int axis = tensor.rank() - 1; axis >= 0; --axis) transpose.axes.push_back(axis);
@@ -122,7 +115,7 @@ Tensor reverseAxes(const Tensor& tensor) {
 
 TensorType readNpyType(const std::filesystem::path& path) {
     const NpyHeader header = readNpyHeader(InputFile(path));
-    return {nearestType(header), toShape(header.dims)};
+    return {*parseDType(header.typeName()), toShape(header.dims)};
 }
 
 NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted) {
@@ -132,7 +125,7 @@ NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted)
 NpyArray readNpy(const InputFile& file, std::optional<DType> wanted) {
     const std::filesystem::path& path = file.path();
     const NpyHeader header = readNpyHeader(file);
-    const DType dtype = wanted.value_or(nearestType(header));
+    const DType dtype = wanted.value_or(*parseDType(header.typeName()));
     const Dims dims = header.fortranOrder ? Dims(header.dims.rbegin(), header.dims.rend()) : header.dims;
     const int64_t count = elementCount(dims);
     const double largest = static_cast<double>(count) * std::max<double>(header.itemBytes, byteSize(dtype));
@@ -162,7 +155,11 @@ NpyArray readNpy(const InputFile& file, std::optional<DType> wanted) {
 
 void stageNpy(StagedFiles& files, const std::filesystem::path& path, const Tensor& tensor) {
     const DType dtype = tensor.dtype();
-    const char kind = isFloat(dtype) ? 'f' : dtype == DType::Bool ? 'b' : dtype == DType::UInt8 ? 'u' : 'i';
+    if (traitsOf(dtype).npy != dtype) {
+        stageNpy(files, path, tensor.castTo(traitsOf(dtype).npy));
+        return;
+    }
+    const char kind = isFloat(dtype) ? 'f' : dtype == DType::Bool ? 'b' : isSigned(dtype) ? 'i' : 'u';
     std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    byteSize(dtype) == 1 ? '|' : '<', kind, byteSize(dtype),
                                    fmt::join(tensor.dims(), ", "), tensor.rank() == 1 ? "," : "");

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ops/expression.h"
 #include "core/ops/spelling.h"
+#include "core/tensor/error.h"
 
 namespace sw {
 namespace {
@@ -51,6 +53,12 @@ bool hasType(const AttributeSpec& spec, const Value& value) {
         case AttributeType::Real: return isReal(value);
         case AttributeType::Choice: return false;
         case AttributeType::Text: return value.isText();
+        case AttributeType::Params:
+            return value.isFields() &&
+                   std::ranges::all_of(value.fields(), [](const auto& param) { return param.second.isNumber(); });
+        case AttributeType::Choices:
+            return isListOf(value, [&](const Value& item) { return matchWord(spec.words, item).has_value(); });
+        case AttributeType::Block:
         case AttributeType::Path: return value.isText() && !value.text().empty();
         case AttributeType::Integers: return isIntegers(value);
         case AttributeType::Reals: return isListOf(value, isReal);
@@ -70,9 +78,37 @@ bool hasType(const AttributeSpec& spec, const Value& value) {
     });
 }
 
+bool takesNumbers(AttributeType type) {
+    using enum AttributeType;
+    return std::ranges::count(std::array{Bool, Choice, Choices, Text, Path, Block, TensorTypes}, type) == 0;
+}
+
+/// Throws Error for an expression that has no value.
+Value evaluated(const AttributeSpec& spec, const Value& value, const Fields& params) {
+    if (value.isList()) {
+        Value::List items;
+        for (const Value& item : value.list()) items.push_back(evaluated(spec, item, params));
+        return items;
+    }
+    if (value.isFields()) {
+        Fields entries;
+        for (const auto& [name, item] : value.fields()) entries.append(name, evaluated(spec, item, params));
+        return entries;
+    }
+    if (!value.isText() || matchWord(spec.words, value) || isElement(value)) return value;
+    if (spec.type != AttributeType::Sizes) return evaluateExpression(value.text(), params);
+    return mentionsParam(value.text(), params) ? evaluateExpression(value.text(), params) : value;
+}
+
+bool mayHoldExpressions(const AttributeSpec& spec, const Value& value, const Fields& params) {
+    if (value.isNull() || !takesNumbers(spec.type)) return false;
+    return spec.type == AttributeType::Sizes ? !params.empty() : !hasType(spec, value) && !matchWord(spec.words, value);
+}
+
 Checked check(const AttributeSpec& spec, const Value& value) {
-    if (!hasType(spec, value)) return spec.type == AttributeType::Factors ? Checked() : matchWord(spec.words, value);
-    if (spec.type != AttributeType::Factors) return value;
+    const bool listsWords = spec.type == AttributeType::Factors || spec.type == AttributeType::Choices;
+    if (!hasType(spec, value)) return listsWords ? Checked() : matchWord(spec.words, value);
+    if (!listsWords) return value;
     Value::List factors;
     for (const Value& item : value.list()) factors.push_back(matchWord(spec.words, item).value_or(item));
     return Value(std::move(factors));
@@ -93,6 +129,22 @@ Problem wrongValue(const AttributeSpec& spec, const Value& value) {
             ? fmt::format("needs the attribute {}: {}", quote(name), describeType(spec))
             : fmt::format("has {} for {}, which must be {}", toBriefJson(value), quote(name), describeType(spec));
     return {Code::BadAttribute, complaint, {}, name};
+}
+
+Checked checkExpressions(const AttributeSpec& spec, const Value& written, const Fields& params,
+                         std::vector<Problem>& problems) {
+    Problem problem = wrongValue(spec, written);
+    try {
+        const Value value = evaluated(spec, written, params);
+        if (Checked checked = check(spec, value)) return checked;
+        if (value != written) problem.complaint += ". It comes to " + toBriefJson(value);
+    } catch (const Error& error) {
+        // Where there are no params, a misspelt word is the likelier slip.
+        if (!params.empty() || spec.words.empty())
+            problem.complaint += fmt::format(". As an expression, {}", error.what());
+    }
+    problems.push_back(std::move(problem));
+    return std::nullopt;
 }
 
 Problem unknownAttribute(const std::vector<AttributeSpec>& specs, const std::string& name) {
@@ -123,12 +175,15 @@ std::string describeType(const AttributeSpec& spec) {
         case AttributeType::Real: return orWords("a number");
         case AttributeType::Choice: return listWords(spec.words);
         case AttributeType::Text: return "text";
+        case AttributeType::Block: return "the name of a block";
+        case AttributeType::Params: return "an object of numbers";
+        case AttributeType::Choices: return "a list of " + listWords(spec.words);
         case AttributeType::Path: return "a file's path";
         case AttributeType::Integers: return orWords("a list of whole numbers" + bound);
         case AttributeType::Reals: return orWords("a list of numbers");
         case AttributeType::Pairs: return orWords("a list of [before, after] pairs of whole numbers" + bound);
         case AttributeType::IntegerLists: return orWords("a list of lists of whole numbers" + bound);
-        case AttributeType::Sizes: return "a list of names and whole numbers" + bound;
+        case AttributeType::Sizes: return orWords("a list of names and whole numbers" + bound);
         case AttributeType::Elements: return R"(a flat list of numbers, booleans, "nan", "inf" or "-inf")";
         case AttributeType::TensorTypes: return R"(a list of {"dtype", "shape"} objects or nulls)";
         case AttributeType::Factor: return orWords("a number, a list of numbers");
@@ -137,7 +192,8 @@ std::string describeType(const AttributeSpec& spec) {
     return orWords("a list whose entries are each a number, a list of numbers");
 }
 
-Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems)
+Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems,
+                       const Fields& params)
     : specs_(&specs) {
     for (const auto& [name, value] : written) {
         if (std::ranges::count(specs, name, &AttributeSpec::name) == 0)
@@ -146,6 +202,10 @@ Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& wr
     values_.reserve(specs.size());
     for (const AttributeSpec& spec : specs) {
         const Value& value = written[spec.name];
+        if (mayHoldExpressions(spec, value, params)) {
+            values_.push_back(checkExpressions(spec, value, params, problems).value_or(spec.fallback));
+            continue;
+        }
         Checked checked = value.isNull() && !spec.required ? spec.fallback : check(spec, value);
         if (!checked) problems.push_back(wrongValue(spec, value));
         values_.push_back(std::move(checked).value_or(spec.fallback));
@@ -195,6 +255,16 @@ std::vector<Padding> Attributes::pairs(std::string_view name) const {
         for (const Value& pair : value.list()) pairs.push_back({pair.list()[0].integer(), pair.list()[1].integer()});
     }
     return pairs;
+}
+
+Fields withParams(const std::vector<AttributeSpec>& specs, Fields written, const Fields& params) {
+    std::vector<Problem> ignored;
+    for (const AttributeSpec& spec : specs) {
+        if (!mayHoldExpressions(spec, written[spec.name], params)) continue;
+        if (const Checked value = checkExpressions(spec, written[spec.name], params, ignored))
+            written.set(spec.name, *value);
+    }
+    return written;
 }
 
 Dims integersOf(const Value& list) {

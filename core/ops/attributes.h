@@ -14,6 +14,9 @@ enum class AttributeType {
     Real,
     Choice,  ///< One of the `words`.
     Text,
+    Block,         ///< The name of one of the model's blocks.
+    Params,        ///< {"channels": 16}
+    Choices,       ///< A list of the `words`.
     Path,          ///< A file, relative to the graph's.
     Integers,      ///< [3, 3]
     Reals,         ///< [0.5, 2]
@@ -62,7 +65,9 @@ class Attributes {
 public:
     Attributes() = default;
     /// Adds a problem for each attribute that is wrong, missing or unknown; those then read as their defaults.
-    Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems);
+    /// Text in place of a number is an expression in the params.
+    Attributes(const std::vector<AttributeSpec>& specs, const Fields& written, std::vector<Problem>& problems,
+               const Fields& params = {});
 
     /// The name must be in the schema.
     const Value& operator[](std::string_view name) const;
@@ -87,6 +92,9 @@ private:
     const std::vector<AttributeSpec>* specs_ = nullptr;
     std::vector<Value> values_;
 };
+
+/// The attributes with a number in place of each expression that has a value.
+Fields withParams(const std::vector<AttributeSpec>& specs, Fields written, const Fields& params);
 
 Dims integersOf(const Value& list);
 Shape shapeOf(const Value& list);

@@ -2,28 +2,50 @@
 
 #include <algorithm>
 
+#include <unordered_map>
 #include "core/ops/spelling.h"
 
 namespace sw {
 
 std::span<const Operator> allOperators() {
-    static const std::vector<Operator> all{
-        ops::input(),        ops::constant(), ops::output(),       ops::identity(),     ops::eltwise(),
-        ops::biasAdd(),      ops::unary(),    ops::clip(),         ops::select(),       ops::conv(),
-        ops::dense(),        ops::matmul(),   ops::activation(),   ops::softmax(),      ops::normalize(),
-        ops::lrn(),          ops::pool(),     ops::reduce(),       ops::resize(),       ops::reshape(),
-        ops::flatten(),      ops::squeeze(),  ops::unsqueeze(),    ops::transpose(),    ops::concat(),
-        ops::split(),        ops::slice(),    ops::gather(),       ops::pad(),          ops::expand(),
-        ops::tile(),         ops::triangle(), ops::spaceToBatch(), ops::batchToSpace(), ops::spaceToDepth(),
-        ops::depthToSpace(), ops::cast(),     ops::quantize(),     ops::dequantize(),   ops::shapeOf(),
-        ops::filled(),       ops::range(),    ops::opaque()};
+    static const std::vector<Operator> all = [] {
+        using namespace ops;
+        std::vector<Operator> made;
+        for (auto* make : std::initializer_list<Operator (*)()>{
+                 input,        constant,     output,       identity,   eltwise,        biasAdd,
+                 unary,        clip,         ops::select,  conv,       dense,          ops::matmul,
+                 activation,   softmax,      normalize,    attention,  lstm,           gru,
+                 lrn,          rnn,          rotary,       deformConv, einsum,         determinant,
+                 loss,         pool,         reduce,       resize,     topK,           cumulative,
+                 nonZero,      compress,     ops::unique,  nms,        gridSample,     affineGrid,
+                 roiAlign,     colToImage,   unpool,       reshape,    flatten,        squeeze,
+                 unsqueeze,    transpose,    concat,       split,      slice,          gather,
+                 scatter,      pad,          expand,       tile,       triangle,       spaceToBatch,
+                 batchToSpace, spaceToDepth, depthToSpace, cropOrPad,  oneHot,         reverseSequence,
+                 updateCache,  cast,         quantize,     dequantize, ops::shapeOf,   filled,
+                 range,        eye,          dft,          stft,       windowFunction, melMatrix,
+                 block,        branch,       loop,         scan,       sequence,       opaque})
+            made.push_back(make());
+        return made;
+    }();
     return all;
 }
 
 const Operator* findOperator(std::string_view name) {
+    static const auto byName = [] {
+        std::unordered_map<std::string_view, const Operator*> map;
+        for (const Operator& op : allOperators()) map[op.name] = &op;
+        return map;
+    }();
+    if (const auto exact = byName.find(name); exact != byName.end()) return exact->second;
     const auto all = allOperators();
     const auto found = std::ranges::find_if(all, [&](const Operator& op) { return equalIgnoringCase(op.name, name); });
     return found == all.end() ? nullptr : &*found;
+}
+
+Role roleOf(const Node& node) {
+    const Operator* op = findOperator(node.op);
+    return op ? op->role : Role::Compute;
 }
 
 std::string_view toString(Family family) {
@@ -35,6 +57,8 @@ std::string_view toString(Family family) {
         case Family::Layer: return "Layer";
         case Family::Sizes: return "Sizes";
         case Family::Foreign: return "Foreign";
+        case Family::Signal: return "Signal";
+        case Family::Control: return "Control";
         case Family::Type: break;
     }
     return "Type";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ops/block_ports.h"
 #include "core/ops/known_values.h"
 #include "core/ops/rule.h"
 #include "core/ops/spelling.h"
@@ -32,8 +33,11 @@ void checkWiring(const Node& node, const InputList& inputs, std::vector<Problem>
     }
 }
 
-void requireOwnTypes(std::span<const Fact* const> inputs) {
+void requireOwnTypes(const Operator& op, std::span<const Fact* const> inputs) {
     for (int port = 0; port < std::ssize(inputs); ++port) {
+        if (inputs[port] && inputs[port]->items && !op.takesSequences)
+            Rule::fail(Code::DTypeMismatch, {port}, "needs a tensor, but is given a {}. Take an item from it first.",
+                       toString(*inputs[port]));
         if (!inputs[port] || inputs[port]->foreignType.empty()) continue;
         Rule::fail(Code::DTypeMismatch, {port}, "is given {}, which Shapewire does not compute with",
                    inputs[port]->foreignType);
@@ -54,15 +58,19 @@ void requireWithinLimits(const Fact& fact) {
 
 }  // namespace
 
-CheckedNode::CheckedNode(const Node& node) : op(findOperator(node.op)), attachment(node.attachment) {
+CheckedNode::CheckedNode(const Node& node, const Scope& scope)
+    : op(findOperator(node.op)), attachment(node.attachment) {
     const int written = static_cast<int>(node.inputs.size());
     if (!op) {
         problems.push_back(unknownOperator(node.op));
         for (int port = 0; port < written; ++port) inputs.ports.push_back({std::to_string(port), true});
         return;
     }
-    attrs = Attributes(op->attributes, node.attrs, problems);
-    const bool attributesHold = problems.empty();
+    attrs = Attributes(op->attributes, node.attrs, problems, scope.params);
+    // A block's input takes its type from each use.
+    const bool isPort = is(Role::Input) && scope.block;
+    if (isPort) std::erase_if(problems, [&](const Problem& problem) { return !node.attrs.find(problem.attribute); });
+    const bool attributesHold = problems.empty() && !isPort;
     inputs = op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
     for (const AttributeSpec* spec : attrs.wired())
         inputs.ports.push_back({std::string(spec->name), false, spec->wiring});
@@ -71,6 +79,7 @@ CheckedNode::CheckedNode(const Node& node) : op(findOperator(node.op)), attachme
         const std::vector<const Fact*> unknown(inputs.ports.size());
         collectFailure(problems, [&] { op->validate(Rule(attrs, unknown, attachment.get(), problems)); });
     }
+    if (usesBlocks(op->role)) connectBlocks(*this, scope, written);
     checkWiring(node, inputs, problems);
 }
 
@@ -83,8 +92,9 @@ std::string CheckedNode::caption() const {
 Findings applyRule(const CheckedNode& node, std::span<const Fact* const> inputs) {
     Findings findings{{}, node.problems};
     collectFailure(findings.problems, [&] {
-        if (node.op->family != Family::Foreign && !node.is("output")) requireOwnTypes(inputs);
-        std::vector<Fact> outputs = node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), findings.problems));
+        if (!node.is(Role::Opaque) && !node.is(Role::Output)) requireOwnTypes(*node.op, inputs);
+        std::vector<Fact> outputs =
+            node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), findings.problems, &findings.relations));
         for (const Fact& fact : outputs) requireWithinLimits(fact);
         propagateValues(node, inputs, outputs);
         findings.outputs = std::move(outputs);

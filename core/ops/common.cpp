@@ -1,6 +1,7 @@
 #include "core/ops/common.h"
 
 #include <cmath>
+#include "core/ops/quantization.h"
 
 namespace sw::ops {
 
@@ -22,12 +23,18 @@ std::string listCaption(const Attributes& attrs, std::string_view name, std::str
 }
 
 std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs) {
-    const std::string_view dtype = toString(input && isFloat(input->dtype) ? input->dtype : DType::Float32);
+    const std::string_view dtype = toString(floatTypeOf(input));
     // He's uniform initialisation, to three decimals.
     const auto terms = static_cast<double>(std::max<int64_t>(elementCount(dims) / outputs, 1));
     const double bound = std::ceil(std::sqrt(6 / terms) * 1000) / 1000;
     return {{{"dtype", dtype}, {"shape", dims}, {"fill", "noise"}, {"range", std::vector{-bound, bound}}},
             {{"dtype", dtype}, {"shape", Dims{outputs}}, {"fill", "zeros"}}};
+}
+
+Fields starterConstant(DType dtype, const Dims& dims, const Value& values) {
+    const Fields data =
+        values.isList() ? Fields{{"values", values}} : Fields{{"fill", values.isText() ? values : "noise"}};
+    return merged({{"dtype", toString(dtype)}, {"shape", dims}}, data);
 }
 
 AttributeSpec dtypeAttribute(std::string_view help, std::span<const DType> choices) {
@@ -39,7 +46,7 @@ AttributeSpec dtypeAttribute(std::string_view help, std::span<const DType> choic
 AttributeSpec scaleAttribute(bool required) {
     return {.name = "scale",
             .type = AttributeType::Real,
-            .help = "Makes an int8 or uint8 tensor quantized: q stands for (q - zero_point) * scale.",
+            .help = "Makes a tensor of a narrow type quantized: q stands for (q - zero_point) * scale.",
             .required = required};
 }
 
@@ -54,9 +61,10 @@ void validateQuantization(const Rule& rule) {
         if (zeroPoint != 0) Rule::failAttribute("zero_point", R"(has a "zero_point", but no "scale" to go with it)");
         return;
     }
-    if (dtype != DType::Int8 && dtype != DType::UInt8) {
-        Rule::failAttribute("scale", R"(has a "scale", but only int8 and uint8 can be quantized, not {})",
-                            toString(dtype));
+    if (!isQuantizable(dtype)) {
+        Rule::failAttribute(
+            "scale", R"(has a "scale", but only integers of up to 16 bits and 8-bit floats can be quantized, not {})",
+            toString(dtype));
     }
     const auto scale = static_cast<float>(rule.attrs.isWired("scale") ? 1 : rule.attrs.real("scale"));
     if (scale <= 0 || std::isinf(scale)) {

@@ -46,8 +46,19 @@ std::string listCaption(const Attributes& attrs, std::string_view name, std::str
 /// For a new layer: seeded weights that keep the signal's strength, and a bias of zeros.
 std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs);
 
+/// For a new node: the attributes of a constant, which is seeded noise unless it is given values.
+Fields starterConstant(DType dtype, const Dims& dims, const Value& values = {});
+/// For a new node: the input's type if that is a float, and else float32.
+inline DType floatTypeOf(const Fact* input) {
+    return input && isFloat(input->dtype) ? input->dtype : DType::Float32;
+}
+
 AttributeSpec dtypeAttribute(std::string_view help, std::span<const DType> choices = allDTypes);
 
+inline AttributeSpec optional(AttributeSpec spec) {
+    spec.required = false;
+    return spec;
+}
 AttributeSpec scaleAttribute(bool required);
 AttributeSpec zeroPointAttribute();
 void validateQuantization(const Rule& rule);

@@ -12,9 +12,19 @@ struct Fact : TensorType {
     std::optional<Tensor> constant;
     /// For integers that are not all numbers yet, such as the sizes of a shape with names: each one, row-major.
     std::optional<Shape> elements;
+    /// For positions that count up to a named size: those sizes. An axis that they index should be as long.
+    Shape rangeEnds;
 
     bool operator==(const Fact&) const = default;
 };
+
+/// Two sizes with names in them that a node needs, or very likely needs, to be equal.
+using Relation = std::pair<Size, Size>;
+
+/// The name for an axis of a node's result whose size only a run will tell.
+inline Size ownSize(const std::string& path, int port, size_t axis) {
+    return Size::own(path + (port == 0 ? "" : ":" + std::to_string(port)) + "." + std::to_string(axis));
+}
 
 /// The values of an integer or bool tensor, from either of the above.
 inline std::optional<Shape> elementsOf(const Fact& fact) {

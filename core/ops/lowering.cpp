@@ -31,7 +31,7 @@ std::vector<Ref> lowerNode(const CheckedNode& node, prim::Builder& builder, std:
     }
     values = node.op->lower({{node.attrs, facts, node.attachment.get()}, builder, inputs, results});
     for (size_t port = 0; port < results.size(); ++port) {
-        assert(values[port].dtype() == results[port].dtype && toShape(values[port].dims()) == results[port].shape);
+        assert(values[port].dtype() == results[port].dtype && admits(results[port].shape, values[port].dims()));
     }
     return values;
 }

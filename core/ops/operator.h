@@ -19,7 +19,22 @@ class Ref;
 }
 
 /// Groups operators in the palette, and gives nodes their colour.
-enum class Family { Data, Arithmetic, Layer, Window, Layout, Type, Sizes, Foreign };
+enum class Family { Data, Arithmetic, Layer, Window, Layout, Type, Sizes, Foreign, Signal, Control };
+
+/// What the rest of the program must know of a few operators.
+enum class Role {
+    Compute,
+    Input,
+    Constant,
+    Output,
+    Opaque,
+    ShapeOf,  ///< It reads no elements.
+    // These use blocks. They have no rule or lowering, since inference and runs go into the block instead.
+    Block,
+    If,
+    Loop,
+    Scan,
+};
 
 std::string_view toString(Family family);
 
@@ -41,6 +56,8 @@ struct Starter {
     Fields attrs;
     /// The attributes of a constant to make for each input after the first, such as a bias.
     std::vector<Fields> constants;
+    /// How many of its first inputs read the same value, where it needs no constants.
+    int sharedInputs = 1;
 };
 
 /// The inputs whose elements an operator only moves about. Named sizes among their values then pass through it.
@@ -64,6 +81,7 @@ struct Operator {
     /// Optional checks of attributes against each other. They run even when the inputs are not known.
     std::function<void(const Rule&)> validate;
     /// The shape rule. It gives no outputs where their ranks depend on values that are not known yet.
+    /// A size that depends on values stays unknown even in a run, until the lowering has found it.
     std::function<std::vector<Fact>(const Rule&)> infer;
     /// Absent for `input`, whose data comes from outside the graph.
     std::function<std::vector<prim::Ref>(const Lowering&)> lower;
@@ -76,11 +94,18 @@ struct Operator {
     /// Optional. Ideas of its own for a problem that its shape rule found.
     std::function<std::vector<Remedy>(const NodeView&, const Problem&)> remedies;
     Moves moves = Moves::Nothing;
+    Role role = Role::Compute;
+    /// Whether its rule sees to sequences and optionals. Any other is never given one.
+    bool takesSequences = false;
+    /// Left out of the palette, and found by search.
+    bool isRare = false;
 };
 
 /// In the palette's order.
 std::span<const Operator> allOperators();
 /// In any letter case; null if there is none.
 const Operator* findOperator(std::string_view name);
+/// `Role::Compute` for an unknown operator.
+Role roleOf(const Node& node);
 
 }  // namespace sw

@@ -25,6 +25,49 @@ void Rule::warn(Problem problem) const {
     warnings_.push_back(std::move(problem));
 }
 
+void Rule::relate(const Size& a, const Size& b) const {
+    if (relations_ && !a.isNumber() && !b.isNumber() && a != b) relations_->emplace_back(a, b);
+}
+
+void Rule::requireSize(PortAxis at, const Size& wanted, std::string_view what) const {
+    const Shape& shape = input(at.port).shape;
+    relate(shape[at.axis], wanted);
+    if (!knownDifferent(shape[at.axis], wanted)) return;
+    failAtSize(Code::ShapeMismatch, at, "needs {} along axis {} of {}, for {}", wanted.number(), at.axis,
+               toString(shape), what);
+}
+
+Size Rule::size(std::string_view name) const {
+    if (!attrs.isWired(name)) return attrs.integer(name);
+    const Fact& wired = fact(portOf(name));
+    if (!isInteger(wired.dtype) || knownDifferent(elementCount(wired.shape), 1))
+        fail(Code::DTypeMismatch, {portOf(name)}, "needs a single integer for {}, not {}", quote(name),
+             toString(wired));
+    return elementsOf(wired).value_or(unknownShape(1))[0];
+}
+
+void Rule::requireIndices(int port) const {
+    if (input(port).dtype == DType::Int32 || input(port).dtype == DType::Int64) return;
+    fail(Code::DTypeMismatch, {port}, "needs int32 or int64 indices, not {}", toString(input(port).dtype));
+}
+
+void Rule::requireIntegers(int port) const {
+    requireUnquantized(port);
+    if (!isInteger(input(port).dtype))
+        fail(Code::DTypeMismatch, {port}, "needs integers, not {}. Cast it first.", toString(input(port).dtype));
+}
+
+void Rule::requireBool(int port) const {
+    if (input(port).dtype == DType::Bool) return;
+    fail(Code::DTypeMismatch, {port}, "needs bool, not {}. Compare it with something, or cast it.",
+         toString(input(port).dtype));
+}
+
+void Rule::requireAllOfOneType(std::initializer_list<int> ports) const {
+    for (const int port : ports)
+        if (isWired(port)) requireSameType(*ports.begin(), port);
+}
+
 std::optional<Shape> Rule::sizes(std::string_view name) const {
     if (!attrs.isWired(name)) return toShape(attrs.integers(name));
     const Fact& wired = fact(portOf(name));
@@ -56,6 +99,11 @@ int Rule::axis(std::string_view name, int rank) const {
     return checkedAxis(name, attrs.integer(name), rank);
 }
 
+std::optional<int> Rule::wiredAxis(std::string_view name, int rank) const {
+    const Size written = size(name);
+    return written.isNumber() ? std::optional(checkedAxis(name, written.number(), rank)) : std::nullopt;
+}
+
 std::optional<std::vector<int>> Rule::axes(std::string_view name, int rank) const {
     const auto written = integers(name);
     if (!written) return std::nullopt;
@@ -75,6 +123,7 @@ void Rule::requireEqualSizes(PortAxis portAndAxis, PortAxis other, std::string_v
                              std::string_view rule) const {
     const auto [port, axis] = portAndAxis;
     const auto [otherPort, otherAxis] = other;
+    relate(input(port).shape[axis], input(otherPort).shape[otherAxis]);
     if (!knownDifferent(input(port).shape[axis], input(otherPort).shape[otherAxis])) return;
     fail({.code = Code::ShapeMismatch,
           .complaint = std::string(complaint),
@@ -123,7 +172,7 @@ void Rule::requireNumbers(int port) const {
 
 void Rule::requireFloat(int port) const {
     if (isFloat(input(port).dtype)) return;
-    fail(Code::DTypeMismatch, {port}, "needs float32 or float16, not {}. {} it first.", toString(input(port).dtype),
+    fail(Code::DTypeMismatch, {port}, "needs floats, not {}. {} it first.", toString(input(port).dtype),
          input(port).quantization ? "Dequantize" : "Cast");
 }
 
@@ -133,7 +182,7 @@ void Rule::requireSameType(int port, int otherPort) const {
          toString(input(port).dtype), toString(input(otherPort).dtype));
 }
 
-Shape Rule::broadcast(std::span<const Shape> shapes) {
+Shape Rule::broadcast(std::span<const Shape> shapes) const {
     size_t rank = 0;
     for (const Shape& shape : shapes) rank = std::max(rank, shape.size());
     Shape result(rank, 1);
@@ -157,6 +206,7 @@ Shape Rule::broadcast(std::span<const Shape> shapes) {
                 merged = size;
                 decider = port;
             } else if (!merged.isNumber() && merged != size) {
+                relate(merged, size);
                 merged = Size::unknown();  // Either name may turn out to be 1.
             }
         }

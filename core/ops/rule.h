@@ -18,8 +18,8 @@ public:
 
     /// For `validate`, every one of `inputs` is null.
     Rule(const Attributes& attributes, std::span<const Fact* const> inputs, const Attachment* data,
-         std::vector<Problem>& warnings)
-        : NodeView(attributes, inputs, data), warnings_(warnings) {}
+         std::vector<Problem>& warnings, std::vector<Relation>* relations = nullptr)
+        : NodeView(attributes, inputs, data), warnings_(warnings), relations_(relations) {}
 
     const Fact& input(int port) const { return fact(port); }
 
@@ -55,12 +55,19 @@ public:
     /// Two axes whose sizes must be equal. It objects only if they are known to differ.
     void requireEqualSizes(PortAxis portAndAxis, PortAxis other, std::string_view complaint,
                            std::string_view rule) const;
+    /// Notes that two sizes should be equal, if names keep that from being known.
+    void relate(const Size& a, const Size& b) const;
+    /// Fails if the size is known to differ from what `what` calls for.
+    void requireSize(PortAxis at, const Size& wanted, std::string_view what) const;
+
     void warn(Problem problem) const;
     /// For an attribute that is written but has no effect.
     void warnUnused(std::string_view name, std::string_view because) const;
 
     /// The attribute's axis, counted from the front.
     int axis(std::string_view name, int rank) const;
+    /// Likewise for one that may be wired. Empty while its value is not known.
+    std::optional<int> wiredAxis(std::string_view name, int rank) const;
     /// If the attribute is a list, it must have one entry for each `thing`.
     void requireLength(std::string_view name, int64_t count, std::string_view thing) const;
     void requireRank(int port, int rank, std::string_view because) const;
@@ -71,14 +78,24 @@ public:
     /// Not bool, and not quantized.
     void requireNumbers(int port) const;
     void requireFloat(int port) const;
+    /// int32 or int64.
+    void requireIndices(int port) const;
+    void requireBool(int port) const;
+    void requireIntegers(int port) const;
+    /// Each of those that is wired has the first one's type.
+    void requireAllOfOneType(std::initializer_list<int> ports) const;
+
+    /// An integer attribute, written or wired as one value.
+    Size size(std::string_view name) const;
     void requireSameType(int port, int otherPort) const;
 
     /// The shape to which those of the first inputs broadcast.
-    static Shape broadcast(std::span<const Shape> shapes);
+    Shape broadcast(std::span<const Shape> shapes) const;
     static Clash::Side side(int port, const Shape& shape, int axis);
 
 private:
     std::vector<Problem>& warnings_;
+    std::vector<Relation>* relations_;
 };
 
 /// Runs a rule, or work that objects as one does, and adds the objection to `problems`.
@@ -107,6 +124,11 @@ inline Fact withShape(const Fact& fact, Shape shape) {
 /// The type and shape, without any known value.
 inline Fact alike(const Fact& fact) {
     return withShape(fact, fact.shape);
+}
+
+/// In a rule's results, a size that the lowering finds from values. All such sizes of one node are the same.
+inline Size foundSize() {
+    return Size::own("");
 }
 
 inline Shape unknownShape(size_t rank) {

@@ -10,6 +10,19 @@
 namespace sw::prim {
 namespace {
 
+/// Runs a primitive on rows along one axis.
+Ref alongRows(Ref value, int axis, const Sequential& primitive, DType dtype) {
+    if (value.count() == 0) return value.cast(dtype);
+    const Ref last = value.moveAxis(axis, value.rank() - 1);
+    const Dims rows{value.count() / last.dims().back(), last.dims().back()};
+    return value.builder()
+        .define(primitive, {last.reshape(rows)}, dtype, rows)
+        .reshape(last.dims())
+        .moveAxis(value.rank() - 1, axis);
+}
+
+}  // namespace
+
 Dims broadcastDims(Dims a, Dims b) {
     if (a.size() < b.size()) std::swap(a, b);
     const size_t shift = a.size() - b.size();
@@ -19,8 +32,6 @@ Dims broadcastDims(Dims a, Dims b) {
     return a;
 }
 
-/// Addresses outside the data are never read, but they are computed, and so is the count of all terms. Both must stay
-/// well within 63 bits.
 void requireAddressable(const std::vector<Taps>& axes, const Dims& data, const Dims& result) {
     const auto real = [](int64_t value) { return static_cast<double>(value); };
     double terms = real(elementCount(result));
@@ -34,11 +45,8 @@ void requireAddressable(const std::vector<Taps>& axes, const Dims& data, const D
     }
 }
 
-}  // namespace
-
-Ref Builder::input(const Tensor& sample) {
-    inputs_.push_back(sample);
-    return define(Input{static_cast<int>(inputs_.size()) - 1}, {}, sample.dtype(), sample.dims());
+Ref Builder::input(DType dtype, Dims dims) {
+    return define(Input{inputCount_++}, {}, dtype, std::move(dims));
 }
 
 Ref Builder::constant(const Tensor& tensor) {
@@ -75,6 +83,8 @@ void Builder::forbid(Ref faults, std::string complaint) {
 }
 
 Tensor Builder::valueOf(Ref value) {
+    if (const auto* fixed = std::get_if<Constant>(&values_[value.id()].primitive)) return fixed->tensor;
+    if (reader_) return reader_(value);
     std::set<ValueId> missing;
     for (std::vector<ValueId> pending{value.id()}; !pending.empty();) {
         const ValueId id = pending.back();
@@ -85,9 +95,7 @@ Tensor Builder::valueOf(Ref value) {
     for (ValueId id : missing) {
         std::vector<Tensor> operands;
         for (ValueId operand : values_[id].operands) operands.push_back(known_.at(operand));
-        const auto* given = std::get_if<Input>(&values_[id].primitive);
-        hasReadInput_ = hasReadInput_ || given;
-        known_.emplace(id, given ? inputs_[given->index] : evaluate(values_[id], operands));
+        known_.emplace(id, evaluate(values_[id], operands));
     }
     return known_.at(value.id());
 }
@@ -191,8 +199,53 @@ Ref Ref::gather(int axis, Ref indices) const {
     Dims result = dims();
     result[axis] = indices.count();
     if (count() == 0) return builder_->filled(dtype(), result, 0);
+    if (dims()[axis] > INT32_MAX) throw SizeOverflow();
     const Ref inRange = minimum(maximum(indices, 0), dims()[axis] - 1).cast(DType::Int32);
     return builder_->define(Gather{axis}, {*this, inRange}, dtype(), std::move(result));
+}
+
+Ref Ref::reinterpret(DType dtype) const {
+    return dtype == this->dtype() ? *this : builder_->define(Map{ScalarOp::Reinterpret}, {*this}, dtype, dims());
+}
+
+Ref Ref::withAxis(int position) const {
+    Dims result = dims();
+    result.insert(result.begin() + position, 1);
+    return reshape(std::move(result));
+}
+
+Ref Ref::at(int axis, int64_t position) const {
+    Dims result = dims();
+    result.erase(result.begin() + axis);
+    return narrow(axis, position, 1).reshape(std::move(result));
+}
+
+Ref Ref::moveAxis(int from, int to) const {
+    std::vector<int> order = allAxes(rank());
+    order.erase(order.begin() + from);
+    order.insert(order.begin() + to, from);
+    return transpose(std::move(order));
+}
+
+Ref Ref::scan(Reducer reducer, int axis) const {
+    return alongRows(*this, axis, {Sequential::Kind::Scan, reducer}, dtype());
+}
+
+Ref Ref::sortOrder(int axis, bool descending) const {
+    if (dims()[axis] > INT32_MAX) throw SizeOverflow();
+    const Ref keys = dtype() == DType::Bool ? cast(DType::Int32) : widen();
+    return alongRows(keys, axis, {Sequential::Kind::Sort, {}, descending}, DType::Int32);
+}
+
+Ref Ref::scatter(Ref rows, Ref updates, std::optional<Reducer> reducer) const {
+    if (updates.count() == 0) return *this;
+    if (dims()[0] > INT32_MAX) throw SizeOverflow();
+    const DType working = !reducer ? dtype() : dtype() == DType::Bool ? DType::Int32 : widened(dtype());
+    const Ref positions = minimum(maximum(rows.flat(), -1), dims()[0]).cast(DType::Int32);
+    return builder_
+        ->define(Sequential{Sequential::Kind::Scatter, reducer}, {cast(working), positions, updates.cast(working)},
+                 working, dims())
+        .cast(dtype());
 }
 
 Ref Ref::like(Number number) const {
@@ -202,7 +255,7 @@ Ref Ref::like(Number number) const {
 Ref map(ScalarOp op, std::vector<Ref> operands) {
     assert(op != ScalarOp::Cast && std::ssize(operands) == arityOf(op));
     const DType dtype = operands.back().dtype();
-    const bool compares = op == ScalarOp::Equal || op == ScalarOp::Less || op == ScalarOp::LessEqual;
+    const bool compares = traitsOf(op).givesBool;
     const bool logical = op == ScalarOp::And || op == ScalarOp::Or || op == ScalarOp::Xor;
     const DType working = dtype == DType::Bool && !logical ? DType::Int32 : widened(dtype);
     Dims dims;
@@ -228,43 +281,9 @@ Ref concat(const std::vector<Ref>& parts, int axis) {
     return parts[0].builder().define(Concat{axis}, present, parts[0].dtype(), std::move(dims));
 }
 
-Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dims) {
-    Builder& builder = data.builder();
-    if (data.count() == 0 || weights.count() == 0) {
-        return bias ? bias->alongAxis(1, data.rank()).broadcastTo(dims) : builder.filled(DType::Float32, dims, 0);
-    }
-    for (size_t k = 0; k < geometry.axes.size(); ++k) {
-        // A step that is never taken may be too large to multiply.
-        if (!geometry.transposed && dims[k + 2] == 1) geometry.axes[k].stride = 1;
-        if (geometry.axes[k].count == 1) geometry.axes[k].dilation = 1;
-    }
-    requireAddressable(geometry.axes, data.dims(), dims);
-    std::vector operands{data, weights};
-    if (bias) operands.push_back(*bias);
-    return builder.define(std::move(geometry), operands, DType::Float32, std::move(dims));
-}
-
-Ref matmul(Ref a, Ref b) {
-    const auto batchOf = [](Ref x) { return Dims(x.dims().begin(), x.dims().end() - 2); };
-    const Dims batch = broadcastDims(batchOf(a), batchOf(b));
-    const auto batched = [&](int64_t rows, int64_t columns) {
-        Dims dims = batch;
-        dims.insert(dims.end(), {rows, columns});
-        return dims;
-    };
-    const int64_t rows = a.dims()[a.rank() - 2];
-    const int64_t depth = a.dims().back();
-    const int64_t columns = b.dims().back();
-    const Dims dims = batched(rows, columns);
-    if (depth == 0) return a.builder().filled(DType::Float32, dims, 0);
-    if (b.count() == depth * columns && elementCount(dims) > 0) {
-        // One matrix serves the whole batch, which is then just more rows.
-        const int64_t allRows = a.count() / depth;
-        const std::vector operands{a.reshape({allRows, depth}), b.reshape({depth, columns})};
-        return a.builder().define(MatMul{}, operands, DType::Float32, {allRows, columns}).reshape(dims);
-    }
-    const std::vector operands{a.broadcastTo(batched(rows, depth)), b.broadcastTo(batched(depth, columns))};
-    return a.builder().define(MatMul{}, operands, DType::Float32, dims);
+Ref suppress(Ref boxes, Ref candidates, Ref threshold, int64_t limit) {
+    return boxes.builder().define(Sequential{.kind = Sequential::Kind::Suppress, .limit = limit},
+                                  {boxes, candidates, threshold}, DType::Bool, candidates.dims());
 }
 
 Ref operator+(Ref a, const Operand& b) {
@@ -307,6 +326,18 @@ Ref greater(Ref a, const Operand& b) {
     return map(ScalarOp::Less, {b.beside(a), a});
 }
 
+Ref lessEqual(Ref a, const Operand& b) {
+    return map(ScalarOp::LessEqual, {a, b.beside(a)});
+}
+Ref greaterEqual(Ref a, const Operand& b) {
+    return map(ScalarOp::LessEqual, {b.beside(a), a});
+}
+Ref operator&(Ref a, const Operand& b) {
+    return map(ScalarOp::And, {a, b.beside(a)});
+}
+Ref operator|(Ref a, const Operand& b) {
+    return map(ScalarOp::Or, {a, b.beside(a)});
+}
 Ref logicalNot(Ref a) {
     return map(ScalarOp::Xor, {a, a.like(true)});
 }

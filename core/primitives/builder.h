@@ -3,6 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include <functional>
 #include "core/primitives/program.h"
 
 namespace sw::prim {
@@ -41,6 +42,25 @@ public:
     /// `indices` is a vector of integers, which are clamped into range.
     Ref gather(int axis, Ref indices) const;
 
+    /// The same bits as a type of the same width.
+    Ref reinterpret(DType dtype) const;
+
+    /// With an axis of size 1 at this position.
+    Ref withAxis(int position) const;
+    /// One position of an axis, without that axis.
+    Ref at(int axis, int64_t position) const;
+    /// With the axis `from` taken out and put in at `to`.
+    Ref moveAxis(int from, int to) const;
+    Ref reversed(int axis) const { return narrow(axis, dims()[axis] - 1, dims()[axis], -1); }
+    Ref flat() const { return reshape({count()}); }
+
+    /// The running result along an axis, of a widened value.
+    Ref scan(Reducer reducer, int axis) const;
+    /// The int32 positions that put an axis in order.
+    Ref sortOrder(int axis, bool descending) const;
+    /// A matrix with the rows of `updates` put in at `rows`, or reduced into it. Rows out of range are dropped.
+    Ref scatter(Ref rows, Ref updates, std::optional<Reducer> reducer = {}) const;
+
     /// A scalar of this value's type.
     Ref like(Number number) const;
 
@@ -53,17 +73,23 @@ private:
 struct RunTimeCheck {
     /// A single int32, which is not 0 if the fault is there.
     ValueId flag;
-    Slot origin;
+    Origin origin;
     std::string complaint;
 };
 
+/// Brings a value to the host while the program is still being built.
+using ValueReader = std::function<Tensor(Ref)>;
+
 class Builder {
 public:
-    /// Values defined from now on belong to this node.
-    void setOrigin(Slot origin) { origin_ = origin; }
+    /// Without a reader, `valueOf` computes in plain loops, from constants alone.
+    explicit Builder(ValueReader reader = {}) : reader_(std::move(reader)) {}
 
-    /// `sample` gives the type and shape, and the value to `valueOf`. It becomes the next of `inputs()`.
-    Ref input(const Tensor& sample);
+    /// Values defined from now on belong to this node.
+    void setOrigin(Origin origin) { origin_ = origin; }
+
+    /// Inputs are numbered in the order in which they are made.
+    Ref input(DType dtype, Dims dims);
     Ref constant(const Tensor& tensor);
     Ref scalar(DType dtype, Number number);
     Ref filled(DType dtype, const Dims& dims, Number number);
@@ -74,32 +100,37 @@ public:
     /// Makes the run fail, on the current node, if any element of the bool `faults` is true.
     void forbid(Ref faults, std::string complaint);
 
-    /// Computes a value now, on the host: for the small ones that decide shapes.
+    /// Computes a value now: for the small ones that decide shapes. In a run, this ends a stage.
     Tensor valueOf(Ref value);
-    /// Whether `valueOf` has looked at an input.
-    bool hasReadInput() const { return hasReadInput_; }
 
     const Definition& definitionOf(ValueId id) const { return values_[id]; }
+    ValueId valueCount() const { return static_cast<ValueId>(values_.size()); }
     const std::vector<RunTimeCheck>& checks() const { return checks_; }
-    const std::vector<Tensor>& inputs() const { return inputs_; }
+
     Program finish(const std::vector<Ref>& outputs);
 
 private:
     // A deque, so that references to dims outlive further definitions.
     std::deque<Definition> values_;
-    std::vector<Tensor> inputs_;
     std::vector<RunTimeCheck> checks_;
+    ValueReader reader_;
     std::unordered_map<ValueId, Tensor> known_;
-    Slot origin_ = noSlot;
-    bool hasReadInput_ = false;
+    Origin origin_ = noOrigin;
+    int inputCount_ = 0;
 };
 
 /// Broadcasts the operands. Narrow types are widened for the operation and narrowed again after it.
 Ref map(ScalarOp op, std::vector<Ref> operands);
 Ref concat(const std::vector<Ref>& parts, int axis);
-Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dims);
-/// Of operands of rank 2 or more, whose batch axes are broadcast.
-Ref matmul(Ref a, Ref b);
+/// As `Sequential::Kind::Suppress`.
+Ref suppress(Ref boxes, Ref candidates, Ref threshold, int64_t limit);
+
+/// Addresses outside a window's data are never read, but they are computed, and so is the count of all terms. Throws
+/// SizeOverflow unless both stay well within 63 bits.
+void requireAddressable(const std::vector<Taps>& axes, const Dims& data, const Dims& result);
+
+/// By NumPy's rule, of dims that do broadcast.
+Dims broadcastDims(Dims a, Dims b);
 
 /// The right-hand side of an operation: a value, or a number that takes the left-hand side's type.
 class Operand {
@@ -127,6 +158,10 @@ Ref power(Ref a, const Operand& b);
 Ref equal(Ref a, const Operand& b);
 Ref less(Ref a, const Operand& b);
 Ref greater(Ref a, const Operand& b);
+Ref lessEqual(Ref a, const Operand& b);
+Ref greaterEqual(Ref a, const Operand& b);
+Ref operator&(Ref a, const Operand& b);
+Ref operator|(Ref a, const Operand& b);
 Ref logicalNot(Ref a);
 Ref select(Ref condition, Ref ifTrue, const Operand& ifFalse);
 

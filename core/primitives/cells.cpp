@@ -97,6 +97,28 @@ private:
         }
     }
 
+    void add(const Sequential& sequential) {
+        const int64_t width = definition_.dims[1];
+        if (sequential.kind != Sequential::Kind::Scatter) {
+            const int64_t end = sequential.kind == Sequential::Kind::Sort ? width : index_[1] + 1;
+            const int64_t each = sequential.kind == Sequential::Kind::Suppress ? 4 : 1;
+            const int64_t first = index_[0] * width;
+            for (int64_t cell = first * each; cell < (first + end) * each; ++cell) reads_.push_back({0, cell});
+            if (sequential.kind != Sequential::Kind::Suppress) return;
+            for (int64_t cell = first; cell < first + end; ++cell) reads_.push_back({1, cell});
+            reads_.push_back({2, 0});
+            return;
+        }
+        reads_ = {{0, cell_}};
+        for (int64_t row = 0; row < indices_->count(); ++row) {
+            if (indices_->elements<int32_t>()[row] != index_[0]) continue;
+            if (!sequential.reducer) reads_.clear();
+            reads_.push_back({2, row * width + index_[1]});
+        }
+        // Any index could have named this cell.
+        for (int64_t row = 0; row < indices_->count(); ++row) reads_.push_back({1, row});
+    }
+
     const Definition& definition_;
     const Tensor* indices_;
     std::vector<Dims> dims_;
@@ -119,6 +141,11 @@ std::pair<int64_t, int64_t> sharingKeys(const Definition& definition, int64_t ce
 }
 
 }  // namespace
+
+bool isIndexed(const Primitive& primitive) {
+    const auto* sequential = std::get_if<Sequential>(&primitive);
+    return std::holds_alternative<Gather>(primitive) || (sequential && sequential->kind == Sequential::Kind::Scatter);
+}
 
 std::vector<Read> readsOf(const Program& program, ValueId value, int64_t cell, const Tensor* indices) {
     return CellReader(program, value, indices).read(cell);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/primitives/indexing.h"
+#include "core/primitives/sequential.h"
 
 namespace sw::prim {
 namespace {
@@ -55,9 +56,12 @@ public:
     }
 
     Tensor operator()(const Map& map) const {
+        // As bytes, since a signalling NaN would not survive a trip through a double.
+        if (map.op == ScalarOp::Reinterpret)
+            return pick([strides = rowMajorStrides(dims_)](const Dims& index) { return dot(index, strides); });
         return generate([&](const Dims&, int64_t flat) {
             const auto operand = [&](size_t k) { return k < operands_.size() ? operands_[k].at(flat) : Number(); };
-            return applyScalar(map.op, dtype_, operand(0), operand(1), operand(2));
+            return applyScalar(map.op, operands_.back().dtype(), dtype_, operand(0), operand(1), operand(2));
         });
     }
 
@@ -87,7 +91,7 @@ public:
                 const int64_t position = tapPosition(window.axes, cell, tap, data.dims());
                 if (position < 0) return;
                 total = sumInDouble ? total.real() + data.at(position).real()
-                                    : applyScalar(combinerOf(window.reducer), dtype_, total, data.at(position));
+                                    : applyScalar(combinerOf(window.reducer), dtype_, dtype_, total, data.at(position));
             });
             return total;
         });
@@ -144,6 +148,12 @@ public:
             for (int64_t k = 0; k < depth; ++k) total += double{a[row * depth + k]} * b[columnStart + k * columns];
             return total;
         });
+    }
+
+    Tensor operator()(const Sequential& sequential) const {
+        Tensor result(dtype_, dims_);
+        runSequential(sequential, operands_, result, 0, independentRows(sequential, dims_));
+        return result;
     }
 
 private:

@@ -12,19 +12,6 @@ constexpr size_t longestPart = 300;
 /// Sums within sums past this are shown as their values.
 constexpr int deepestSum = 2;
 
-std::string_view infixOf(ScalarOp op) {
-    switch (op) {
-        case ScalarOp::Add: return "+";
-        case ScalarOp::Sub: return "−";
-        case ScalarOp::Mul: return "×";
-        case ScalarOp::Div: return "/";
-        case ScalarOp::Equal: return "=";
-        case ScalarOp::Less: return "<";
-        case ScalarOp::LessEqual: return "≤";
-        default: return "";
-    }
-}
-
 }  // namespace
 
 std::string Formula::of(ValueId value, int64_t cell) const {
@@ -50,7 +37,7 @@ Formula::Phrase Formula::applied(ScalarOp op, DType dtype, const std::vector<Phr
         const bool holds = operands[0].text == "true";
         return {operands[holds ? 1 : 2].text, operands[holds ? 1 : 2].binding, true};
     }
-    const std::string_view infix = infixOf(op);
+    const std::string_view infix = traitsOf(op).infix;
     std::vector<std::string> parts;
     const auto binding = op == ScalarOp::Mul || op == ScalarOp::Div ? Phrase::Product : Phrase::Sum;
     for (const Phrase& operand : operands) {
@@ -110,7 +97,9 @@ Formula::Phrase Formula::term(ValueId value, int64_t cell, int depth) const {
     }
     const Primitive& primitive = definition.primitive;
     if (std::holds_alternative<Map>(primitive)) return mapped(value, cell, depth);
-    const bool gathers = std::holds_alternative<Gather>(primitive);
+    const auto* sequential = std::get_if<Sequential>(&primitive);
+    if (sequential && (sequential->reducer || !isIndexed(primitive))) return number(value, cell, true);
+    const bool gathers = isIndexed(primitive);
     const std::vector<Read> reads =
         readsOf(program_, value, cell, gathers ? &tensors_.at(definition.operands[1]) : nullptr);
     if (reads.empty()) {

@@ -3,7 +3,6 @@
 #include <variant>
 #include <vector>
 
-#include "core/graph/graph.h"
 #include "core/primitives/scalar.h"
 #include "core/tensor/tensor.h"
 
@@ -85,8 +84,31 @@ struct Conv {
 /// Float32 [batch..., M, K] times [batch..., K, N], with equal batch dims.
 struct MatMul {};
 
-using Primitive =
-    std::variant<Input, Constant, Iota, Reshape, Transpose, Slice, Map, Pad, Concat, Window, Gather, Conv, MatMul>;
+/// A primitive whose work goes in order along the rows of a matrix, so that no loop kernel can say it.
+struct Sequential {
+    enum class Kind : uint8_t {
+        /// The running result of `reducer` along each row.
+        Scan,
+        /// For each row, the int32 positions that put it in order. Equals keep their order, and NaN is the greatest.
+        Sort,
+        /// The first operand, with each row of the third put in, or reduced into, the row that the second names.
+        /// That is an int32 vector, and a row whose position is out of range is dropped. Later rows come later.
+        Scatter,
+        /// Non-maximum suppression. The first operand is float32 [rows, boxes, 4] with the best boxes first, each as
+        /// its two least and its two greatest coordinates. The second says which are candidates, and the third is the
+        /// intersection over union past which a kept box suppresses a later one. It gives a bool for each that is kept.
+        Suppress,
+    };
+
+    Kind kind = Kind::Scan;
+    std::optional<Reducer> reducer;
+    bool descending = false;
+    /// The most boxes that a row keeps.
+    int64_t limit = 0;
+};
+
+using Primitive = std::variant<Input, Constant, Iota, Reshape, Transpose, Slice, Map, Pad, Concat, Window, Gather, Conv,
+                               MatMul, Sequential>;
 
 inline bool isView(const Primitive& primitive) {
     return std::holds_alternative<Reshape>(primitive) || std::holds_alternative<Transpose>(primitive) ||
@@ -96,13 +118,17 @@ inline bool isView(const Primitive& primitive) {
 /// An index into `Program::values`.
 using ValueId = int32_t;
 
+/// Numbers the nodes of a run in the order in which they are lowered, each use of a block apart.
+using Origin = int32_t;
+inline constexpr Origin noOrigin = -1;
+
 struct Definition {
     Primitive primitive;
     std::vector<ValueId> operands;
     DType dtype = DType::Float32;
     Dims dims;
     /// The node that this was lowered from.
-    Slot origin = noSlot;
+    Origin origin = noOrigin;
 };
 
 /// Each value is defined after its operands. The builder resolves whatever involves no elements, so an empty value

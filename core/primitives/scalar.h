@@ -1,16 +1,19 @@
 #pragma once
 
+#include <array>
+#include <string_view>
 #include "core/tensor/number.h"
 
 namespace sw {
 
 /// Operations on single elements. `applyScalar` is their definition, which every backend must match.
 ///
-/// Only Cast sees float16, int8 and uint8; the others take float32, int32 or int64, all operands alike.
+/// Only Cast and Reinterpret see narrow types. The others take a type that is its own `widened`, all operands alike.
 /// Floats follow C and integers wrap.
 enum class ScalarOp : uint8_t {
     Cast,  ///< Any type to any other, as `Number::castTo`.
 
+    Reinterpret,  ///< The same bits, as another type of the same width.
     Add,
     Sub,
     Mul,
@@ -26,14 +29,16 @@ enum class ScalarOp : uint8_t {
     Less,
     LessEqual,
 
-    // Bool to bool.
+    // On bools, or on each bit of integers.
     And,
     Or,
     Xor,
 
-    Select,  ///< A bool, the value if it is true, and the value if not.
+    ShiftLeft,   ///< On integers. A count outside the type's bits shifts all of them out.
+    ShiftRight,  ///< Likewise, keeping the sign.
+    Select,      ///< A bool, the value if it is true, and the value if not.
 
-    // Float32 alone.
+    // On floats alone.
     Abs,
     Floor,
     Ceil,
@@ -44,23 +49,35 @@ enum class ScalarOp : uint8_t {
     Log,
     Sin,
     Cos,
+    Atan,
     Tanh,
     Erf,
 };
 
-int arityOf(ScalarOp op);
-std::string_view toString(ScalarOp op);
+struct ScalarOpTraits {
+    ScalarOp op;
+    std::string_view name;
+    int arity;
+    /// Roughly how many additions take as long.
+    int cost;
+    bool givesBool = false;
+    /// How a formula writes it between its operands, if it does.
+    std::string_view infix;
+};
 
-/// The type in which values of `dtype` are computed: float32 for float16, int32 for the 8-bit integers.
-constexpr DType widened(DType dtype) {
-    if (dtype == DType::Float16) return DType::Float32;
-    return dtype == DType::Int8 || dtype == DType::UInt8 ? DType::Int32 : dtype;
+const ScalarOpTraits& traitsOf(ScalarOp op);
+inline int arityOf(ScalarOp op) {
+    return traitsOf(op).arity;
+}
+inline std::string_view toString(ScalarOp op) {
+    return traitsOf(op).name;
 }
 
-/// `result` is the type of what comes out. Operands past the arity are ignored.
-Number applyScalar(ScalarOp op, DType result, Number a, Number b = {}, Number c = {});
+/// `operand` is the last operand's type, and `result` is the type of what comes out. Operands past the arity are
+/// ignored.
+Number applyScalar(ScalarOp op, DType operand, DType result, Number a, Number b = {}, Number c = {});
 
-/// How a window or reduction combines float32, int32 or int64 cells.
+/// How a window or reduction combines cells of a widened type.
 enum class Reducer : uint8_t { Sum, Product, Min, Max };
 
 ScalarOp combinerOf(Reducer reducer);

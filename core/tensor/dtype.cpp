@@ -1,29 +1,14 @@
 #include "core/tensor/dtype.h"
 
-#include <limits>
+#include <algorithm>
 
 namespace sw {
 
-int64_t lowestInteger(DType dtype) {
-    return visitDType(dtype,
-                      [](auto zero) { return static_cast<int64_t>(std::numeric_limits<decltype(zero)>::min()); });
-}
-
-int64_t highestInteger(DType dtype) {
-    return visitDType(dtype,
-                      [](auto zero) { return static_cast<int64_t>(std::numeric_limits<decltype(zero)>::max()); });
-}
-
-std::string_view toString(DType dtype) {
-    constexpr std::array names{"float32", "float16", "int8", "uint8", "int32", "int64", "bool"};
-    return names[static_cast<size_t>(dtype)];
-}
+static_assert(std::ranges::is_sorted(allDTypes) && static_cast<size_t>(allDTypes.back()) + 1 == allDTypes.size());
 
 std::optional<DType> parseDType(std::string_view name) {
-    for (DType dtype : allDTypes) {
-        if (toString(dtype) == name) return dtype;
-    }
-    return std::nullopt;
+    const auto* found = std::ranges::find(dtypeTable, name, &DTypeTraits::name);
+    return found == dtypeTable.end() ? std::nullopt : std::optional(found->dtype);
 }
 
 }  // namespace sw

@@ -17,11 +17,16 @@ public:
     template <std::floating_point T>
     Number(T value) : real_(value), isReal_(true) {}
     Number(Half value) : real_(static_cast<float>(value)), isReal_(true) {}
+    template <typename Bits, FloatFormat Format>
+    Number(SmallFloat<Bits, Format> value) : real_(static_cast<double>(value)), isReal_(true) {}
 
     bool isReal() const { return isReal_; }
     double real() const { return real_; }
-    /// A real is truncated and saturated, and NaN gives 0.
+    /// A real is truncated and saturated, and NaN gives 0. A uint64 past 63 bits wraps.
     int64_t integer() const { return isReal_ ? castTo(DType::Int64).integer_ : integer_; }
+
+    /// Of an integer, whether it is signed or not.
+    __int128_t exactInteger() const { return real_ > 0 ? __int128_t{static_cast<uint64_t>(integer_)} : integer_; }
 
     /// The `cast` operator's rule: float to integer truncates and saturates, integers wrap, bool is non-zero.
     Number castTo(DType dtype) const;
@@ -31,8 +36,11 @@ public:
     /// As the C++ type of a dtype that already holds this value.
     template <typename T>
     T as() const {
-        if constexpr (std::integral<T>) return static_cast<T>(integer());
-        return static_cast<T>(real_);
+        if constexpr (std::integral<T>) {
+            return static_cast<T>(integer());
+        } else {
+            return static_cast<T>(real_);
+        }
     }
 
     /// Same kind and bits, so NaN equals NaN and 0.0 differs from -0.0.

@@ -26,6 +26,13 @@ bool admits(const Shape& shape, const Dims& dims) {
                               [](const Size& size, int64_t given) { return !knownDifferent(size, given); });
 }
 
+std::optional<Shape> commonShape(const Shape& a, const Shape& b) {
+    if (a.size() != b.size()) return std::nullopt;
+    Shape common;
+    for (size_t axis = 0; axis < a.size(); ++axis) common.push_back(a[axis] == b[axis] ? a[axis] : Size::unknown());
+    return common;
+}
+
 int64_t elementCount(const Dims& dims) {
     if (std::ranges::count(dims, 0) > 0) return 0;
     int64_t count = 1;
@@ -89,6 +96,11 @@ std::string toString(const Dims& dims, std::string_view separator) {
 }
 
 std::string toString(const TensorType& type) {
+    if (const Items* items = type.items.get()) {
+        const std::string count = items->shapes ? fmt::format("{} ", items->shapes->size()) : "";
+        return fmt::format("{} of {}{}{}", items->isOptional ? "optional" : "sequence", count, type.typeName(),
+                           items->common ? " " + toString(*items->common) : "");
+    }
     std::string text = fmt::format("{} {}", type.typeName(), toString(type.shape));
     if (const auto& quantization = type.quantization) {
         text += fmt::format(" (scale {:g}, zero point {})", quantization->scale, quantization->zeroPoint);

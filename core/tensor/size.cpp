@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <vector>
 
 namespace sw {
@@ -123,6 +124,39 @@ std::optional<std::string> Size::name() const {
     const auto& [product, coefficient] = *symbolic_->terms.begin();
     if (coefficient != 1 || product.size() != 1 || product[0].isQuotient()) return std::nullopt;
     return product[0].text;
+}
+
+bool Size::isOwnOrUnknown() const {
+    return isUnknown() || std::ranges::any_of(names(), [](const std::string& name) { return name.starts_with('#'); });
+}
+
+std::vector<std::string> Size::names() const {
+    if (!symbolic_) return {};
+    std::set<std::string> found;
+    for (const auto& term : symbolic_->terms) {
+        for (const Polynomial::Factor& factor : term.first) {
+            const std::vector<std::string> inner =
+                factor.isQuotient() ? factor.numerator.names() : std::vector{factor.text};
+            found.insert(inner.begin(), inner.end());
+        }
+    }
+    return {found.begin(), found.end()};
+}
+
+Size Size::substituted(const std::map<std::string, Size>& sizes) const {
+    if (isNumber() || isUnknown()) return *this;
+    Size sum;
+    for (const auto& [product, coefficient] : symbolic_->terms) {
+        Size term = coefficient;
+        for (const Polynomial::Factor& factor : product) {
+            const auto given = sizes.find(factor.text);
+            term = term * (factor.isQuotient()    ? floorDiv(factor.numerator.substituted(sizes), factor.divisor)
+                           : given == sizes.end() ? named(factor.text)
+                                                  : given->second);
+        }
+        sum = sum + term;
+    }
+    return sum;
 }
 
 bool Size::operator==(const Size& other) const {

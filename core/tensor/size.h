@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <exception>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace sw {
 
@@ -18,6 +20,8 @@ public:
     Size(int64_t number = 0) : number_(number) {}
     static Size named(std::string name);
     static Size unknown();
+    /// A name that Shapewire gives, to a size that only a run will tell. It begins with "#".
+    static Size own(const std::string& maker) { return named("#" + maker); }
 
     bool isNumber() const { return !symbolic_; }
     bool isUnknown() const;
@@ -25,6 +29,13 @@ public:
     int64_t number() const { return number_; }
     /// The name, if this is a name and nothing more.
     std::optional<std::string> name() const;
+
+    /// Whether it is unknown, or has a name from `own` in it.
+    bool isOwnOrUnknown() const;
+    /// Each once.
+    std::vector<std::string> names() const;
+    /// With other sizes in place of some names. Unknown where a divided size becomes so.
+    Size substituted(const std::map<std::string, Size>& sizes) const;
 
     /// Equal as expressions. Unknown equals unknown here: use `knownEqual` to ask about the lengths.
     bool operator==(const Size& other) const;

@@ -46,6 +46,13 @@ Tensor Tensor::withQuantization(std::optional<Quantization> quantization) const 
     return tensor;
 }
 
+Tensor Tensor::as(const TensorType& type) const {
+    Tensor tensor = reshaped(*toDims(type.shape));
+    tensor.quantization_ = type.quantization;
+    tensor.items_ = type.items;
+    return tensor;
+}
+
 Tensor Tensor::castTo(DType dtype) const {
     if (dtype == dtype_) return *this;
     Tensor result(dtype, dims_);

@@ -28,7 +28,9 @@ public:
     int64_t count() const { return count_; }
     int64_t byteCount() const { return count_ * byteSize(dtype_); }
     const std::optional<Quantization>& quantization() const { return quantization_; }
-    TensorType type() const { return {dtype_, toShape(dims_), quantization_}; }
+    TensorType type() const { return {dtype_, toShape(dims_), quantization_, {}, items_}; }
+    /// Null unless this vector holds a sequence.
+    const ItemsPtr& items() const { return items_; }
 
     const std::byte* bytes() const { return bytes_.get(); }
     /// Tells whether two tensors share their elements, and whether those still exist.
@@ -50,9 +52,11 @@ public:
     /// Stores by the rule of `cast`.
     void set(int64_t index, Number value);
 
-    /// These two share their elements with this tensor.
+    /// These three share their elements with this tensor.
     Tensor reshaped(Dims dims) const;
     Tensor withQuantization(std::optional<Quantization> quantization) const;
+    /// With the type's shape, which is all numbers, and with its quantization and items.
+    Tensor as(const TensorType& type) const;
     Tensor castTo(DType dtype) const;
 
     /// Same type, shape and bits.
@@ -63,6 +67,7 @@ private:
     Dims dims_;
     int64_t count_;
     std::optional<Quantization> quantization_;
+    ItemsPtr items_;
     Bytes bytes_;
 };
 

@@ -3,43 +3,13 @@
 ONNX's own cases reach these operators only channels-first and with wired attributes, so this covers the other forms.
 """
 
-import json
-from pathlib import Path
-
 import numpy as np
 import torch
 import torch.nn.functional as F
+from recording import Table, noise
 
-rng = np.random.default_rng(0)
-lines = []
-
-
-def noise(*shape, dtype="float32"):
-    return (rng.integers(-24, 25, shape) / (8 if dtype.startswith("float") else 1)).astype(dtype)
-
-
-def plain(array):
-    values = [float(str(v)) if array.dtype.kind == "f" else v.item() for v in array.ravel()]
-    values = [v if np.isfinite(v) else str(v) for v in values]
-    return {"dtype": array.dtype.name, "shape": list(array.shape), "values": values}
-
-
-def record(op, attrs, inputs, function=None, error=None):
-    names = [f"x{k}" for k in range(len(inputs))]
-    nodes = [{"id": name, "op": "input", "attrs": {"dtype": x.dtype.name, "shape": list(x.shape)}}
-             for name, x in zip(names, inputs)]
-    nodes.append({"id": "n", "op": op, "inputs": names, "attrs": attrs})
-    case = {"name": f"layers/{len(lines):03}-{op}", "source": "the manual", "inputs": {}}
-    if error:
-        case["error"] = {"code": error, "nodes": ["n"]}
-    else:
-        results = function(*map(torch.from_numpy, inputs))
-        results = [np.asarray(r) for r in (results if isinstance(results, tuple) else [results])]
-        nodes += [{"id": f"y{k}", "op": "output", "inputs": [["n", k]]} for k in range(len(results))]
-        case["source"] = f"PyTorch {torch.__version__}"
-        case["inputs"] = {name: plain(x) for name, x in zip(names, inputs)}
-        case["outputs"] = {f"y{k}": plain(result) for k, result in enumerate(results)}
-    lines.append(json.dumps({**case, "graph": {"shapewire": 1, "nodes": nodes}}, separators=(",", ":")))
+table = Table("layers")
+record = table.record
 
 
 def last(function):
@@ -153,4 +123,4 @@ layers()
 maps()
 movements()
 mistakes()
-Path(__file__).with_name("layers.jsonl").write_text("\n".join(lines) + "\n")
+table.write()

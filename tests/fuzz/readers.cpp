@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include <condition_variable>
+#include <thread>
 #include "compute/cpu/cpu_backend.h"
 #include "compute/plan/planner.h"
 #include "compute/plan/work.h"
@@ -17,6 +19,7 @@
 #include "core/infer/origins.h"
 #include "core/io/npy.h"
 #include "tests/support/scratch.h"
+#include "tests/support/single_stage.h"
 
 namespace sw::fuzz {
 namespace {
@@ -38,12 +41,32 @@ std::filesystem::path written(std::string_view bytes, const char* name) {
     return scratch / name;
 }
 
+/// How long stages and loops take is not known beforehand.
+void runForASecond(const Graph& graph, const Request& request) {
+    std::stop_source deadline;
+    const std::jthread timer([&](const std::stop_token& done) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any().wait_for(lock, done, std::chrono::seconds(1), [] { return false; });
+        deadline.request_stop();
+    });
+    try {
+        Session(BackendKind::Cpu).run(graph, request, deadline.get_token());
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch)
+    }
+}
+
 void planAndRun(const Graph& graph) {
     constexpr double mostOperations = 2e5;
     Request request{everyValueOf(graph), {}, true};
     std::erase_if(request.observed,
                   [&](const Wire& wire) { return !graph.consumers(graph.slotOf(wire.node)).empty(); });
-    const plan::Plan plan = plan::makePlan(plan::lowerGraph(graph, request).program).plan;
+    const std::optional<prim::Program> program = test::lowerSingleStage(graph, request);
+    if (!program) {
+        runForASecond(graph, request);
+        return;
+    }
+    const plan::Plan plan = plan::makePlan(*program).plan;
     double operations = 0;
     for (const plan::Step& step : plan.steps) operations += plan::workOf(plan, step).operations;
     if (operations < mostOperations) Session(BackendKind::Cpu).run(graph, request);

@@ -1,7 +1,7 @@
-"""Compares Shapewire with ONNX Runtime on operators whose meaning or form changed between opsets.
+"""Compares Shapewire with ONNX Runtime on operators whose meaning changed between opsets, and on ONNX Runtime's own.
 
 usage: compare_imports.py [PART OF A NAME]
-Each model must also go to JSON and back with the same nodes. A whole run that passes rewrites old_opsets.jsonl, from
+Each model must also go to JSON and back with the same nodes. A whole run that passes rewrites recorded.jsonl, from
 which the tests take ONNX Runtime's results.
 """
 
@@ -14,15 +14,16 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 from peer import Mismatch, in_onnxruntime, in_shapewire, noise, require_same, shapewire, try_all
+from runtime_operators import add_runtime_cases
 
 cases = []
 
 
-def case(op_type, opsets, *inputs, outputs=1, **attributes):
+def case(op_type, opsets, *inputs, outputs=1, domain="", **attributes):
     """The first input is the model's, and the others are initializers."""
     for opset in opsets:
         cases.append({"name": f"{op_type}-{opset}-{len(cases)}", "op_type": op_type, "opset": opset,
-                      "inputs": inputs, "outputs": outputs, "attributes": attributes})
+                      "domain": domain, "inputs": inputs, "outputs": outputs, "attributes": attributes})
 
 
 def ints(*values):
@@ -122,11 +123,12 @@ def make_model(case, results):
         return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
 
     graph = helper.make_graph(
-        [helper.make_node(case["op_type"], names, outputs, "n", **case["attributes"])], "g",
+        [helper.make_node(case["op_type"], names, outputs, "n", domain=case["domain"], **case["attributes"])], "g",
         [declare("x0", case["inputs"][0])],
         list(map(declare, outputs, results)) or [helper.make_empty_tensor_value_info(name) for name in outputs],
         [numpy_helper.from_array(np.asarray(x), name) for name, x in zip(names[1:], case["inputs"][1:]) if name])
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", case["opset"])], ir_version=9)
+    opsets = {case["domain"]: 1, "": case["opset"]}
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid(*each) for each in opsets.items()], ir_version=9)
 
 
 def outline(model):
@@ -135,14 +137,15 @@ def outline(model):
 
 
 def attempt(case, folder):
-    path, back, inputs = folder / "model.onnx", folder / "back.onnx", {"x0": case["inputs"][0]}
+    path, back, inputs = folder / "model.onnx", folder / "back.onnx", {"x0": np.asarray(case["inputs"][0])}
     onnx.save(make_model(case, []), path)
     case["results"] = in_onnxruntime(path, inputs)
     onnx.save(make_model(case, case["results"]), path)
     require_same(in_shapewire(path, inputs), case["results"])
     shapewire("convert", path, folder / "graph.json")
     shapewire("convert", folder / "graph.json", back)
-    onnx.checker.check_model(back)
+    if onnx.defs.has(case["op_type"], case["domain"]):
+        onnx.checker.check_model(back)
     require_same(in_onnxruntime(back, inputs), case["results"])
     if outline(onnx.load(back)) != outline(onnx.load(path)):
         raise Mismatch("it came back with other nodes")
@@ -160,7 +163,8 @@ def recorded(case):
 
     return json.dumps({
         "name": case["name"], "source": f"ONNX Runtime {onnxruntime.__version__}", "op_type": case["op_type"],
-        "opset": case["opset"], "attributes": {name: attribute(value) for name, value in case["attributes"].items()},
+        "domain": case["domain"], "opset": case["opset"],
+        "attributes": {name: attribute(value) for name, value in case["attributes"].items()},
         "inputs": [None if array is None else tensor(array) for array in case["inputs"]],
         "outputs": [tensor(array) for array in case["results"]]}, separators=(",", ":"))
 
@@ -168,7 +172,8 @@ def recorded(case):
 if __name__ == "__main__":
     for add in (axes_cases, bounds_cases, resize_cases, layer_cases):
         add()
+    add_runtime_cases(case)
     if not try_all(cases, attempt):
         sys.exit(1)
     if len(sys.argv) == 1:
-        Path(__file__).with_name("old_opsets.jsonl").write_text("".join(recorded(case) + "\n" for case in cases))
+        Path(__file__).with_name("recorded.jsonl").write_text("".join(recorded(case) + "\n" for case in cases))

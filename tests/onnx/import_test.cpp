@@ -12,7 +12,7 @@ using testing::ThrowsMessage;
 using Import = test::ThroughFiles;
 
 constexpr int float32 = ::onnx::TensorProto::FLOAT;
-constexpr int float64 = ::onnx::TensorProto::DOUBLE;
+constexpr int complex64 = ::onnx::TensorProto::COMPLEX64;
 
 ::onnx::ModelProto modelWith(const std::string& graph, int opset = 17) {
     return test::modelOf(
@@ -69,12 +69,12 @@ TEST_F(Import, ForgetsWhatAnEditMadeUntrue) {
 TEST_F(Import, MakesOpaqueWhateverItDoesNotImplement) {
     const std::string kernel = "attribute { name: 'kernel_shape' type: INTS ints: 1 }";
     for (const auto& [node, reason] : std::map<std::string, std::string>{
-             {"op_type: 'Atan' output: 'y'", "no such operator"},
+             {"op_type: 'RandomUniformLike' output: 'y'", "no such operator"},
              {"op_type: 'Relu' domain: 'theirs' output: 'y'", "no such operator"},
              {"op_type: 'Relu' output: 'y' attribute { name: 'novel' type: INT i: 1 }", "\"novel\""},
              {"op_type: 'Relu' input: 'x' output: 'y'", "its input"},
-             {"op_type: 'Cast' output: 'y' attribute { name: 'to' type: INT i: 11 }", "float64"},
-             {"op_type: 'MaxPool' output: ['spare', 'y']" + kernel, "its output \"y\""},
+             {"op_type: 'Cast' output: 'y' attribute { name: 'to' type: INT i: 8 }", "string"},
+             {"op_type: 'Relu' output: ['spare', 'y']", "its output \"y\""},
              {"op_type: 'MaxPool' output: 'y' attribute { name: 'pads' type: INTS ints: [1, 1] }" + kernel,
               "padding"}}) {
         SCOPED_TRACE(node);
@@ -90,7 +90,7 @@ TEST_F(Import, MakesOpaqueWhateverItDoesNotImplement) {
 TEST_F(Import, RunsAllButWhatNeedsAnOpaqueNode) {
     const Graph graph = imported(between(R"(
         node { op_type: 'Neg' input: 'x' output: 'a' name: 'before' }
-        node { op_type: 'Atan' input: 'a' output: 'b' name: 'odd' }
+        node { op_type: 'RandomUniformLike' input: 'a' output: 'b' name: 'odd' }
         node { op_type: 'Neg' input: 'b' output: 'y' name: 'after' } value_info )" +
                                          declared("b", float32, {"1", "1", "4"})));
     EXPECT_EQ(toString(Inference(graph).outputs(graph.slotOf("after")).at(0)), "float32 1×1×4");
@@ -99,18 +99,18 @@ TEST_F(Import, RunsAllButWhatNeedsAnOpaqueNode) {
     EXPECT_THAT(results.failures.at(0).reason, HasSubstr("\"odd\""));
 }
 
-TEST_F(Import, KeepsSubgraphsFunctionsAndForeignTensors) {
+TEST_F(Import, KeepsTheSubgraphsFunctionsAndTensorsThatItCannotRun) {
     const std::string branch =
         "type: GRAPH g { name: 'branch' node { op_type: 'Neg' input: 'x' output: 'inner' doc_string: '" +
         std::string(2000, '.') + "' } output { name: 'inner' } }";
     ::onnx::ModelProto model = between(
-        "input " + declared("flag", ::onnx::TensorProto::BOOL, {}) + "input " + declared("wide", float64, {"2"}) + R"(
-        initializer { name: 'raw' dims: 1 data_type: 11 raw_data: '12345678' }
-        initializer { name: 'listed' dims: 2 data_type: 11 double_data: [1, 2] }
+        "input " + declared("flag", ::onnx::TensorProto::BOOL, {}) + "input " + declared("wide", complex64, {"2"}) + R"(
+        initializer { name: 'raw' dims: 1 data_type: 14 raw_data: '12345678' }
+        initializer { name: 'listed' dims: 1 data_type: 14 float_data: [1, 2] }
         sparse_initializer { values { name: 'few' dims: 1 data_type: 1 float_data: 1 } indices { dims: 1 data_type: 7 int64_data: 0 } dims: 4 }
         node { op_type: 'Sum' input: ['wide', 'raw', 'listed'] output: 'sum' }
         node { op_type: 'Twice' domain: 'local' input: 'few' output: ['', 'twice'] }
-        node { op_type: 'If' name: 'choose' input: 'flag' output: 'y' attribute { name: 'then_branch' )" +
+        node { op_type: 'Choose' domain: 'local' name: 'choose' input: 'flag' output: 'y' attribute { name: 'then_branch' )" +
         branch + "} attribute { name: 'else_branch' type: GRAPH g { name: 'pass' output { name: 'x' } } } }");
     model.MergeFrom(test::modelOf(
         "opset_import { domain: 'local' version: 1 } functions { name: 'Twice' domain: 'local' input: 'a' }"));

@@ -20,10 +20,17 @@ const std::set<fs::path>& publishedCases() {
     return folders;
 }
 
-/// ONNX Runtime does not give these results either.
+/// ONNX Runtime does not give the first kind's results either. The others hold bfloat16 as uint16, cut and not rounded.
 bool isDisputed(const fs::path& folder) {
-    return folder.string().ends_with("_align_corners") &&
-           folder.string().find("downsample_scales") != std::string::npos;
+    const std::string name = folder.filename();
+    return (name.ends_with("_align_corners") && name.find("downsample_scales") != std::string::npos) ||
+           name.find("BFLOAT16") != std::string::npos;
+}
+
+/// The commands read and write no sequence or optional.
+bool givesOnlyTensors(const fs::path& folder) {
+    const ::onnx::ModelProto model = test::loadModel(folder / "model.onnx");
+    return std::ranges::all_of(model.graph().output(), [](const auto& each) { return each.type().has_tensor_type(); });
 }
 
 test::NamedTensors storedTensors(const Graph& graph, const fs::path& folder, std::string_view op) {
@@ -46,12 +53,12 @@ TEST_P(PublishedCases, GiveTheirResultsUnlessOpaque) {
     for (const fs::path& folder : publishedCases()) {
         SCOPED_TRACE(folder);
         const Graph graph = openGraph(folder / "model.onnx");
-        if (test::hasOpaque(graph) || isDisputed(folder)) continue;
+        if (test::hasOpaque(graph) || isDisputed(folder) || !givesOnlyTensors(folder)) continue;
         test::expectResults(session, graph, storedTensors(graph, folder, "input"),
                             storedTensors(graph, folder, "output"), 1e-3);
         ++ran;
     }
-    EXPECT_GE(ran, 647) << "cases that once ran have become opaque";
+    EXPECT_GE(ran, 976) << "cases that once ran have become opaque";
 }
 
 INSTANTIATE_TEST_SUITE_P(, PublishedCases,

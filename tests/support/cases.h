@@ -12,7 +12,7 @@ struct GraphCase {
     Graph graph;
     std::map<std::string, Tensor> inputs;
     std::map<std::string, Tensor> outputs;
-    /// The whole line, for its "shapes" and its "error".
+    /// The whole line, for its "shapes", its "error", and the flags "may_fall_back" and "sized_by_values".
     Fields fields;
 };
 

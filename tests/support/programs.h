@@ -4,7 +4,7 @@
 
 #include "compute/plan/backend.h"
 #include "compute/plan/planner.h"
-#include "core/primitives/builder.h"
+#include "tests/support/fed_builder.h"
 
 // Primitive programs that any backend must run as the reference does.
 namespace sw::test {
@@ -12,7 +12,9 @@ namespace sw::test {
 struct ProgramCase {
     std::string name;
     /// Defines inputs with seeded data, and returns the outputs.
-    std::function<std::vector<prim::Ref>(prim::Builder&)> build;
+    std::function<std::vector<prim::Ref>(FedBuilder&)> build;
+    /// It has a type that shaders do not hold.
+    bool mayFallBack = false;
 };
 
 /// Every scalar operation on every type with awkward values, every cast, and each primitive in many shapes.
@@ -22,7 +24,8 @@ const std::vector<ProgramCase>& programCases();
 std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& planned, const std::vector<Tensor>& inputs,
                                int runs);
 
-/// Plans the case, runs it twice on the backend, and expects the reference's outputs and no unsupported step.
+/// Plans the case, runs it twice on the backend, and expects the reference's outputs. No step may be unsupported,
+/// unless the case is one for the CPU alone.
 void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once);
 
 }  // namespace sw::test

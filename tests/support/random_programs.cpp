@@ -1,5 +1,6 @@
 #include "tests/support/random_programs.h"
 
+#include "tests/support/fed_builder.h"
 #include "tests/support/tensors.h"
 
 namespace sw::test {
@@ -10,7 +11,7 @@ using enum DType;
 
 class ChainMaker {
 public:
-    ChainMaker(prim::Builder& builder, unsigned seed) : builder_(&builder), random_(seed) {}
+    ChainMaker(FedBuilder& builder, unsigned seed) : builder_(&builder), random_(seed) {}
 
     std::vector<Ref> links() {
         const Dims dims{pick({1, 2}), pick({4, 9, 14}), pick({7, 16, 33}), pick({3, 5, 16, 20, 64, 67})};
@@ -28,7 +29,7 @@ private:
 
     Ref noise(const Dims& dims, DType dtype) {
         const Tensor values = randomTensor(random_, dtype, dims);
-        return pick({0, 0, 1}) ? builder_->constant(values) : builder_->input(values);
+        return pick({0, 0, 1}) ? builder_->constant(values) : builder_->feed(values);
     }
 
     Ref operandFor(Ref x) {
@@ -100,14 +101,14 @@ private:
             .transpose({0, 2, 3, 1});
     }
 
-    prim::Builder* builder_;
+    FedBuilder* builder_;
     std::mt19937 random_;
 };
 
 }  // namespace
 
 ProgramCase randomProgram(unsigned seed, bool keepsEveryValue) {
-    return {fmt::format("random program {}", seed), [=](prim::Builder& builder) {
+    return {fmt::format("random program {}", seed), [=](FedBuilder& builder) {
                 std::vector<Ref> links = ChainMaker(builder, seed).links();
                 std::swap(links.front(), links.back());
                 links.erase(keepsEveryValue ? links.end() : links.begin() + 1, links.end());

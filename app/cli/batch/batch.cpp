@@ -22,7 +22,8 @@ public:
         : arguments_(arguments),
           request_(std::move(request)),
           list_(std::move(list)),
-          lanes_(graph, arguments.backend, list_.items.size()) {
+          lanes_(graph, arguments.backend, list_.items.size()),
+          common_(arguments.resume) {
         common_.addGraph(graph).add(arguments.png ? "png" : "");
         std::vector<std::string> notes;
         for (const InputSource& input : list_.shared) {
@@ -107,7 +108,7 @@ private:
 }  // namespace
 
 int batch(const Arguments& arguments) {
-    const Graph graph = openGraph(arguments.graph);
+    const Graph graph = openGivenGraph(arguments);
     auto [request, inputs] = setUpRun(graph, arguments);
     requireOutputs(arguments.graph, request);
     ItemList list = listItems(std::move(inputs));

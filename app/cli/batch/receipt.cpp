@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/io/hash.h"
 #include "core/io/json.h"
 #include "core/io/npy.h"
 
@@ -24,7 +25,10 @@ bool isWhole(const fs::path& folder, const Value& entry) {
 }  // namespace
 
 Fingerprint& Fingerprint::add(std::string_view bytes) {
-    hash_ = std::hash<std::string>()(fmt::format("{} {}", hash_, std::hash<std::string_view>()(bytes)));
+    hash_ = hashOf(bytes, hash_);
+    if (firstRelease_)
+        firstRelease_ =
+            std::hash<std::string>()(fmt::format("{} {}", *firstRelease_, std::hash<std::string_view>()(bytes)));
     return *this;
 }
 
@@ -36,6 +40,8 @@ Fingerprint& Fingerprint::addFile(const fs::path& path) {
 }
 
 Fingerprint& Fingerprint::addGraph(const Graph& graph) {
+    if (!graph.params().empty()) add(toJson(graph.params()));
+    for (const auto& [name, block] : graph.blocks()) add(name).addGraph(*block).add("end");
     for (const NodePtr& node : graph.nodes()) {
         add(node->id).add(node->op).add(toJson(node->attrs));
         for (const Wire& wire : node->inputs) add(wire.node).add(std::to_string(wire.port));
@@ -47,13 +53,17 @@ Fingerprint& Fingerprint::addGraph(const Graph& graph) {
 }
 
 std::string Fingerprint::text() const {
-    return fmt::format("{:016x}", hash_);
+    return fmt::format("xxh3:{:016x}", hash_);
+}
+
+bool Fingerprint::matches(const Value& source) const {
+    return source == text() || (firstRelease_ && source == fmt::format("{:016x}", *firstRelease_));
 }
 
 std::optional<Fields> finishedOutputs(const fs::path& folder, const Fingerprint& source) {
     try {
         const Value receipt = parseJson(readFile(folder / receiptName));
-        if (!receipt.isFields() || receipt.fields()["source"] != source.text()) return std::nullopt;
+        if (!receipt.isFields() || !source.matches(receipt.fields()["source"])) return std::nullopt;
         const Value& outputs = receipt.fields()["outputs"];
         const auto isThere = [&](const auto& output) { return isWhole(folder, output.second); };
         if (outputs.isFields() && std::ranges::all_of(outputs.fields(), isThere)) return outputs.fields();

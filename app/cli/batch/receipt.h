@@ -10,15 +10,20 @@ namespace sw::cli {
 /// Tells contents apart, where nobody tries to forge them.
 class Fingerprint {
 public:
+    /// The first release's receipts hold another hash. It is kept up too only where one of them may be met.
+    explicit Fingerprint(bool readsReceipts) : firstRelease_(readsReceipts ? std::optional<size_t>(0) : std::nullopt) {}
+
     Fingerprint& add(std::string_view bytes);
     Fingerprint& addFile(const std::filesystem::path& path);
     /// What the graph computes, its weights included, but not how it is laid out.
     Fingerprint& addGraph(const Graph& graph);
 
     std::string text() const;
+    bool matches(const Value& source) const;
 
 private:
-    size_t hash_ = 0;
+    uint64_t hash_ = 0;
+    std::optional<size_t> firstRelease_;
 };
 
 /// The outputs' entries, if the folder has whole results that were made from this.

@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include <algorithm>
 #include "app/editor/canvas/framing.h"
 #include "app/editor/canvas/scene_painter.h"
 #include "app/editor/panels/widgets.h"
@@ -150,7 +151,7 @@ void Canvas::showOpeningView() {
     if (!nodes.empty() && detailAt(camera_.zoom) != Detail::Full) {
         // The whole could not be read, so start where the data does.
         const Slot start = std::ranges::min(nodes, {}, [&](Slot slot) {
-            return std::pair(!document_.inference().checked(slot).is("input"), scene_.figure(slot).corner.x());
+            return std::pair(!document_.inference().checked(slot).is(Role::Input), scene_.figure(slot).corner.x());
         });
         const QRectF first = scene_.figure(start).bounds();
         setCamera({{first.left() - 20, first.center().y() - height() / legibleZoom / 2}, legibleZoom});
@@ -159,7 +160,7 @@ void Canvas::showOpeningView() {
 }
 
 void Canvas::refresh() {
-    const bool showsThumbnails = detailAt(camera_.zoom) != Detail::Blocks;
+    const bool showsThumbnails = detailAt(camera_.zoom) != Detail::Boxes;
     previews_.watch(showsThumbnails ? scene_.nodesIn(camera_.view(size())) : std::vector<Slot>());
     Q_EMIT viewChanged();
     update();

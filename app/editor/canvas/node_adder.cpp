@@ -7,6 +7,7 @@
 #include <QMimeData>
 #include <QScreen>
 
+#include <algorithm>
 #include "app/editor/canvas/splice.h"
 #include "app/editor/panels/operator_list.h"
 #include "app/editor/panels/widgets.h"
@@ -31,12 +32,12 @@ std::optional<OperatorChoice> choiceIn(const QMimeData& data) {
 }
 
 bool isGraphPath(const QString& file) {
-    return extensionOf(file.toStdString()) == ".json" || isOnnxPath(file.toStdString());
+    return formatNamedBy(file.toStdString()) != nullptr;
 }
 
 /// Whether data can go through it.
 bool suitsAWire(const Operator& op) {
-    return !op.inputs.ports.empty() && op.name != "output";
+    return !op.inputs.ports.empty() && op.role != Role::Output;
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ void NodeAdder::search(const Placement& placement) {
     for (const Operator& op : allOperators())
         if (placement.source.isWired()
                 ? (placement.wires.empty() || suitsAWire(op)) && canRead(document_, op, placement.source)
-                : !placement.target || op.name != "output")
+                : !placement.target || op.role != Role::Output)
             fitting.insert(&op);
     const QString title = !placement.wires.empty()     ? "Insert after " + toQString(placement.source.node)
                           : placement.source.isWired() ? "Add after " + toQString(placement.source.node)
@@ -108,7 +109,7 @@ void NodeAdder::addFile(const QString& path, QPointF at) {
 
 Slot NodeAdder::inputAt(QPointF point) const {
     const Slot slot = canvas_.scene().hitAt(point, 0).slot;
-    return slot != noSlot && document_.inference().checked(slot).is("input") ? slot : noSlot;
+    return slot != noSlot && document_.inference().checked(slot).is(Role::Input) ? slot : noSlot;
 }
 
 void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {

@@ -62,7 +62,7 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     const std::set<Slot>& selection = canvas.document().selection();
     const QRectF view = canvas.camera().view(canvas.size());
     const Detail detail = detailAt(canvas.camera().zoom);
-    painter.setRenderHint(QPainter::Antialiasing, detail != Detail::Blocks);
+    painter.setRenderHint(QPainter::Antialiasing, detail != Detail::Boxes);
 
     paintFrames(painter, canvas, view);
     const bool distant = showsOverview(canvas);

@@ -20,7 +20,7 @@ bool isLoose(const Canvas& canvas, Slot slot) {
     const NodeFigure& figure = canvas.scene().figure(slot);
     return !figure.inputs.empty() && !figure.inputs.front().wired && !figure.outputs.empty() &&
            canvas.document().graph().consumers(slot).empty() &&
-           !canvas.document().inference().checked(slot).is("output");
+           !canvas.document().inference().checked(slot).is(Role::Output);
 }
 
 Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires, double x) {

@@ -5,11 +5,15 @@
 #include <QMimeData>
 #include <unordered_set>
 
+#include <algorithm>
 #include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/graph/graph_file.h"
+#include "core/graph/edits.h"
+#include "core/ops/block_library.h"
+#include "core/ops/expression.h"
 
 namespace sw::editor {
 namespace {
@@ -39,6 +43,30 @@ std::unordered_map<std::string, std::string> pastedNames(const Graph& graph, con
     return names;
 }
 
+Patch withFilesRenamed(const Graph& model, const std::function<std::string(const std::string&)>& rename) {
+    return inEveryGraph(model, [&](const Graph& graph, const std::string&) {
+        Patch patch;
+        for (const NodePtr& original : graph.nodes()) {
+            if (!original->attrs["file"].isText()) continue;
+            Node node = *original;
+            node.attrs.set("file", rename(node.attrs["file"].text()));
+            patch.put(std::move(node));
+        }
+        return patch;
+    });
+}
+
+/// The params that the pasted nodes mention and the graph lacks.
+Patch withMissingParams(const Graph& graph, const Graph& pasted) {
+    Fields params = graph.params();
+    for (const auto& param : pasted.params()) {
+        const auto mentionsIt = [&](const NodePtr& node) { return mentionsParam(toJson(node->attrs), {param}); };
+        if (!params.find(param.first) && std::ranges::any_of(pasted.nodes(), mentionsIt))
+            params.append(param.first, param.second);
+    }
+    return params == graph.params() ? Patch() : Patch{{Patch::SetParams{std::move(params)}}};
+}
+
 std::vector<Frame> asNewFrames(std::vector<Frame> frames, QPointF shift) {
     for (Frame& frame : frames) {
         frame.index = -1;
@@ -61,13 +89,13 @@ Graph copyOf(const Document& document, const Excerpt& excerpt) {
     const Graph& graph = document.graph();
     Patch patch;
     for (const Slot slot : withFolded(graph, excerpt.nodes)) {
-        Node node = *graph.node(slot);
-        if (const Value file = node.attrs["file"]; file.isText())
-            node.attrs.set("file", (document.folder() / file.text()).lexically_normal().generic_string());
-        patch.put(std::move(node)).place(graph.idOf(slot), graph.position(slot));
+        patch.put(*graph.node(slot)).place(graph.idOf(slot), graph.position(slot));
     }
-    Graph copy;
+    Graph copy(Snapshot{{}, graph.params()});
     copy.apply(patch);
+    copy.apply(defineBlocks(copy, blocksUsedBy(copy.nodes(), graph.blocks())));
+    copy.apply(withFilesRenamed(
+        copy, [&](const std::string& file) { return (document.folder() / file).lexically_normal().generic_string(); }));
     copy.apply(putFrames(copy, asNewFrames(excerpt.frames, {})));
     return copy;
 }
@@ -90,7 +118,11 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
     const Position least = topLeftOf(pasted, placed, frames);
 
     const auto names = pastedNames(document.graph(), pasted);
-    Patch patch;
+    pasted.apply(withFilesRenamed(pasted, [&](const std::string& file) {
+        return std::filesystem::path(file).is_absolute() ? pathFrom(document, file) : file;
+    }));
+    Blocks blocks = document.graph().blocks();
+    Patch patch = withMissingParams(document.graph(), pasted);
     for (const Slot slot : pasted.nodeSlots()) {
         Node node = *pasted.node(slot);
         node.id = names.at(node.id);
@@ -101,13 +133,13 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
             else if (!document.graph().find(wire.node))
                 wire = {};
         }
-        if (const Value file = node.attrs["file"]; file.isText() && std::filesystem::path(file.text()).is_absolute())
-            node.attrs.set("file", pathFrom(document, file.text()));
+        bringBlocks(node, pasted.blocks(), blocks);
         std::optional<Position> at = pasted.position(slot);
         if (at) at = {at->x - least.x + corner.x, at->y - least.y + corner.y};
         const std::string id = node.id;
         patch.put(std::move(node)).place(id, at);
     }
+    patch.append(defineBlocks(document.graph(), blocks));
     if (!frames.empty())
         patch.append(putFrames(document.graph(), asNewFrames(frames, {corner.x - least.x, corner.y - least.y})));
     document.edit(what, std::move(patch));

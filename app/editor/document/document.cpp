@@ -2,6 +2,7 @@
 
 #include <QDir>
 
+#include <algorithm>
 #include "app/editor/document/unfolding.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/qt_text.h"
@@ -30,6 +31,11 @@ public:
 
     void rebase(const std::filesystem::path& from, const std::filesystem::path& to) {
         for (Patch::Edit& edit : patch_.edits) {
+            if (auto* definition = std::get_if<Patch::SetBlock>(&edit); definition && definition->block) {
+                Graph block = *definition->block;
+                block.apply(rebasePaths(block, from, to));
+                definition->block = std::make_shared<const Graph>(std::move(block));
+            }
             auto* assignment = std::get_if<Patch::SetNode>(&edit);
             if (!assignment || !assignment->node) continue;
             const Patch rebased = rebasePaths(Graph({assignment->node}), from, to);
@@ -41,6 +47,7 @@ private:
     /// The kind of an edit, and the node that it is to.
     static std::pair<size_t, std::string> targetOf(const Patch::Edit& edit) {
         if (const auto* node = std::get_if<Patch::SetNode>(&edit)) return {edit.index(), node->id};
+        if (const auto* block = std::get_if<Patch::SetBlock>(&edit)) return {edit.index(), block->name};
         const auto* position = std::get_if<Patch::SetPosition>(&edit);
         return {edit.index(), position ? position->id : ""};
     }

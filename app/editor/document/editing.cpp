@@ -1,5 +1,6 @@
 #include "app/editor/document/editing.h"
 
+#include <algorithm>
 #include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/folding.h"
@@ -35,8 +36,8 @@ void keepOneDataSource(Node& node, std::string_view chosen) {
     node.attachment = nullptr;
 }
 
-void keepWiresWithTheirPorts(Node& node, const CheckedNode& before) {
-    const CheckedNode after(node);
+void keepWiresWithTheirPorts(Node& node, const CheckedNode& before, const Scope& scope) {
+    const CheckedNode after(node, scope);
     if (!after.op || after.attrs.wired() == before.attrs.wired()) return;
     const std::vector<Wire> wires = std::exchange(node.inputs, {});
     for (size_t old = 0; old < std::min(wires.size(), before.inputs.ports.size()); ++old) {
@@ -88,9 +89,9 @@ void changeAttribute(Document& document, const std::string& id, std::string_view
     else
         node.attrs.set(name, value);
     const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
-    if (!value.isNull() && (before.is("input") || before.is("constant"))) keepOneDataSource(node, name);
+    if (!value.isNull() && (before.is(Role::Input) || before.is(Role::Constant))) keepOneDataSource(node, name);
     if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
-    keepWiresWithTheirPorts(node, before);
+    keepWiresWithTheirPorts(node, before, document.inference().scope());
     document.edit("Set " + toQString(name), Patch().put(std::move(node)));
 }
 

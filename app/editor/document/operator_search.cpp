@@ -2,6 +2,7 @@
 
 #include <QStringList>
 
+#include <algorithm>
 #include "app/editor/document/editing.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/new_node.h"
@@ -64,7 +65,7 @@ std::vector<OperatorChoice> searchOperators(const QString& query) {
         if (const int score = choiceScore(choice, words); score > 0) byScore.emplace(score, choice);
     };
     for (const Operator& op : allOperators()) {
-        if (op.family == Family::Foreign) continue;
+        if (op.role == Role::Opaque || (op.isRare && words.empty())) continue;
         consider({&op, {}});
         const auto mode = std::ranges::find(op.attributes, "mode", &AttributeSpec::name);
         if (mode == op.attributes.end()) continue;

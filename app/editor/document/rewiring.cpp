@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <algorithm>
 #include "app/pictures/folding.h"
 #include "app/pictures/node_figure.h"
 
@@ -130,7 +131,7 @@ void toggleBypass(Document& document) {
     for (const Slot slot : document.selection()) {
         if (isBypassed(*graph.node(slot)))
             addRestoration(restoring, graph, *graph.node(slot));
-        else if (!document.inference().checked(slot).is("output"))
+        else if (!document.inference().checked(slot).is(Role::Output))
             addBypass(bypassing, graph, slot);
     }
     if (bypassing.empty())

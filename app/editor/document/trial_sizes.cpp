@@ -1,7 +1,6 @@
 #include "app/editor/document/trial_sizes.h"
 
 #include "app/pictures/qt_text.h"
-#include "compute/plan/request.h"
 
 namespace sw::editor {
 namespace {
@@ -27,15 +26,7 @@ TrialSizes chosenTrialSizes(const Graph& graph) {
 }
 
 TrialSizes usualTrialSizes(const Document& document) {
-    TrialSizes sizes;
-    const Inference& inference = document.inference();
-    for (const Slot slot : document.graph().nodeSlots()) {
-        if (!inference.checked(slot).is("input") || inference.outputs(slot).empty()) continue;
-        const Shape& shape = inference.outputs(slot).front().shape;
-        for (size_t axis = 0; axis < shape.size(); ++axis)
-            if (const auto name = shape[axis].name()) sizes.try_emplace(*name, usualTrialSize(axis));
-    }
-    return sizes;
+    return chooseTrialSizes(document.graph(), document.inference(), chosenTrialSizes(document.graph()));
 }
 
 void setTrialSize(Document& document, const std::string& name, std::optional<int64_t> value) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "app/editor/document/document.h"
+#include "core/infer/trial_sizes.h"
 
 // The values that previews give to named sizes. They stand in the file as `editor.trial_sizes`.
 namespace sw::editor {
-
-using TrialSizes = std::map<std::string, int64_t>;
 
 /// Those that the user chose.
 TrialSizes chosenTrialSizes(const Graph& graph);

@@ -27,7 +27,8 @@ Value parseItem(const QString& text) {
 Value parseValue(const QString& text, const AttributeSpec& spec) {
     const QString trimmed = text.trimmed();
     if (trimmed.isEmpty()) return {};
-    if (spec.type == AttributeType::Path || spec.type == AttributeType::Text) return trimmed.toStdString();
+    if (spec.type == AttributeType::Path || spec.type == AttributeType::Text || spec.type == AttributeType::Block)
+        return trimmed.toStdString();
     for (const std::string_view word : spec.words)
         if (trimmed.compare(toQString(word), Qt::CaseInsensitive) == 0) return word;
     if (trimmed.contains('[') || trimmed.contains('{') || trimmed.contains('"')) {

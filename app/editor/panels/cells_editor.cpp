@@ -3,6 +3,7 @@
 #include <QGridLayout>
 #include <QMenu>
 
+#include <algorithm>
 #include "app/editor/document/value_text.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
@@ -169,7 +170,7 @@ void CellsEditor::extendMenu(QMenu& menu) {
         for (const std::string_view word : binding_.spec.words)
             menu.addAction(toQString(word), this, [this, word] { binding_.set(word); });
     if (type == AttributeType::Integer || type == AttributeType::Real || type == AttributeType::Text ||
-        type == AttributeType::TensorTypes)
+        type == AttributeType::TensorTypes || type == AttributeType::Block || type == AttributeType::Params)
         return;
     menu.addSeparator();
     const Value value = binding_.value();

@@ -1,5 +1,6 @@
 #include "app/editor/panels/fix_placement.h"
 
+#include <algorithm>
 #include "app/pictures/wire_painter.h"
 
 namespace sw::editor {

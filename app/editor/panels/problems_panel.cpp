@@ -9,6 +9,7 @@
 #include <QStyledItemDelegate>
 #include <ranges>
 
+#include <algorithm>
 #include "app/editor/panels/button_flow.h"
 #include "app/editor/panels/fix_placement.h"
 #include "app/editor/panels/widgets.h"
@@ -217,8 +218,8 @@ ProblemsPanel::Advice ProblemsPanel::adviceFor(Graph& graph, Inference& inferenc
     const Slot slot = graph.slotOf(id);
     Advice advice{describeWithOrigins(graph, inference, slot, problem)};
     for (const Origin& origin : originsOf(graph, inference, slot, problem))
-        if (std::ranges::count(advice.origins, graph.idOf(origin.slot)) == 0)
-            advice.origins.push_back(graph.idOf(origin.slot));
+        if (std::ranges::count(advice.origins, graph.idOf(origin.place.outermost())) == 0)
+            advice.origins.push_back(graph.idOf(origin.place.outermost()));
     advice.fixes = fixesFor(graph, inference, slot, problem);
     return advice;
 }
@@ -228,8 +229,8 @@ BackgroundTask::Work ProblemsPanel::adviceWork(const std::vector<int>& rows, con
     std::map<int, std::pair<std::string, Problem>> asked;
     for (const int row : rows) asked[row] = {document_.graph().idOf(entries_[row].slot), *entries_[row].problem};
     return [this, asked, then,
-            nodes = document_.graph().nodes()](const std::stop_token& stop) -> BackgroundTask::Delivery {
-        Graph graph(nodes);
+            snapshot = document_.graph().snapshot()](const std::stop_token& stop) -> BackgroundTask::Delivery {
+        Graph graph(snapshot);
         Inference inference(graph);
         std::map<int, Advice> found;
         for (const auto& [row, question] : asked) {

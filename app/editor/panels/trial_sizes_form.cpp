@@ -19,14 +19,14 @@ TrialSizesForm::TrialSizesForm(Document& document) : document_(document), rows_(
     hide();
     connect(&document, &Document::selectionChanged, this, &TrialSizesForm::refresh);
     connect(&document, &Document::changed, this, [this](const Changes& changes) {
-        if (changes.extras || !changes.nodes.empty()) refresh();
+        if (changes.extras || changes.altersValues()) refresh();
     });
 }
 
 void TrialSizesForm::refresh() {
     const Slot current = document_.current();
     const bool wanted =
-        current == noSlot ? document_.selection().empty() : document_.inference().checked(current).is("input");
+        current == noSlot ? document_.selection().empty() : document_.inference().checked(current).is(Role::Input);
     const TrialSizes usual = wanted ? usualTrialSizes(document_) : TrialSizes();
     setVisible(!usual.empty());
     const TrialSizes chosen = chosenTrialSizes(document_.graph());

@@ -1,5 +1,6 @@
 #include "app/editor/viewer/explainer.h"
 
+#include <algorithm>
 #include "app/editor/viewer/channel_order.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
@@ -50,7 +51,10 @@ void Explainer::explain(const Wire& value, int64_t cell) {
 
 Explainer::Findings Explainer::study(Session& session, const Graph& graph, Request request, const Wire& value,
                                      int64_t cell, const std::stop_token& stop) {
-    Findings findings{std::make_shared<Explanation>(explainElement(graph, request, value, cell, stop))};
+    Explanation explanation = explainElement(graph, request, value, cell, stop);
+    // The canvas has no node to light for a value inside a block.
+    std::erase_if(explanation.cells, [&](const Explanation::Cells& cells) { return !graph.find(cells.value.node); });
+    Findings findings{std::make_shared<Explanation>(std::move(explanation))};
     const Inference inference(graph);
     const auto axesOf = [&](const Wire& wire, const Dims& dims) {
         return ViewAxes::of(dims, hasChannelsFirst(graph, inference, graph.slotOf(wire.node)));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <algorithm>
 #include "compute/session/compare.h"
 #include "compute/session/placeholders.h"
 #include "core/formats/formats.h"
@@ -19,7 +20,7 @@ Graph withSizesBound(Session& session, Graph graph, Request request, const std::
     const Inference inference(graph);
     for (const Slot slot : graph.nodeSlots())
         if (const Fact* fact = inference.fact({slot, 0});
-            fact && inference.checked(slot).is("input") && !toDims(fact->shape))
+            fact && inference.checked(slot).is(Role::Input) && !toDims(fact->shape))
             request.observed.push_back({graph.idOf(slot)});
     if (request.observed.empty()) return graph;
     const Results inputs = session.run(graph, request, stop);

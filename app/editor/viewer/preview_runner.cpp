@@ -1,8 +1,11 @@
 #include "app/editor/viewer/preview_runner.h"
 
+#include <algorithm>
 #include "app/editor/viewer/channel_order.h"
 #include "app/pictures/qt_text.h"
+#include "compute/plan/lower_graph.h"
 #include "core/infer/inference.h"
+#include "core/ops/source_data.h"
 #include "core/tensor/error.h"
 #include "core/tensor/picture_axes.h"
 
@@ -65,7 +68,7 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
 void PreviewRunner::study(const PreviewJob& job,
                           const std::function<void(Session&, const Graph&, const Request&)>& use) {
     openBackend(job.backend);
-    const Graph graph(job.nodes);
+    const Graph graph(job.model);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     RunReport report;
     const std::vector<Slot> blockers = feed(job, graph, Inference(graph), request, report);
@@ -122,12 +125,13 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
         const CheckedNode& checked = inference.checked(slot);
         for (const Source source : graph.sources(slot))
             if (source.slot != noSlot && blockers[source.slot] != noSlot) blockers[slot] = blockers[source.slot];
-        if (hasErrors(inference.problems(slot)) || checked.is("opaque")) blockers[slot] = slot;
-        if (blockers[slot] != noSlot || !checked.is("input") || !checked.attrs.has("file")) continue;
+        if (hasErrors(inference.problems(slot)) || checked.is(Role::Opaque)) blockers[slot] = slot;
+        if (blockers[slot] != noSlot || !checked.is(Role::Input) || !checked.attrs.has("file")) continue;
         const std::string& id = graph.idOf(slot);
         try {
             const auto path = (job.folder / checked.attrs.word("file")).lexically_normal();
-            const TensorType& type = inference.outputs(slot).front();
+            const TensorType type = takesAnyRank(checked.attrs) ? withRankOf(path, declaredType(checked.attrs))
+                                                                : TensorType(inference.outputs(slot).front());
             const LoadedInput& input = load(id, path, isArrayFile(path) ? type : pictureTypeFor(type, job.trialSizes));
             request.feeds[id] = input.tensor;
             for (const std::string& note : input.notes) report.notes.push_back({id, note});
@@ -137,11 +141,13 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
             blockers[slot] = slot;
         }
     }
+    request.trialSizes =
+        chooseTrialSizes(graph, inference, withSizesOf(request.feeds, graph, inference, job.trialSizes));
     return blockers;
 }
 
 void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
-    const Graph graph(job.nodes);
+    const Graph graph(job.model);
     const Inference inference(graph);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     const std::vector<Slot> blockers = feed(job, graph, inference, request, outcome.report);
@@ -152,7 +158,7 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
         if (blocker == noSlot) {
             request.observed.push_back(job.wanted[k]);
             observers.push_back(k);
-        } else if (inference.checked(blocker).is("opaque")) {
+        } else if (inference.checked(blocker).is(Role::Opaque)) {
             outcome.previews[k].thumbnail = {
                 .text = toQString(fmt::format("No value, since {} cannot run.", quote(graph.idOf(blocker)))),
                 .madeWithoutFacts = true};
@@ -160,6 +166,10 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
     }
     Results results = cache_.run(*session_, graph, request, stop);
     outcome.report.computedCount = cache_.lastComputedCount();
+    // What happens inside a block shows on the node that uses it.
+    for (auto* notes : {&results.fallbacks, &results.failures})
+        for (NodeNote& note : *notes)
+            if (const Slot holder = plan::holderOf(graph, note.node); holder != noSlot) note.node = graph.idOf(holder);
     outcome.report.fallbacks = rememberFallbacks(graph, inference, results.fallbacks);
     for (NodeNote& failure : results.failures) {
         const Slot slot = graph.slotOf(failure.node);

@@ -24,10 +24,10 @@ struct Preview {
 };
 
 struct PreviewJob {
-    std::vector<NodePtr> nodes;
+    Snapshot model;
     std::filesystem::path folder;
     BackendKind backend = BackendKind::Auto;
-    std::map<std::string, int64_t> trialSizes;
+    TrialSizes trialSizes;
     std::vector<Wire> wanted;
     /// What is on show for each of those, if anything is. It is kept if its value has not changed.
     std::vector<Preview> shown;

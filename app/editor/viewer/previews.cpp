@@ -2,6 +2,7 @@
 
 #include <QSettings>
 
+#include <algorithm>
 #include "app/editor/document/trial_sizes.h"
 #include "app/pictures/folding.h"
 #include "core/tensor/error.h"
@@ -56,7 +57,7 @@ Previews::Previews(Document& document) : document_(document), budget_(savedBudge
         // The extras also hold what no value depends on, such as frames.
         const bool resized = changes.extras && chosenTrialSizes(document_.graph()) != trialSizes_;
         if (resized) trialSizes_ = chosenTrialSizes(document_.graph());
-        if (resized || !changes.nodes.empty()) invalidate();
+        if (resized || changes.altersValues()) invalidate();
     });
 }
 
@@ -114,7 +115,7 @@ void Previews::setPaused(bool paused) {
 }
 
 PreviewJob Previews::snapshot() const {
-    return {.nodes = document_.graph().nodes(),
+    return {.model = document_.graph().snapshot(),
             .folder = document_.folder(),
             .backend = backend_,
             .trialSizes = chosenTrialSizes(document_.graph()),

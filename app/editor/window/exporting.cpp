@@ -37,7 +37,7 @@ void stageOnnx(StagedFiles& files, const std::filesystem::path& path, const Grap
 }  // namespace
 
 void stageGraph(StagedFiles& files, const std::filesystem::path& path, Graph graph) {
-    if (isOnnxPath(path)) {
+    if (extensionOf(path) == ".onnx") {
         stageOnnx(files, path, graph);
     } else if (isDrawingPath(path)) {
         files.add(path, {encodeDrawing(graph, path)});

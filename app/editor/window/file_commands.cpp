@@ -76,7 +76,7 @@ void FileCommands::openExample(const QString& name) {
 }
 
 bool FileCommands::save() {
-    return document_.path().empty() || isOnnxPath(document_.path()) ? saveAs() : saveTo(document_.path());
+    return document_.path().empty() || !takesGraphFile(document_.path()) ? saveAs() : saveTo(document_.path());
 }
 
 bool FileCommands::saveAs() {

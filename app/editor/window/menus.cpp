@@ -124,7 +124,7 @@ public:
         menu->addSeparator();
         std::map<Family, QMenu*> families;
         for (const Operator& op : allOperators()) {
-            if (op.family == Family::Foreign) continue;
+            if (op.isRare) continue;
             const QString name = toQString(toString(op.family));
             QMenu*& family = families[op.family];
             if (!family) family = menu->addMenu(name.front().toUpper() + name.sliced(1));

@@ -35,12 +35,13 @@ std::pair<int64_t, int64_t> evenRowsOf(const Product& product) {
 /// Cuts the result into blocks. For each part of the sum, a block's rows are gathered and multiplied by each panel.
 class BlockedProduct final : public Task {
 public:
-    BlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue, const VectorKernels& kernels)
+    BlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue, const VectorKernels& kernels,
+                   PackedWeights& packed)
         : product_(product),
           kernels_(&kernels),
           epilogue_(std::move(epilogue)),
           parts_(splitTerms(product, std::max(leastDepth, panelElements / kernels.panelWidth))),
-          panels_(plan, product, parts_, kernels) {
+          panels_(plan, product, parts_, kernels, packed) {
         const Product::Axis& first = product.axes.front();
         const bool readsInPlace =
             product.axes.size() == 1 && product.data.depthStride == 1 && first.taps.count == 1 &&
@@ -188,8 +189,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
-                                         const VectorKernels& kernels) {
-    return std::make_unique<BlockedProduct>(plan, product, std::move(epilogue), kernels);
+                                         const VectorKernels& kernels, PackedWeights& packed) {
+    return std::make_unique<BlockedProduct>(plan, product, std::move(epilogue), kernels, packed);
 }
 
 }  // namespace sw::cpu

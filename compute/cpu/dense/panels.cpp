@@ -8,7 +8,7 @@
 namespace sw::cpu {
 
 Panels::Panels(const plan::Plan& plan, const Product& product, const std::vector<Terms>& parts,
-               const VectorKernels& kernels)
+               const VectorKernels& kernels, PackedWeights& packed)
     : product_(product),
       parts_(parts),
       kernels_(&kernels),
@@ -18,7 +18,23 @@ Panels::Panels(const plan::Plan& plan, const Product& product, const std::vector
     prim::forEachIndex(product.tapCounts(),
                        [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
     const std::optional<Tensor>& constant = plan.buffers[product.weights.buffer].constant;
-    if (constant && plan.runs == plan::Runs::Many) packAll(constant->elements<float>().data());
+    if (!constant || plan.runs != plan::Runs::Many) return;
+    Bytes& shared = packed[key()];
+    if (!shared) {
+        packAll(constant->elements<float>().data());
+        shared = kept_;
+    }
+    kept_ = shared;
+}
+
+// The parts follow from the channels and the taps.
+Dims Panels::key() const {
+    const Product::Operand& weights = product_.weights;
+    Dims key{weights.buffer,   weights.depthStride, weights.columnStride,
+             product_.columns, product_.channels,   std::ssize(tapOffsets_)};
+    key.insert(key.end(), tapOffsets_.begin(), tapOffsets_.end());
+    for (int64_t item = 0; item < elementCount(product_.batch); ++item) key.push_back(product_.startOf(weights, item));
+    return key;
 }
 
 int64_t Panels::scratchBytes() const {

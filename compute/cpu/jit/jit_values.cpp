@@ -14,6 +14,7 @@ using enum JitOp;
 
 /// In elements: how far apart the loads of one stream may be, for that must fit an instruction.
 constexpr int64_t widestStream = 1 << 27;
+constexpr DTypeSet jitTypes{DType::Float32, DType::Float16, DType::Int8, DType::UInt8, DType::Int32, DType::Bool};
 constexpr uint32_t allOnes = ~0U;
 constexpr uint32_t signBit = 1U << 31;
 
@@ -46,7 +47,7 @@ public:
 
     std::vector<JitValue> run() {
         for (const plan::Instruction& instruction : program_) {
-            valueOf_.push_back(instruction.dtype == DType::Int64 ? noValue : translate(instruction));
+            valueOf_.push_back(jitTypes.contains(instruction.dtype) ? translate(instruction) : noValue);
             if (valueOf_.back() == noValue) return {};
         }
         const int result =
@@ -171,10 +172,14 @@ private:
         const DType from = program_[first].dtype;
         const int a = valueOf_[first];
         const int b = second == plan::noArgument ? noValue : valueOf_[second];
-        if (const auto op = jitOpOf(instruction.op))
-            return from == DType::Int32 ? onIntegers(*op, a, b) : onFloats(*op, a, b);
+        if (const auto op = jitOpOf(instruction.op)) {
+            // One instruction serves the bits of any type.
+            const bool isBitwise = op == And || op == Or || op == Xor;
+            return from == DType::Int32 && !isBitwise ? onIntegers(*op, a, b) : onFloats(*op, a, b);
+        }
         switch (instruction.op) {
             case ScalarOp::Cast: return cast(a, from, instruction.dtype);
+            case ScalarOp::Reinterpret: return byteSize(from) == 4 ? a : noValue;
             case ScalarOp::Select: return select(first, second, third);
             case ScalarOp::Abs: return magnitude(a);
             case ScalarOp::RoundAway: return roundedAway(a);

@@ -211,7 +211,7 @@ void TileLoad::readRow(const Reading& reading, int64_t address, int64_t place, i
         T* out = reinterpret_cast<T*>(reading.out) + place;
         for (int64_t i = 0; i < count; ++i) {
             const int64_t element = address + i * stride + (indices ? indices[i] * indexStride : 0);
-            out[i] = in ? in[element] : static_cast<T>(element);
+            out[i] = in ? in[element] : Number(element).as<T>();
         }
     });
 }

@@ -156,7 +156,8 @@ void TileProgram::applyToEach(const Step& step, const Operand* arguments, int64_
             const DType dtype = steps_[step.arguments[k]].dtype;
             numbers[k] = visitDType(dtype, [&]<typename T>(T) { return Number(*arguments[k].at<T>(i)); });
         }
-        const Number result = applyScalar(step.op, step.dtype, numbers[0], numbers[1], numbers[2]);
+        const Number result = applyScalar(step.op, steps_[step.arguments[step.arity - 1]].dtype, step.dtype, numbers[0],
+                                          numbers[1], numbers[2]);
         visitDType(step.dtype, [&]<typename T>(T) { reinterpret_cast<T*>(out)[i] = result.as<T>(); });
     }
 }

@@ -103,23 +103,41 @@ MapFunction castFrom(DType to) {
         case DType::Int32: return vectorCast<From, int32_t>;
         case DType::Bool: return Steps<nonZeroStep<From>, lanesOf<float>, uint8_t, From>::run;
         case DType::Float16: return std::floating_point<From> ? toHalf : nullptr;
-        case DType::Int64: break;
+        case DType::Float64: return scalarCast<From, double>;
+        case DType::Int64:
+            if constexpr (std::integral<From>) return scalarCast<From, int64_t>;
+            return nullptr;
+        default: return nullptr;
     }
-    if constexpr (std::integral<From>) return scalarCast<From, int64_t>;
-    return nullptr;
+}
+
+inline MapFunction reinterpretFor(int64_t bytes) {
+    if (bytes == 1) return scalarCast<uint8_t, uint8_t>;
+    if (bytes == 2) return scalarCast<uint16_t, uint16_t>;
+    return bytes == 4 ? scalarCast<uint32_t, uint32_t> : scalarCast<uint64_t, uint64_t>;
+}
+
+inline float fromBFloat16(uint16_t bits) {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
 }
 
 inline MapFunction castFor(DType from, DType to) {
     switch (from) {
         case DType::Float32: return castFrom<float>(to);
+        case DType::Int4:
         case DType::Int8: return castFrom<int8_t>(to);
+        case DType::UInt4:
         case DType::UInt8:
         case DType::Bool: return castFrom<uint8_t>(to);
         case DType::Int32: return castFrom<int32_t>(to);
         case DType::Float16: return to == DType::Float32 ? fromHalf : nullptr;
-        case DType::Int64: break;
+        case DType::BFloat16: return to == DType::Float32 ? scalarMap<fromBFloat16, float, uint16_t> : nullptr;
+        case DType::Float64: return to == DType::Float32 ? scalarCast<double, float> : nullptr;
+        case DType::Int16: return to == DType::Int32 ? scalarCast<int16_t, int32_t> : nullptr;
+        case DType::UInt16: return to == DType::Int32 ? scalarCast<uint16_t, int32_t> : nullptr;
+        case DType::Int64: return to == DType::Int32 ? scalarCast<int64_t, int32_t> : nullptr;
+        default: return nullptr;
     }
-    return to == DType::Int32 ? scalarCast<int64_t, int32_t> : nullptr;
 }
 
 }  // namespace sw::cpu::HWY_NAMESPACE

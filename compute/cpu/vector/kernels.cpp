@@ -26,6 +26,7 @@ namespace sw::cpu::HWY_NAMESPACE {
 namespace {
 
 MapFunction mapFor(ScalarOp op, DType argument, DType result) {
+    if (op == ScalarOp::Reinterpret) return reinterpretFor(byteSize(result));
     return op == ScalarOp::Cast ? castFor(argument, result) : operationFor(op, argument);
 }
 

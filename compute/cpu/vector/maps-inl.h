@@ -72,7 +72,8 @@ T truncatedRemainder(T a, T b) {
     }
 }
 
-HWY_INLINE Floats quotient(Floats a, Floats b) {
+template <typename V = Floats>
+HWY_INLINE V quotient(V a, V b) {
     return hn::Div(a, b);
 }
 
@@ -110,7 +111,7 @@ MapFunction numericOperation(ScalarOp op) {
         case ScalarOp::Mul: return binaryMap<Product::of<Vector<T>>, T>;
         case ScalarOp::Div:
             if constexpr (std::floating_point<T>) {
-                return binaryMap<quotient, T>;
+                return binaryMap<quotient<Vector<T>>, T>;
             } else {
                 return scalarMap<truncatedQuotient<T>, T, T, T>;
             }
@@ -158,7 +159,7 @@ inline MapFunction streamingMapFor(ScalarOp op, DType dtype) {
         case ScalarOp::Add: return streamingMap<Sum::of<Floats>>;
         case ScalarOp::Sub: return streamingMap<difference<float>>;
         case ScalarOp::Mul: return streamingMap<Product::of<Floats>>;
-        case ScalarOp::Div: return streamingMap<quotient>;
+        case ScalarOp::Div: return streamingMap<quotient<Floats>>;
         case ScalarOp::Min: return streamingMap<Least::of<Floats>>;
         case ScalarOp::Max: return streamingMap<Greatest::of<Floats>>;
         default: return nullptr;
@@ -175,10 +176,26 @@ inline MapFunction boolOperation(ScalarOp op) {
     }
 }
 
+HWY_INLINE Integers bitwiseAnd(Integers a, Integers b) {
+    return hn::And(a, b);
+}
+
+inline int32_t shiftedRight(int32_t value, int32_t count) {
+    return value >> std::min<uint32_t>(count, 31);
+}
+
+/// With the two that unpack 4-bit weights.
+inline MapFunction int32Operation(ScalarOp op) {
+    if (op == ScalarOp::And) return binaryMap<bitwiseAnd, int32_t>;
+    if (op == ScalarOp::ShiftRight) return scalarMap<shiftedRight, int32_t, int32_t, int32_t>;
+    return numericOperation<int32_t>(op);
+}
+
 inline MapFunction operationFor(ScalarOp op, DType argument) {
     switch (argument) {
         case DType::Float32: return floatOperation(op);
-        case DType::Int32: return numericOperation<int32_t>(op);
+        case DType::Int32: return int32Operation(op);
+        case DType::Float64: return numericOperation<double>(op);
         case DType::Int64: return numericOperation<int64_t>(op);
         case DType::Bool: return boolOperation(op);
         default: return nullptr;

@@ -94,6 +94,8 @@ template <typename Combiner>
 ReduceFunctions reduceWith(DType dtype) {
     if (dtype == DType::Float32) return {combine<Combiner, float>, reduceRows<Combiner, float>};
     if (dtype == DType::Int32) return {combine<Combiner, int32_t>, reduceRows<Combiner, int32_t>};
+    if (dtype == DType::Float64) return {combine<Combiner, double>, reduceRows<Combiner, double>};
+    if (dtype == DType::UInt64) return {combine<Combiner, uint64_t>, reduceRows<Combiner, uint64_t>};
     return {combine<Combiner, int64_t>, reduceRows<Combiner, int64_t>};
 }
 

@@ -6,6 +6,8 @@ std::vector<Dispatch> dispatchesOf(const plan::Kernel& kernel, const plan::Buffe
     const auto lower = [&]<typename Kernel>(const Kernel& each) {
         if constexpr (std::is_same_v<Kernel, plan::LoopKernel>)
             return dispatchesOf(each, result);
+        else if constexpr (std::is_same_v<Kernel, plan::SequentialKernel>)
+            return std::vector<Dispatch>();
         else
             return dispatchesOf(each);
     };

@@ -27,15 +27,16 @@ std::string dotNode(const Graph& graph, const Inference& inference, Slot slot) {
     const std::string caption = checked.caption();
     std::string label = dotText(node.id) + "\\n" + dotText(caption.empty() ? node.op : node.op + " · " + caption);
     // A shape stands on its wire, so one without a wire needs another place.
-    if (graph.consumers(slot).empty() && !checked.is("output"))
+    if (graph.consumers(slot).empty() && !checked.is(Role::Output))
         for (const Fact& fact : inference.outputs(slot)) label += "\\n" + dotText(toString(fact));
     for (const Problem& problem : inference.problems(slot))
         label += fmt::format("\\n{}: {}", toString(problem.severity), dotText(problem.complaint));
-    const char* look = hasErrors(inference.problems(slot))           ? ", color=red, penwidth=2"
-                       : checked.is("opaque")                        ? ", style=dashed"
-                       : checked.is("constant")                      ? ", shape=note, style=solid, color=gray50"
-                       : checked.is("input") || checked.is("output") ? ", style=\"rounded,filled\", fillcolor=gray92"
-                                                                     : "";
+    const char* look = hasErrors(inference.problems(slot)) ? ", color=red, penwidth=2"
+                       : checked.is(Role::Opaque)          ? ", style=dashed"
+                       : checked.is(Role::Constant)        ? ", shape=note, style=solid, color=gray50"
+                       : checked.is(Role::Input) || checked.is(Role::Output)
+                           ? ", style=\"rounded,filled\", fillcolor=gray92"
+                           : "";
     return fmt::format("  n{} [label=\"{}\"{}];\n", slot, label, look);
 }
 

@@ -4,8 +4,11 @@
 
 #include <climits>
 
+#include <algorithm>
+#include "core/graph/edits.h"
 #include "core/io/json.h"
 #include "core/io/npy.h"
+#include "core/ops/operator.h"
 #include "core/ops/spelling.h"
 #include "core/tensor/limits.h"
 
@@ -112,34 +115,35 @@ Fields extrasWithPositions(const Graph& graph) {
     return extras;
 }
 
-/// With a line for each entry, down to `levels` deep.
-std::string spread(const Value& value, int levels, const std::string& indent) {
-    std::vector<std::string> lines;
+/// A line for each node and each position, whether of the main graph or of a block.
+std::string formatBody(const Graph& graph, Fields document, const std::string& indent) {
     const std::string inner = indent + "  ";
-    if (levels > 0 && value.isFields()) {
-        for (const auto& [key, item] : value.fields()) {
-            // The editor's key holds the lists, so it is one level deeper than "nodes".
-            const bool isEditor = indent.empty() && key == "editor";
-            lines.push_back(inner + quote(key) + ": " + spread(item, isEditor ? levels : levels - 1, inner));
-        }
-    } else if (levels > 0 && value.isList()) {
-        for (const Value& item : value.list()) lines.push_back(inner + spread(item, levels - 1, inner));
+    std::vector<std::string> lines;
+    const auto addLine = [&](std::string_view key, const std::string& text) {
+        lines.push_back(inner + quote(key) + ": " + text);
+    };
+    if (!graph.params().empty()) document.append("params", graph.params());
+    for (const auto& [key, value] : document) addLine(key, toJson(value));
+    std::vector<std::string> blocks;
+    for (const auto& [name, block] : graph.blocks())
+        blocks.push_back(inner + "  " + quote(name) + ": " + formatBody(*block, {}, inner + "  "));
+    if (!blocks.empty()) addLine("blocks", fmt::format("{{\n{}\n{}}}", fmt::join(blocks, ",\n"), inner));
+    Value::List nodes;
+    for (const NodePtr& node : graph.nodes()) nodes.push_back(nodeValue(*node));
+    addLine("nodes", toJsonLines(nodes, 1, inner));
+    for (const auto& [key, value] : extrasWithPositions(graph)) {
+        const bool isTaken = (key == "params" && !graph.params().empty()) || (key == "blocks" && !blocks.empty());
+        if (!isTaken) addLine(key, toJsonLines(value, key == "editor" ? 2 : 1, inner));
     }
-    if (lines.empty()) return toJson(value);
-    return fmt::format("{}\n{}\n{}{}", value.isList() ? '[' : '{', fmt::join(lines, ",\n"), indent,
-                       value.isList() ? ']' : '}');
+    return fmt::format("{{\n{}\n{}}}", fmt::join(lines, ",\n"), indent);
 }
 
-}  // namespace
-
-Graph parseGraph(std::string_view text, const fs::path& folder) {
-    const Value document = parseJson(text);
-    requireKnownVersion(document);
-    const Value& nodes = document.fields()["nodes"];
+/// `fields` are the keys of the main graph or of a block. `nodeCount` is of the whole file so far.
+Graph parseBody(Fields fields, const fs::path& folder, int64_t& nodeCount) {
+    const Value nodes = fields["nodes"];
     if (!nodes.isList()) throw Error(R"(a graph needs a list of "nodes")");
-    if (std::ssize(nodes.list()) > maxNodes)
-        throw Error("it has {} nodes, and the most is {}", nodes.list().size(), maxNodes);
-
+    nodeCount += std::ssize(nodes.list());
+    if (nodeCount > maxNodes) throw Error("it has {} nodes, and the most is {}", nodeCount, maxNodes);
     Graph graph;
     for (size_t index = 0; index < nodes.list().size(); ++index) {
         Node node = parseNode(nodes.list()[index], index);
@@ -147,22 +151,65 @@ Graph parseGraph(std::string_view text, const fs::path& folder) {
         attachFile(node, folder);
         graph.apply(Patch().put(std::move(node)));
     }
-    Fields extras = document.fields();
-    extras.erase("shapewire");
-    extras.erase("nodes");
     Patch rest;
-    takePositions(extras, rest);
-    rest.edits.emplace_back(Patch::SetExtras{std::move(extras)});
+    fields.erase("nodes");
+    if (!fieldsOf(fields["params"]).empty()) {
+        rest.edits.emplace_back(Patch::SetParams{fields["params"].fields()});
+        fields.erase("params");
+    }
+    takePositions(fields, rest);
+    rest.edits.emplace_back(Patch::SetExtras{std::move(fields)});
     graph.apply(rest);
     return graph;
 }
 
+/// The first release kept any key that it did not know, so "blocks" that hold no graph are still just kept.
+bool holdsBlocks(const Value& blocks) {
+    return std::ranges::any_of(fieldsOf(blocks),
+                               [](const auto& entry) { return fieldsOf(entry.second).find("nodes") != nullptr; });
+}
+
+Patch rebaseOwnPaths(const Graph& graph, const fs::path& from, const fs::path& to) {
+    Patch patch;
+    const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
+    for (const NodePtr& node : graph.nodes()) {
+        const Value& file = node->attrs["file"];
+        if (!file.isText() || fs::path(file.text()).is_absolute()) continue;
+        const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
+        if (moved == fs::path(file.text()).lexically_normal()) continue;
+        Node rebased = *node;
+        rebased.attrs.set("file", moved.generic_string());
+        patch.put(std::move(rebased));
+    }
+    return patch;
+}
+
+}  // namespace
+
+Graph parseGraph(std::string_view text, const fs::path& folder) {
+    const Value document = parseJson(text);
+    requireKnownVersion(document);
+    Fields fields = document.fields();
+    fields.erase("shapewire");
+    const Fields blocks = holdsBlocks(fields["blocks"]) ? fields["blocks"].fields() : Fields();
+    if (!blocks.empty()) fields.erase("blocks");
+    int64_t nodeCount = 0;
+    Graph graph = parseBody(std::move(fields), folder, nodeCount);
+    for (const auto& [name, block] : blocks) {
+        try {
+            if (name.empty()) throw Error("a block needs a name");
+            if (holdsBlocks(fieldsOf(block)["blocks"]))
+                throw Error(R"(all blocks stand in the file's own "blocks", even those that others use)");
+            graph.apply(Patch().define(name, parseBody(fieldsOf(block), folder, nodeCount)));
+        } catch (const Error& error) {
+            throw Error("in the block {}, {}", quote(name), error.what());
+        }
+    }
+    return graph;
+}
+
 std::string formatGraph(const Graph& graph) {
-    Value::List nodes;
-    for (const NodePtr& node : graph.nodes()) nodes.push_back(nodeValue(*node));
-    Fields document{{"shapewire", graphFormatVersion}, {"nodes", std::move(nodes)}};
-    for (const auto& [key, value] : extrasWithPositions(graph)) document.append(key, value);
-    return spread(document, 2, "") + "\n";
+    return formatBody(graph, {{"shapewire", graphFormatVersion}}, "") + "\n";
 }
 
 Graph readGraphFile(const fs::path& path) {
@@ -181,7 +228,7 @@ void writeGraphFile(const Graph& graph, const fs::path& path) {
 
 void attachFile(Node& node, const fs::path& folder) {
     node.attachment = nullptr;
-    if (!equalIgnoringCase(node.op, "constant") || !node.attrs["file"].isText()) return;
+    if (roleOf(node) != Role::Constant || !node.attrs["file"].isText()) return;
     Attachment attachment;
     try {
         const Value& declared = node.attrs["dtype"];
@@ -197,18 +244,7 @@ void attachFile(Node& node, const fs::path& folder) {
 }
 
 Patch rebasePaths(const Graph& graph, const fs::path& from, const fs::path& to) {
-    Patch patch;
-    const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
-    for (const NodePtr& node : graph.nodes()) {
-        const Value& file = node->attrs["file"];
-        if (!file.isText() || fs::path(file.text()).is_absolute()) continue;
-        const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
-        if (moved == fs::path(file.text()).lexically_normal()) continue;
-        Node rebased = *node;
-        rebased.attrs.set("file", moved.generic_string());
-        patch.put(std::move(rebased));
-    }
-    return patch;
+    return inEveryGraph(graph, [&](const Graph& each, const std::string&) { return rebaseOwnPaths(each, from, to); });
 }
 
 }  // namespace sw

@@ -23,9 +23,10 @@ Fields anyOf(const Value::List& choices) {
 }
 
 Fields valueSchema(const AttributeSpec& spec) {
-    Fields integer = ofType("integer");
+    // Text is an expression in the params.
+    Fields integer{{"type", Value::List{"integer", "string"}}};
     if (spec.minimum >= 0) integer.append("minimum", spec.minimum);
-    const Fields number = ofType("number");
+    const Fields number{{"type", Value::List{"number", "string"}}};
     const Fields words{{"enum", spec.words}};
     const auto orWords = [&](const Fields& schema) { return spec.words.empty() ? schema : anyOf({schema, words}); };
     switch (spec.type) {
@@ -33,13 +34,16 @@ Fields valueSchema(const AttributeSpec& spec) {
         case AttributeType::Integer: return orWords(integer);
         case AttributeType::Real: return orWords(number);
         case AttributeType::Choice: return {{"enum", spec.words}};
+        case AttributeType::Choices: return arrayOf(words);
+        case AttributeType::Params: return {{"type", "object"}, {"additionalProperties", number}};
+        case AttributeType::Block:
         case AttributeType::Text:
         case AttributeType::Path: return ofType("string");
         case AttributeType::Integers: return orWords(arrayOf(integer));
         case AttributeType::Reals: return orWords(arrayOf(number));
         case AttributeType::Pairs: return orWords(arrayOf(pairOf(integer, integer)));
         case AttributeType::IntegerLists: return arrayOf(arrayOf(integer));
-        case AttributeType::Sizes: return arrayOf(anyOf({integer, ofType("string"), ofType("null")}));
+        case AttributeType::Sizes: return orWords(arrayOf(anyOf({integer, ofType("null")})));
         case AttributeType::Elements:
             return arrayOf(anyOf({number, ofType("boolean"), Fields{{"enum", Value::List{"nan", "inf", "-inf"}}}}));
         case AttributeType::TensorTypes: return arrayOf(anyOf({ofType("object"), ofType("null")}));
@@ -57,7 +61,8 @@ Fields operatorSchema(const Operator& op) {
         schema.append("description", spec.help);
         if (!spec.fallback.isNull()) schema.append("default", spec.fallback);
         properties.append(std::string(spec.name), std::move(schema));
-        if (spec.required) required.emplace_back(spec.name);
+        // An input in a block needs none.
+        if (spec.required && op.role != Role::Input) required.emplace_back(spec.name);
     }
     const Fields attrs{{"properties", properties}, {"required", required}, {"additionalProperties", false}};
     Fields then{{"description", op.help}, {"properties", Fields{{"attrs", attrs}}}};
@@ -85,9 +90,13 @@ Fields nodeSchema() {
 }  // namespace
 
 std::string graphJsonSchema() {
-    const Fields properties{{"shapewire", Fields{{"const", graphFormatVersion}}},
-                            {"nodes", arrayOf({{"$ref", "#/definitions/node"}})},
-                            {"editor", ofType("object")}};
+    const Fields body{{"params", Fields{{"type", "object"}, {"additionalProperties", ofType("number")}}},
+                      {"nodes", arrayOf({{"$ref", "#/definitions/node"}})},
+                      {"editor", ofType("object")}};
+    const Fields block{{"type", "object"}, {"required", Value::List{"nodes"}}, {"properties", body}};
+    const Fields properties = merged({{"shapewire", Fields{{"const", graphFormatVersion}}},
+                                      {"blocks", Fields{{"type", "object"}, {"additionalProperties", block}}}},
+                                     body);
     const Fields schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                         {"title", "Shapewire graph"},
                         {"type", "object"},

@@ -1,7 +1,10 @@
 #include "core/formats/graph/side_files.h"
 
-#include "core/formats/onnx/constants.h"
+#include "core/formats/kit/constants.h"
+#include "core/formats/onnx/model.h"
 #include "core/formats/onnx/remembered.h"
+#include "core/graph/edits.h"
+#include "core/io/hash.h"
 #include "core/io/npy.h"
 #include "core/ops/spelling.h"
 
@@ -37,12 +40,15 @@ bool holdsTensor(const fs::path& path, const Tensor& tensor) {
 /// Empty unless the node's data belongs in a side file.
 std::optional<Tensor> bulkOf(const Node& node, const fs::path& folder) {
     std::optional<Tensor> attached = node.attachment ? node.attachment->tensor : std::nullopt;
-    if (equalIgnoringCase(node.op, "opaque")) return attached;
-    if (!equalIgnoringCase(node.op, "constant") || node.attrs.find("fill")) return std::nullopt;
+    // An opaque node's file does not say its type, so one that NumPy lacks stays bytes.
+    if (roleOf(node) == Role::Opaque)
+        return attached && traitsOf(attached->dtype()).npy != attached->dtype() ? onnx::storedBytesOf(*attached)
+                                                                                : attached;
+    if (roleOf(node) != Role::Constant || node.attrs.find("fill")) return std::nullopt;
     if (const Value& values = node.attrs["values"]; !values.isNull()) {
         if (!values.isList() || values.list().size() <= mostListedValues) return std::nullopt;
         const CheckedNode checked(node);
-        return checked.isSound() ? std::optional(onnx::constantData(checked)) : std::nullopt;
+        return checked.isSound() ? std::optional(constantData(checked)) : std::nullopt;
     }
     if (!node.attrs["file"].isText()) return attached;
     // A file of the user's own stays theirs to change, unless it is gone.
@@ -53,12 +59,16 @@ std::optional<Tensor> bulkOf(const Node& node, const fs::path& folder) {
 }
 
 /// Returns its path from the graph's folder.
-std::string stageTensor(const Tensor& tensor, const std::string& id, const fs::path& graphPath, StagedFiles& files) {
+std::string stageTensor(const Tensor& tensor, const std::string& id, const Value& earlier, const fs::path& graphPath,
+                        StagedFiles& files) {
     const fs::path sideFolder = graphPath.filename().replace_extension(sideFolderExtension);
+    // Whatever hash it was named by.
+    if (earlier.isText() && fs::path(earlier.text()).parent_path() == sideFolder &&
+        holdsTensor(graphPath.parent_path() / earlier.text(), tensor))
+        return earlier.text();
     const std::string stem = safeStems({id})[0];
     // Ids that differ may share a stem, so the id is hashed too.
-    auto hash = static_cast<uint32_t>(std::hash<std::string_view>()(contentOf(tensor)) ^
-                                      std::hash<std::string>()(id + toString(tensor.type())));
+    auto hash = static_cast<uint32_t>(hashOf(contentOf(tensor), hashOf(id + toString(tensor.type()))));
     for (;; ++hash) {
         const fs::path relative = sideFolder / fmt::format("{}-{:08x}.npy", stem, hash);
         const fs::path path = graphPath.parent_path() / relative;
@@ -74,17 +84,16 @@ std::string stageTensor(const Tensor& tensor, const std::string& id, const fs::p
     }
 }
 
-}  // namespace
-
-Patch stageSideFiles(const Graph& graph, const fs::path& path, StagedFiles& files) {
+Patch stageOwnSideFiles(const Graph& graph, const std::string& prefix, const fs::path& path, StagedFiles& files) {
     Patch patch;
     for (const NodePtr& node : graph.nodes()) {
         const std::optional<Tensor> bulk = bulkOf(*node, path.parent_path());
         if (!bulk) continue;
-        const std::string file = stageTensor(*bulk, node->id, path, files);
+        const std::string file =
+            stageTensor(bulk->castTo(traitsOf(bulk->dtype()).npy), prefix + node->id, node->attrs["file"], path, files);
         Node stored = *node;
-        if (equalIgnoringCase(node->op, "opaque")) {
-            stored.extras.set("onnx", onnx::merged(onnx::rememberedOf(node->extras), {{"file", file}}));
+        if (roleOf(*node) == Role::Opaque) {
+            stored.extras.set("onnx", merged(onnx::rememberedOf(node->extras), {{"file", file}}));
         } else {
             stored.attrs.erase("values");
             stored.attrs.set("file", file);
@@ -94,11 +103,11 @@ Patch stageSideFiles(const Graph& graph, const fs::path& path, StagedFiles& file
     return patch;
 }
 
-Patch attachOpaqueData(const Graph& graph, const fs::path& folder) {
+Patch attachOwnOpaqueData(const Graph& graph, const fs::path& folder) {
     Patch patch;
     for (const NodePtr& node : graph.nodes()) {
         const Value& file = onnx::rememberedOf(node->extras)["file"];
-        if (!file.isText() || !equalIgnoringCase(node->op, "opaque")) continue;
+        if (!file.isText() || roleOf(*node) != Role::Opaque) continue;
         Attachment attachment;
         try {
             attachment.tensor = readNpy(folder / file.text()).tensor;
@@ -110,6 +119,19 @@ Patch attachOpaqueData(const Graph& graph, const fs::path& folder) {
         patch.put(std::move(attached));
     }
     return patch;
+}
+
+}  // namespace
+
+Patch stageSideFiles(const Graph& graph, const fs::path& path, StagedFiles& files) {
+    return inEveryGraph(graph, [&](const Graph& each, const std::string& block) {
+        return stageOwnSideFiles(each, block.empty() ? "" : block + ".", path, files);
+    });
+}
+
+Patch attachOpaqueData(const Graph& graph, const fs::path& folder) {
+    return inEveryGraph(graph,
+                        [&](const Graph& each, const std::string&) { return attachOwnOpaqueData(each, folder); });
 }
 
 }  // namespace sw

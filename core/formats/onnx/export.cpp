@@ -1,9 +1,15 @@
-#include "core/formats/onnx/constants.h"
+#include <algorithm>
+#include "core/formats/onnx/constant_operations.h"
 #include "core/formats/onnx/hints.h"
+#include "core/formats/onnx/kernels.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/opaque.h"
+#include "core/formats/onnx/opset_choice.h"
 #include "core/formats/onnx/original.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/onnx/tensor_names.h"
+#include "core/infer/inlining.h"
+#include "core/ops/source_data.h"
 
 namespace sw::onnx {
 namespace {
@@ -11,37 +17,90 @@ namespace {
 /// For graphs made here. It is the first whose pooling drops a last window as ours does.
 constexpr int usualOpset = 22;
 
-/// The oldest version of the file format that knows an opset.
-int64_t irVersionFor(int opset) {
-    constexpr std::array firstOpsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
-    return 3 + (std::ranges::upper_bound(firstOpsets, opset) - firstOpsets.begin());
-}
-
 /// A node needs a later opset than the one that was tried.
 struct RaiseOpset : std::exception {
-    RaiseOpset(Slot needy, int wanted) : slot(needy), version(wanted) {}
+    RaiseOpset(std::string needy, int wanted) : path(std::move(needy)), version(wanted) {}
 
-    Slot slot;
+    std::string path;
     int version;
 };
 
+/// What all the graphs of one model share while they are exported.
+struct ExportContext {
+    /// Its header, and the functions so far.
+    Model model;
+    /// Those that stay within the model's notes.
+    FunctionTable keptFunctions{model.notes};
+};
+
+bool isFunction(const Block& block) {
+    return rememberedOf(block.graph->extras())["function"].isText();
+}
+
+std::vector<const Fact*> inputFactsOf(const NodeAt& at) {
+    std::vector<const Fact*> facts;
+    for (const Source source : at.graph.sources(at.slot)) facts.push_back(at.inference.fact(source));
+    return facts;
+}
+
+/// A graph as it is written. Uses of blocks are written out, unless they came from a function, or from an operator that
+/// they still equal.
+struct FlatGraph {
+    FlatGraph(const Graph& whole, const Inference& known, int opset) {
+        const auto opens = [&](const NodeAt& at) {
+            const TypedNode typed(at.node(), inputFactsOf(at), at.inference.scope());
+            const auto original = recallOriginal(
+                typed, std::vector<std::string>(typed.inputs.size(), "input"),
+                [](const std::string&) { return nullptr; }, opset);
+            return !original && !isFunction(*at.checked().bodies[0]);
+        };
+        const auto graph = std::make_shared<const Graph>(inlineBlocks(whole, known, {opens}));
+        block.emplace("", graph);
+        Scope scope = known.scope();
+        if (scope.block) scope.block = &*block;
+        inference = Inference(*graph, std::move(scope));
+    }
+    FlatGraph(const FlatGraph&) = delete;
+    FlatGraph& operator=(const FlatGraph&) = delete;
+    ~FlatGraph() = default;
+
+    std::optional<Block> block;
+    Inference inference;
+};
+
+bool isSameOperation(const Operation& a, const Operation& b) {
+    return a.type == b.type && a.domain == b.domain && a.inputs == b.inputs && a.outputs == b.outputs &&
+           a.attributes == b.attributes && a.data == b.data && a.subgraphs.empty() && b.subgraphs.empty();
+}
+
+bool isSameBody(const Model& a, const Model& b) {
+    const auto isSameTensor = [](const StoredTensor& x, const StoredTensor& y) {
+        return x.header == y.header && x.data == y.data;
+    };
+    return a.inputs.size() == b.inputs.size() && a.outputs.size() == b.outputs.size() &&
+           std::ranges::equal(a.operations, b.operations, isSameOperation) &&
+           std::ranges::equal(a.initializers, b.initializers, isSameTensor);
+}
+
+/// Writes one graph: the model's own, a subgraph, or the body of a function.
 class Exporter {
 public:
-    /// `model` has all but its graph's contents.
-    Exporter(const Graph& graph, const Inference& inference, Model model)
+    Exporter(const Graph& graph, const Inference& inference, ExportContext& context, const TensorNames* outer = nullptr,
+             const std::vector<std::string>& captured = {})
         : graph_(graph),
           inference_(inference),
-          model_(std::move(model)),
-          opset_(standardOpset(model_.opsets)),
-          names_(graph, inference),
+          context_(context),
+          opset_(standardOpset(context.model.opsets)),
+          names_(graph, inference, outer, captured),
+          capturedCount_(captured.size()),
           nodeNames_(graph.slotCount()) {
         for (Slot slot : graph.nodeSlots()) {
             const Value& remembered = rememberedOf(graph.node(slot)->extras)["name"];
             const std::string& wanted = remembered.isText() ? remembered.text() : graph.idOf(slot);
             const CheckedNode& checked = inference.checked(slot);
-            const bool isOperation = checked.is("constant")
+            const bool isOperation = checked.is(Role::Constant)
                                          ? rememberedOf(graph.node(slot)->extras).find("attribute") != nullptr
-                                         : !checked.is("input") && !checked.is("output");
+                                         : !checked.is(Role::Input) && !checked.is(Role::Output);
             if (isOperation && !wanted.empty()) nodeNames_[slot] = operationNames_.fresh(wanted);
         }
     }
@@ -49,17 +108,32 @@ public:
     Model finish() {
         for (Slot slot : inference_.topology().order) guarded(slot, &Exporter::addNode);
         for (Slot slot : graph_.nodeSlots()) guarded(slot, &Exporter::addDeclarations);
-        if (model_.irVersion < firstIrWithPrivateInitializers) listInitializersAsInputs();
+        model_.graphNotes = fieldsOf(rememberedOf(graph_.extras())["graph"]);
+        if (!model_.graphNotes.find("name") && (isNested() || rememberedOf(graph_.extras()).empty()))
+            model_.graphNotes.set("name", "graph");
+        model_.inputs.resize(model_.inputs.size() - capturedCount_);
+        if (isNested()) {
+            if (!model_.initializers.empty())
+                context_.model.irVersion = std::max(context_.model.irVersion, firstIrWithPrivateInitializers);
+            return std::move(model_);
+        }
+        if (context_.model.irVersion < firstIrWithPrivateInitializers) listInitializersAsInputs();
+        model_.irVersion = context_.model.irVersion;
+        model_.opsets = context_.model.opsets;
+        model_.notes = context_.model.notes;
+        model_.functions = context_.model.functions;
         putHints(hints_, model_.notes);
         return std::move(model_);
     }
 
 private:
+    bool isNested() const { return inference_.scope().block != nullptr; }
+
     void guarded(Slot slot, void (Exporter::*work)(Slot, const Fields&)) {
         try {
             (this->*work)(slot, rememberedOf(graph_.node(slot)->extras));
         } catch (const NeedsOpset& need) {
-            throw RaiseOpset(slot, need.version);
+            throw RaiseOpset(inference_.pathOf(graph_, slot), need.version);
         } catch (const Error& error) {
             throw Error("node {}: {}", quote(graph_.idOf(slot)), error.what());
         } catch (const std::bad_variant_access&) {
@@ -76,20 +150,30 @@ private:
     /// As the operation that bears the node's name and notes.
     void addMain(Slot slot, Operation operation) {
         operation.name = nodeNames_[slot];
+        if (!isStandardDomain(operation.domain) && !context_.model.opsets.find(operation.domain) &&
+            !inference_.checked(slot).is(Role::Opaque))
+            context_.model.opsets.set(operation.domain, 1);
         operation.notes = rememberedOf(graph_.node(slot)->extras);
         model_.operations.push_back(std::move(operation));
     }
 
     void addNode(Slot slot, const Fields& remembered) {
         const CheckedNode& checked = inference_.checked(slot);
-        if (checked.is("input") || checked.is("constant")) {
-            if (checked.is("constant")) addConstant(slot, remembered);
-            const Fields hinted = hintedAttributes(graph_.node(slot)->attrs, checked.is("input"));
+        if (checked.is(Role::Input) || checked.is(Role::Constant)) {
+            if (const Fact* fact = inference_.fact({slot});
+                fact && opset_ < firstOpsetWith(fact->dtype) && rememberedOf(graph_.extras()).empty())
+                throw NeedsOpset(firstOpsetWith(fact->dtype));
+            if (checked.is(Role::Constant)) addConstant(slot, remembered);
+            const Fields hinted = hintedAttributes(graph_.node(slot)->attrs, checked.is(Role::Input));
             if (!hinted.empty()) hints_.sources[names_.of(slot)[0]] = hinted;
-        } else if (checked.is("output")) {
+        } else if (checked.is(Role::Output)) {
             addOutputCopy(slot);
-        } else if (checked.is("opaque")) {
+        } else if (checked.is(Role::Opaque)) {
             addOpaque(slot, remembered);
+        } else if (usesBlocks(checked.op->role) && !checked.is(Role::Block)) {
+            addControl(slot);
+        } else if (checked.is(Role::Block) && isFunction(*checked.bodies[0])) {
+            addCall(slot);
         } else {
             addComputed(slot);
         }
@@ -127,35 +211,104 @@ private:
                 {merged(remembered["tensor"].fields(), {{"name", names_.of(Source{slot})}}), data});
         if (remembered.find("tensor") || remembered.find("input") || remembered.find("sparse")) return;
 
-        const Attributes& attrs = inference_.checked(slot).attrs;
-        Operation operation{
-            attrs.word("op_type"), inputNames(slot), names_.of(slot), fieldsOf(remembered["attributes"]), data,
-            attrs.word("domain")};
-        if (remembered.find("captures")) {
-            const Value::List& inner = remembered["captures"].list();
-            const int64_t first = std::ssize(operation.inputs) - std::ssize(inner);
-            if (first < 0 ||
-                std::find(operation.inputs.begin() + first, operation.inputs.end(), "") != operation.inputs.end()) {
-                throw Error("a tensor that its subgraphs read is no longer wired to it");
+        addMain(slot, keptOperation(node, inputNames(slot), names_.of(slot)));
+    }
+
+    /// With `claimed`, as a subgraph, whose names are added to that. Without, as the body of a function.
+    std::shared_ptr<const Model> exportUse(const Use& use, const std::vector<std::string>& captured,
+                                           UniqueNames* claimed) {
+        const FlatGraph flat(*use.graph, *use.inference, opset_);
+        Exporter inner(*flat.block->graph, flat.inference, context_, claimed ? &names_ : nullptr, captured);
+        auto body = std::make_shared<const Model>(inner.finish());
+        if (claimed) claimed->claimAll(inner.names_.taken());
+        return body;
+    }
+
+    /// Inputs beyond those that ONNX hands to a body are read from outside it.
+    void addControl(Slot slot) {
+        const CheckedNode& checked = inference_.checked(slot);
+        const Attributes& attrs = checked.attrs;
+        const size_t handed = checked.is(Role::If)
+                                  ? 1
+                                  : attrs.integer("carried") + (checked.is(Role::Loop) ? 2 : attrs.integer("scanned"));
+        Operation operation{checked.is(Role::If)     ? "If"
+                            : checked.is(Role::Loop) ? "Loop"
+                                                     : "Scan",
+                            inputNames(slot), names_.of(slot)};
+        operation.inputs.resize(std::max(operation.inputs.size(), handed));
+        const std::vector<std::string> captured(operation.inputs.begin() + static_cast<ptrdiff_t>(handed),
+                                                operation.inputs.end());
+        operation.inputs.resize(handed);
+        if (checked.is(Role::Scan)) {
+            if (opset_ < 9) throw NeedsOpset(9);
+            operation.attributes.set("num_scan_inputs", attrs.integer("scanned"));
+            for (const auto& [ours, theirs] : {std::pair{"input_axes", "scan_input_axes"},
+                                               {"output_axes", "scan_output_axes"},
+                                               {"reversed_inputs", "scan_input_directions"},
+                                               {"reversed_outputs", "scan_output_directions"}}) {
+                Dims listed = attrs.integers(ours);
+                listed.resize(std::string_view(ours).find("input") != std::string_view::npos
+                                  ? attrs.integer("scanned")
+                                  : checked.outputCount - attrs.integer("carried"));
+                if (attrs.has(ours) && !listed.empty()) operation.attributes.set(theirs, listed);
             }
-            operation.captures.emplace();
-            for (size_t k = 0; k < inner.size(); ++k)
-                operation.captures->emplace_back(inner[k].text(), operation.inputs[first + k]);
-            operation.inputs.resize(first);
         }
+        if (inference_.uses(slot).size() < checked.bodies.size())
+            throw Error("{}", inference_.problems(slot).back().complaint);
+        UniqueNames claimed;
+        for (size_t k = 0; k < checked.bodies.size(); ++k)
+            operation.subgraphs.emplace_back(!checked.is(Role::If) ? "body"
+                                             : k == 0              ? "then_branch"
+                                                                   : "else_branch",
+                                             exportUse(inference_.uses(slot)[k], captured, &claimed));
+        names_.claimAll(claimed);
         addMain(slot, std::move(operation));
     }
 
+    /// Uses of a block that come out differently, as for other types, get a function each.
+    std::string defineFunction(const std::string& domain, const std::string& wanted,
+                               const std::shared_ptr<const Model>& body) {
+        constexpr int64_t firstIrWithFunctions = 8;
+        context_.model.irVersion = std::max(context_.model.irVersion, firstIrWithFunctions);
+        std::vector<Function>& functions = context_.model.functions;
+        for (int number = 1;; ++number) {
+            std::string name = number == 1 ? wanted : fmt::format("{}_{}", wanted, number);
+            const auto taken = std::ranges::find_if(
+                functions, [&](const Function& each) { return each.domain == domain && each.name == name; });
+            if (context_.keptFunctions.has(domain, name) ||
+                (taken != functions.end() && !isSameBody(*taken->body, *body)))
+                continue;
+            if (taken == functions.end()) functions.push_back({domain, name, body});
+            return name;
+        }
+    }
+
+    void addCall(Slot slot) {
+        const Block& block = *inference_.checked(slot).bodies[0];
+        const std::vector<Use>& copies = inference_.uses(slot);
+        Operation call{.inputs = inputNames(slot), .domain = rememberedOf(block.graph->extras())["function"].text()};
+        for (const Use& copy : copies) {
+            std::ranges::copy(call.outputs, call.inputs.begin());
+            call.type = defineFunction(call.domain, block.name, exportUse(copy, {}, nullptr));
+            call.outputs = names_.of(slot);
+            for (std::string& name : call.outputs)
+                if (name.empty() || &copy != &copies.back()) name = names_.fresh(graph_.idOf(slot));
+            if (&copy != &copies.back()) model_.operations.push_back(call);
+        }
+        addMain(slot, std::move(call));
+        // Among its notes may be the overload that it called, and each of those has a name of its own now.
+        model_.operations.back().notes.erase("proto");
+    }
+
     void addComputed(Slot slot) {
-        std::vector<const Fact*> facts;
-        for (Source source : graph_.sources(slot)) facts.push_back(inference_.fact(source));
-        const TypedNode typed(*graph_.node(slot), std::move(facts));
+        const TypedNode typed(*graph_.node(slot), inputFactsOf({graph_, inference_, slot}), inference_.scope());
         const auto factOf = [&](const std::string& name) {
             return name.empty() || !written_.contains(name) ? nullptr : written_.at(name);
         };
         if (std::optional<Operation> original = recallOriginal(typed, inputNames(slot), factOf, opset_)) {
             for (std::string& unused : original->outputs) unused = unused.empty() ? unused : names_.fresh(unused);
             original->outputs.insert(original->outputs.begin(), names_.of(slot).begin(), names_.of(slot).end());
+            while (original->outputs.size() > 1 && original->outputs.back().empty()) original->outputs.pop_back();
             addMain(slot, std::move(*original));
             return;
         }
@@ -199,15 +352,20 @@ private:
 
     void addDeclarations(Slot slot, const Fields& remembered) {
         const std::vector<std::string>& names = names_.of(slot);
-        if (inference_.checked(slot).is("output")) {
+        if (inference_.checked(slot).is(Role::Output)) {
             model_.outputs.push_back(declare(names[0], remembered, inference_.fact({slot})));
-            if (model_.outputs.back()["dtype"].isNull() && !remembered.find("untyped")) {
+            if (model_.outputs.back()["dtype"].isNull() && !remembered.find("untyped") && !isNested()) {
                 throw Error("ONNX needs the type and rank of an output, and they are not known before the graph runs");
             }
             return;
         }
-        if (inference_.checked(slot).is("input") || remembered.find("input")) {
-            model_.inputs.push_back(declare(names.at(0), fieldsOf(remembered["input"]), inference_.fact({slot})));
+        if (inference_.checked(slot).is(Role::Input) || remembered.find("input")) {
+            const CheckedNode& checked = inference_.checked(slot);
+            const bool isRankless = checked.is(Role::Input) && !isNested() && takesAnyRank(checked.attrs);
+            Fields declared = declare(names.at(0), fieldsOf(remembered["input"]), inference_.fact({slot}));
+            if (isRankless)
+                declared = merged(pick(declared, {"name", "doc", "metadata"}), {{"dtype", checked.attrs["dtype"]}});
+            model_.inputs.push_back(std::move(declared));
         }
         for (int port = 0; port < std::ssize(names); ++port) {
             const Value& tensor = rememberedTensor(*graph_.node(slot), port);
@@ -227,9 +385,11 @@ private:
 
     const Graph& graph_;
     const Inference& inference_;
+    ExportContext& context_;
     Model model_;
     int opset_;
     TensorNames names_;
+    size_t capturedCount_;
     UniqueNames operationNames_;
     /// By slot.
     std::vector<std::string> nodeNames_;
@@ -237,37 +397,14 @@ private:
     Hints hints_;
 };
 
-void setOpset(Model& model, int version) {
-    model.opsets.set(model.opsets.find("ai.onnx") ? "ai.onnx" : "", version);
-    model.irVersion = std::max(model.irVersion, irVersionFor(version));
-}
-
-/// Gives the model the opsets that its opaque nodes were written for. Returns what, if anything, would change its
-/// meaning under another standard opset.
-std::string adoptOpsets(const Graph& graph, const Inference& inference, Model& model) {
-    std::string pinned = model.hasFunctions ? "the model's functions" : "";
-    for (Slot slot : graph.nodeSlots()) {
-        const Fields& remembered = rememberedOf(graph.node(slot)->extras);
-        if (!inference.checked(slot).is("opaque") || !remembered["opset"].isInteger()) continue;
-        const std::string& domain = inference.checked(slot).attrs.word("domain");
-        const int64_t wanted = remembered["opset"].integer();
-        if (isStandardDomain(domain) && standardOpset(model.opsets) == 0) setOpset(model, static_cast<int>(wanted));
-        if (!isStandardDomain(domain) && !model.opsets.find(domain)) model.opsets.set(domain, wanted);
-        const int64_t version = isStandardDomain(domain) ? standardOpset(model.opsets) : model.opsets[domain].integer();
-        if (version != wanted)
-            throw Error("the opaque node {} is written for opset {}, and the model has {}", quote(graph.idOf(slot)),
-                        wanted, version);
-        if (isStandardDomain(domain) || remembered.find("captures"))
-            pinned = "the opaque node " + quote(graph.idOf(slot));
-    }
-    return pinned;
-}
-
 Model emptyModel(const Graph& graph) {
     const Fields& remembered = rememberedOf(graph.extras());
-    if (remembered.empty()) return {.notes = {{"producer_name", "Shapewire"}}, .graphNotes = {{"name", "graph"}}};
-    return {remembered["ir_version"].integer(), fieldsOf(remembered["opsets"]), remembered,
-            fieldsOf(remembered["graph"]), remembered["has_functions"] == true};
+    if (remembered.empty()) return {.notes = {{"producer_name", "Shapewire"}}};
+    return {remembered["ir_version"].integer(),
+            fieldsOf(remembered["opsets"]),
+            remembered,
+            {},
+            remembered["has_functions"] == true};
 }
 
 void requireNoErrors(const Graph& graph, const Inference& inference) {
@@ -284,16 +421,19 @@ Model exportModel(const Graph& graph) {
     const Inference inference(graph);
     requireNoErrors(graph, inference);
     Model model = emptyModel(graph);
-    const std::string pinned = adoptOpsets(graph, inference, model);
+    const std::string pinned = adoptOpsets(graph, model);
     if (rememberedOf(graph.extras()).empty() && standardOpset(model.opsets) == 0) setOpset(model, usualOpset);
     while (true) {
         try {
-            return Exporter(graph, inference, model).finish();
+            ExportContext context{model};
+            if (graph.blocks().empty() && graph.params().empty()) return Exporter(graph, inference, context).finish();
+            const FlatGraph flat(graph, inference, standardOpset(model.opsets));
+            return Exporter(*flat.block->graph, flat.inference, context).finish();
         } catch (const RaiseOpset& raise) {
             const int current = standardOpset(model.opsets);
             if (!pinned.empty() && current != 0) {
                 throw Error("node {} needs opset {}, but the model has {}, and raising it could change {}",
-                            quote(graph.idOf(raise.slot)), raise.version, current, pinned);
+                            quote(raise.path), raise.version, current, pinned);
             }
             setOpset(model, current == 0 ? usualOpset : raise.version);
         }

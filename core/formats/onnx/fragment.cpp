@@ -46,6 +46,7 @@ Symbol FragmentBuilder::emit(std::string_view type, std::vector<Symbol> inputs, 
 }
 
 Symbol FragmentBuilder::constant(Tensor tensor) {
+    need(firstOpsetWith(tensor.dtype()));
     Symbol symbol{freshName(), tensor.dtype()};
     fragment_.constants.emplace_back(symbol.name, std::move(tensor));
     return symbol;
@@ -59,6 +60,7 @@ Symbol FragmentBuilder::cast(const Symbol& symbol, DType dtype) {
     if (symbol.dtype == dtype || symbol.name.empty()) return symbol;
     const auto known = std::ranges::find(fragment_.constants, symbol.name, &std::pair<std::string, Tensor>::first);
     if (known != fragment_.constants.end()) return constant(known->second.castTo(dtype));
+    need(firstOpsetWith(dtype));
     return append({.type = "Cast", .attributes = {{"to", typeNumber(toString(dtype))}}}, {symbol}, {dtype})[0];
 }
 
@@ -117,16 +119,18 @@ Symbol FragmentBuilder::clip(const Symbol& symbol, std::optional<Number> lowest,
 }
 
 Symbol FragmentBuilder::saturate(const Symbol& symbol, DType dtype) {
-    const Symbol real = cast(symbol, DType::Float32);
-    const Symbol number = emit("Where", {emit("IsNaN", {real}, {}, DType::Bool), scalar(DType::Float32, 0), real});
-    const auto lowest = static_cast<float>(lowestInteger(dtype));
-    const auto highest = static_cast<float>(highestInteger(dtype));
-    if (byteSize(dtype) == 1) return cast(clip(number, lowest, highest), dtype);
+    const DType wide = realTypeFor(typeOf(symbol));
+    const Symbol real = cast(symbol, wide);
+    const Symbol number = emit("Where", {emit("IsNaN", {real}, {}, DType::Bool), scalar(wide, 0), real});
+    const Number lowest = Number(lowestInteger(dtype)).castTo(wide);
+    const Number highest = Number(highestInteger(dtype)).castTo(wide);
+    if (byteSize(dtype) < (wide == DType::Float64 ? 8 : 4)) return cast(clip(number, lowest, highest), dtype);
     // The highest value of a wide type is no float.
-    const float below = std::nextafter(highest, 0.0F);
+    const double below =
+        wide == DType::Float64 ? std::nextafter(highest.real(), 0.0) : std::nextafter(highest.as<float>(), 0.0F);
     const Symbol within = cast(clip(number, lowest, below), dtype);
-    return emit("Where", {compare("Greater", number, scalar(DType::Float32, below)),
-                          scalar(dtype, highestInteger(dtype)), within});
+    return emit("Where",
+                {compare("Greater", number, scalar(wide, below)), scalar(dtype, highestInteger(dtype)), within});
 }
 
 Fragment FragmentBuilder::finish(const std::vector<Symbol>& results) {

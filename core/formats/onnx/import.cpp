@@ -1,12 +1,17 @@
 #include <deque>
 #include <unordered_set>
 
+#include <set>
 #include "core/formats/kit/unique_names.h"
-#include "core/formats/onnx/constants.h"
+#include "core/formats/onnx/constant_operations.h"
 #include "core/formats/onnx/hints.h"
 #include "core/formats/onnx/onnx.h"
-#include "core/formats/onnx/original.h"
+#include "core/formats/onnx/operation_import.h"
 #include "core/formats/onnx/remembered.h"
+#include "core/formats/onnx/rules.h"
+#include "core/infer/uses.h"
+#include "core/ops/block_library.h"
+#include "core/tensor/limits.h"
 
 namespace sw::onnx {
 namespace {
@@ -16,10 +21,6 @@ struct StaleHints : std::exception {};
 
 bool isOwnType(const Value& dtype) {
     return dtype.isText() && parseDType(dtype.text());
-}
-
-Value statedType(const Fields& declaration) {
-    return declaration["dtype"].isText() ? Value(pick(declaration, {"dtype", "shape"})) : Value();
 }
 
 Node opaqueNode(std::string_view type, const Value::List& outputs, const std::string& reason) {
@@ -34,13 +35,20 @@ Node withData(Node node, const std::optional<Tensor>& data) {
 std::string whyForeign(const Fields& declaration) {
     if (declaration["dtype"].isText() && !isOwnType(declaration["dtype"]))
         return fmt::format("the type {} is not supported", declaration["dtype"].text());
-    return declaration["shape"].isNull() ? "its rank is not stated" : "it has too many axes or elements";
+    return declaration["dtype"].isNull() ? "its type is not stated" : "it has too many axes or elements";
 }
 
 class Importer {
 public:
-    Importer(const ModelIndex& index, Hints hints)
-        : index_(index), model_(index.model), hints_(std::move(hints)), opset_(standardOpset(model_.opsets)) {}
+    /// A block has `arguments`, one for each of its inputs.
+    Importer(const ModelIndex& index, Hints hints, ImportContext& context,
+             const std::vector<std::optional<Fact>>* arguments = nullptr)
+        : index_(index),
+          model_(index.model),
+          hints_(std::move(hints)),
+          context_(context),
+          arguments_(arguments),
+          opset_(standardOpset(context.opsets)) {}
 
     std::vector<NodePtr> nodes() {
         // These names are what users give and get, so they have first call on ids.
@@ -100,6 +108,7 @@ private:
 
     void add(TypedNode typed, const std::string& id, std::vector<std::string> outputs, Fields remembered) {
         outputs.resize(typed.checked.outputCount);
+        nameUnknownSizes(typed.findings.outputs, "", id);
         Value::List tensors;
         for (int port = 0; const std::string& name : outputs) {
             const Fact* fact = typed.result(port) ? &facts_.emplace_back(*typed.result(port)) : nullptr;
@@ -136,15 +145,26 @@ private:
     void addSource(TypedNode typed, const std::string& id, const std::string& name, Fields remembered) {
         if (const Fields* input = index_[name].input) {
             const Fields declared = rememberDeclaration(*input, typed.result(0));
-            if (!declared.empty() || !typed.checked.is("input")) remembered.set("input", declared);
+            if (!declared.empty() || !typed.checked.is(Role::Input)) remembered.set("input", declared);
         }
         add(std::move(typed), id, {name}, std::move(remembered));
     }
 
     void addInput(const Fields& declaration) {
         const std::string& name = declaration["name"].text();
-        const TypedNode input = withSourceHint({.op = "input", .attrs = pick(declaration, {"dtype", "shape"})}, name);
-        addSource(input.result(0)
+        if (arguments_) {
+            TypedNode port({.op = "input"}, {});
+            if (const auto& argument = (*arguments_)[&declaration - model_.inputs.data()])
+                port.findings.outputs = {*argument};
+            addSource(std::move(port), name, name, {});
+            return;
+        }
+        const TypedNode input =
+            withSourceHint({.op = "input",
+                            .attrs = merged(pick(declaration, {"dtype"}),
+                                            {{"shape", declaration["shape"].isNull() ? "any" : declaration["shape"]}})},
+                           name);
+        addSource(!hasErrors(input.findings.problems)
                       ? input
                       : TypedNode(opaqueNode("input", {statedType(declaration)}, whyForeign(declaration)), {}),
                   name, name, {});
@@ -168,6 +188,7 @@ private:
         for (const Fields& input : model_.inputs) {
             const std::string& name = input["name"].text();
             if (const StoredTensor* initializer = index_[name].initializer) {
+                if (arguments_) throw Unsupported("its input {} is also an initializer", quote(name));
                 addInitializer(*initializer);
             } else if (std::ranges::count(model_.sparseNames, name) == 0) {
                 addInput(input);
@@ -216,55 +237,38 @@ private:
                operation.outputs.size() == 1 && !operation.inputs[0].empty() && index_[operation.outputs[0]].output;
     }
 
-    void requireOwnTypes(const std::vector<std::string>& names) const {
-        for (const std::string& name : names) {
-            const Fields& declaration = declarationOf(name);
-            if (declaration["dtype"].isText() && !isOwnType(declaration["dtype"]))
-                throw Unsupported("{}", whyForeign(declaration));
-        }
-    }
-
-    void requireSameResults(const Operation& operation, const TypedNode& typed) const {
-        for (const Problem& problem : typed.findings.problems) {
-            if (problem.severity == Severity::Error)
-                throw Unsupported("as {}, it {}", typed.node.op, problem.complaint);
-        }
-        for (int port = 0; const std::string& name : operation.outputs) {
-            if (port >= typed.checked.outputCount && index_[name].uses > 0)
-                throw Unsupported("its output {} is not supported", quote(name));
-            const Value& stated = declarationOf(name)["dtype"];
-            const Fact* result = typed.result(port++);
-            if (result && stated.isText() && stated != result->typeName()) {
-                throw Unsupported("the file says that it gives {}, not {}", stated.text(), result->typeName());
-            }
-        }
+    KnownTensor lookUp(const std::string& name) const {
+        const auto found = tensors_.find(name);
+        if (found == tensors_.end()) return {.declaration = declarationOf(name), .isRead = index_[name].uses > 0};
+        return {found->second.wire, found->second.fact, declarationOf(name)};
     }
 
     void addTranslated(const Operation& operation) {
-        const std::vector<const Fact*> facts = factsOf(operation.inputs);
-        if (std::ranges::any_of(facts, [](const Fact* fact) { return fact && fact->quantization; })) throw StaleHints();
-        const Translation translation = translate(operation, facts, opset_);
-        requireOwnTypes(operation.inputs);
-        requireOwnTypes(operation.outputs);
-        std::vector<std::string> inputs;
-        inputs.reserve(translation.inputs.size());
-        for (int input : translation.inputs) inputs.push_back(input == noInput ? "" : operation.inputs[input]);
-        TypedNode typed = wired({.op = translation.op, .attrs = translation.attrs}, inputs);
-        requireSameResults(operation, typed);
-        const Value original = rememberOriginal(operation, facts, translation, typed, opset_);
-        addAs(std::move(typed), operation, operation.outputs,
-              original.isNull() ? Fields() : Fields{{"original", original}});
+        if (std::ranges::any_of(factsOf(operation.inputs), [](const Fact* fact) { return fact && fact->quantization; }))
+            throw StaleHints();
+        auto [typed, remembered] =
+            importOperation(operation, [this](const std::string& name) { return lookUp(name); }, context_);
+        for (size_t port = typed.checked.outputCount; port < operation.outputs.size(); ++port)
+            if (index_[operation.outputs[port]].uses > 0)
+                throw Unsupported("its output {} is not supported", quote(operation.outputs[port]));
+        addAs(std::move(typed), operation, operation.outputs, remembered);
     }
 
     void addOpaque(const Operation& operation, const Value::List& outputs, const std::string& reason) {
+        context_.needsFunctions =
+            context_.needsFunctions || operation.captures || context_.functions.has(operation.domain, operation.type);
         Node node = withData(opaqueNode(operation.type, outputs, reason), operation.data);
         if (!operation.domain.empty()) node.attrs.set("domain", operation.domain);
         Fields remembered{
-            {"opset", isStandardDomain(operation.domain) ? Value(opset_) : model_.opsets[operation.domain]}};
+            {"opset", isStandardDomain(operation.domain) ? Value(opset_) : context_.opsets[operation.domain]}};
         if (!operation.attributes.empty()) remembered.set("attributes", operation.attributes);
         const std::vector<std::string> read = tensorsReadBy(operation);
         if (operation.captures)
             remembered.set("captures", Value::List(read.begin() + std::ssize(operation.inputs), read.end()));
+        std::vector<Fields> declarations;
+        for (const std::string& name : read) declarations.push_back(declarationOf(name));
+        if (const Value inputs = statedInputs(factsOf(read), declarations, outputs); !inputs.isNull())
+            node.attrs.set("inputs", inputs);
         addAs(wired(std::move(node), read), operation, operation.outputs, remembered);
     }
 
@@ -281,6 +285,8 @@ private:
     }
 
     void addOperation(const Operation& operation) {
+        if (++context_.nodeCount > maxNodes)
+            throw Error("with each call of a function written out, it has more than {} nodes", maxNodes);
         if (const auto value = constantValue(operation)) {
             addConstant(operation, *value);
             return;
@@ -308,6 +314,8 @@ private:
     const ModelIndex& index_;
     const Model& model_;
     Hints hints_;
+    ImportContext& context_;
+    const std::vector<std::optional<Fact>>* arguments_;
     int opset_;
     UniqueNames ids_;
     std::unordered_map<std::string, Imported> tensors_;
@@ -320,19 +328,47 @@ private:
 
 }  // namespace
 
+Graph importBlock(Model body, const std::vector<std::string>& captured,
+                  const std::vector<std::optional<Fact>>& arguments, ImportContext& context) {
+    // One branch may define a name that the other reads from outside.
+    std::set<std::string> defined;
+    for (const Fields& input : body.inputs) defined.insert(input["name"].text());
+    for (const StoredTensor& tensor : body.initializers) defined.insert(tensor.header["name"].text());
+    for (const Operation& operation : body.operations)
+        defined.insert(operation.outputs.begin(), operation.outputs.end());
+    for (std::string name : captured) {
+        while (!defined.insert(name).second) name += "'";
+        body.inputs.push_back({{"name", name}});
+    }
+    std::optional<ModelIndex> index;
+    try {
+        index.emplace(body);
+    } catch (const Error& error) {
+        throw Unsupported("{}", error.what());
+    }
+    Graph block(Importer(*index, {}, context, &arguments).nodes());
+    if (!body.graphNotes.empty()) block.apply({{Patch::SetExtras{{{"onnx", Fields{{"graph", body.graphNotes}}}}}}});
+    return block;
+}
+
 Graph importModel(const Model& model) {
     const ModelIndex index(model);
     Fields notes = model.notes;
+    const Hints hints = takeHints(notes);
+    ImportContext context(notes, model.opsets);
     std::vector<NodePtr> nodes;
     try {
-        nodes = Importer(index, takeHints(notes)).nodes();
+        nodes = Importer(index, hints, context).nodes();
     } catch (const StaleHints&) {
-        nodes = Importer(index, {}).nodes();
+        nodes = Importer(index, {}, context).nodes();
     }
+    // Export writes them anew, from their blocks.
+    const bool keepsFunctions = model.hasFunctions && context.needsFunctions;
+    if (model.hasFunctions && !keepsFunctions) notes = FunctionTable::removedFrom(notes);
     Fields remembered = merged({{"ir_version", model.irVersion}, {"opsets", model.opsets}}, notes);
     remembered.set("graph", model.graphNotes);
-    if (model.hasFunctions) remembered.set("has_functions", true);
-    Graph graph(nodes);
+    if (keepsFunctions) remembered.set("has_functions", true);
+    Graph graph(Snapshot{nodes, {}, blocksUsedBy(nodes, context.blocks)});
     graph.apply({{Patch::SetExtras{{{"onnx", std::move(remembered)}}}}});
     return graph;
 }

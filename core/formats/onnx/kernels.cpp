@@ -8,29 +8,28 @@
 namespace sw::onnx {
 namespace {
 
-using TypeSet = unsigned;
-
-constexpr TypeSet only(DType dtype) {
-    return 1U << static_cast<unsigned>(dtype);
+constexpr DTypeSet only(DType dtype) {
+    return {dtype};
 }
 
 // ONNX Runtime casts float16 by itself where it lacks the kernel.
-constexpr TypeSet floatTypes = only(DType::Float32) | only(DType::Float16);
-constexpr TypeSet wideTypes = floatTypes | only(DType::Int32) | only(DType::Int64);
-constexpr TypeSet byteTypes = only(DType::Int8) | only(DType::UInt8);
-constexpr TypeSet numberTypes = wideTypes | byteTypes;
-constexpr TypeSet everyType = numberTypes | only(DType::Bool);
+constexpr DTypeSet floatTypes{DType::Float32, DType::Float16, DType::Float64};
+constexpr DTypeSet wideTypes = floatTypes | only(DType::Int32) | only(DType::Int64);
+constexpr DTypeSet byteTypes = only(DType::Int8) | only(DType::UInt8);
+constexpr DTypeSet numberTypes = wideTypes | byteTypes | DTypeSet{DType::UInt32, DType::UInt64};
+constexpr DTypeSet everyType = numberTypes | only(DType::Bool);
 
 struct Kernel {
     std::string_view type;
     int since;
-    TypeSet takes;
+    DTypeSet takes;
 };
 
 /// By type, then opset. Any other operator is in opset 7, and takes every type that ours give it.
 constexpr auto kernels = std::to_array<Kernel>({
     {"Add", 7, wideTypes},
     {"Add", 14, numberTypes},
+
     {"Clip", 7, floatTypes},
     {"Clip", 12, numberTypes},
     {"Div", 7, wideTypes},
@@ -67,7 +66,8 @@ constexpr auto kernels = std::to_array<Kernel>({
     {"Pad", 13, everyType},
     {"Pow", 7, floatTypes},
     {"Pow", 12, wideTypes},
-    {"Range", 11, wideTypes & ~only(DType::Float16)},
+    {"Range", 11, {DType::Float32, DType::Float64, DType::Int32, DType::Int64}},
+    {"ReduceL1", 7, wideTypes},
     {"ReduceL2", 7, wideTypes},
     {"ReduceMax", 7, wideTypes},
     {"ReduceMax", 12, numberTypes},
@@ -78,23 +78,24 @@ constexpr auto kernels = std::to_array<Kernel>({
     {"ReduceMin", 20, everyType},
     {"ReduceProd", 7, wideTypes},
     {"ReduceSum", 7, wideTypes},
-    {"Resize", 10, numberTypes & ~only(DType::Int64)},
+    {"ReduceSumSquare", 7, wideTypes},
+    {"Resize", 10, floatTypes | byteTypes | only(DType::Int32)},
     {"Round", 11, floatTypes},
     {"Sign", 9, numberTypes},
     {"Sub", 7, wideTypes},
     {"Sub", 14, numberTypes},
     {"Trilu", 14, floatTypes | only(DType::Int64) | only(DType::Bool)},
-    {"Upsample", 7, numberTypes & ~only(DType::Int64)},
+    {"Upsample", 7, floatTypes | byteTypes | only(DType::Int32)},
     {"Where", 9, wideTypes | only(DType::UInt8)},
 });
 static_assert(std::ranges::is_sorted(kernels, {}, &Kernel::type));
 
-std::optional<DType> fitting(DType dtype, TypeSet takes) {
-    if (takes & only(dtype)) return dtype;
-    const bool isByte = byteSize(dtype) == 1;
-    if (isByte && (takes & only(DType::Int32))) return DType::Int32;
-    if (!isFloat(dtype) && (takes & only(DType::Int64))) return DType::Int64;
-    if ((isByte || isFloat(dtype)) && (takes & only(DType::Float32))) return DType::Float32;
+std::optional<DType> fitting(DType dtype, DTypeSet takes) {
+    if (takes.contains(dtype)) return dtype;
+    const bool isNarrow = byteSize(dtype) <= 2;
+    if (isNarrow && !isFloat(dtype) && takes.contains(DType::Int32)) return DType::Int32;
+    if (!isFloat(dtype) && dtype != DType::UInt64 && takes.contains(DType::Int64)) return DType::Int64;
+    if (isNarrow && takes.contains(DType::Float32)) return DType::Float32;
     return std::nullopt;
 }
 

@@ -3,43 +3,76 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include "core/formats/kit/constants.h"
 
 namespace sw::onnx {
 namespace {
 
-/// By ONNX's number.
-constexpr std::array<std::string_view, 27> typeNames{
-    "undefined", "float32",    "uint8",      "int8",         "uint16",         "int16",      "int32",
-    "int64",     "string",     "bool",       "float16",      "float64",        "uint32",     "uint64",
-    "complex64", "complex128", "bfloat16",   "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
-    "uint4",     "int4",       "float4e2m1", "float8e8m0",   "uint2",          "int2"};
+struct ForeignType {
+    int number;
+    std::string_view name;
+};
+
+/// Those that the table of our own types lacks.
+constexpr auto foreignTypes = std::to_array<ForeignType>({{0, "undefined"},
+                                                          {8, "string"},
+                                                          {14, "complex64"},
+                                                          {15, "complex128"},
+                                                          {23, "float4e2m1"},
+                                                          {24, "float8e8m0"},
+                                                          {25, "uint2"},
+                                                          {26, "int2"}});
 
 constexpr std::string_view unnamedType = "type ";
+
+bool isPacked(DType dtype) {
+    return traitsOf(dtype).bits == 4;
+}
+
+Tensor sharing(const Tensor& tensor, DType dtype, const Dims& dims) {
+    const auto owner = std::make_shared<Tensor>(tensor);
+    return {dtype, dims, Bytes(owner, owner->bytes())};
+}
 
 }  // namespace
 
 int typeNumber(std::string_view name) {
+    if (const auto own = parseDType(name)) return traitsOf(*own).onnx;
     int number = 0;
     if (name.starts_with(unnamedType)) std::from_chars(name.begin() + unnamedType.size(), name.end(), number);
-    const auto* found = std::ranges::find(typeNames, name);
-    return found == typeNames.end() ? number : static_cast<int>(found - typeNames.begin());
+    const auto* found = std::ranges::find(foreignTypes, name, &ForeignType::name);
+    return found == foreignTypes.end() ? number : found->number;
 }
 
 std::string typeName(int64_t number) {
-    const bool isNamed = number >= 0 && number < std::ssize(typeNames);
-    return isNamed ? std::string(typeNames[number]) : std::string(unnamedType) + std::to_string(number);
+    if (const auto* own = std::ranges::find(dtypeTable, number, &DTypeTraits::onnx); own != dtypeTable.end())
+        return std::string(own->name);
+    const auto* found = std::ranges::find(foreignTypes, number, &ForeignType::number);
+    return found != foreignTypes.end() ? std::string(found->name) : std::string(unnamedType) + std::to_string(number);
 }
 
-Value elementValue(Number number, DType dtype) {
-    if (dtype == DType::Bool) return number.integer() != 0;
-    if (!isFloat(dtype)) return number.integer();
-    const Number stored = number.castTo(dtype);
-    const std::string text = toString(stored, dtype);
-    if (!std::isfinite(stored.real())) return text;
-    double shortest = 0;
-    std::from_chars(text.data(), text.data() + text.size(), shortest);
-    // Rounding twice, through a double, could land on a neighbour.
-    return Number(shortest).castTo(dtype) == stored ? shortest : stored.real();
+int64_t storedByteCount(DType dtype, const Dims& dims) {
+    return (isPacked(dtype) ? ceilDiv(elementCount(dims), 2) : Size(elementCount(dims)) * byteSize(dtype)).number();
+}
+
+Tensor storedBytesOf(const Tensor& tensor) {
+    const Dims dims{storedByteCount(tensor.dtype(), tensor.dims())};
+    if (!isPacked(tensor.dtype())) return sharing(tensor, DType::UInt8, dims);
+    Tensor bytes = Tensor::filled(DType::UInt8, dims, 0);
+    for (int64_t i = 0; i < tensor.count(); ++i)
+        bytes.bytes()[i / 2] |= (tensor.bytes()[i] & std::byte{0xF}) << (i % 2 * 4);
+    return bytes;
+}
+
+Tensor fromStoredBytes(const Tensor& bytes, DType dtype, const Dims& dims) {
+    if (dtype == DType::Bool) return bytes.castTo(dtype).reshaped(dims);
+    if (!isPacked(dtype)) return sharing(bytes, dtype, dims);
+    Tensor nibbles(dtype, {16});
+    for (int bits = 0; bits < 16; ++bits) nibbles.set(bits, bits);
+    Tensor tensor(dtype, dims);
+    for (int64_t i = 0; i < tensor.count(); ++i)
+        tensor.bytes()[i] = nibbles.bytes()[bytes.elements<uint8_t>()[i / 2] >> (i % 2 * 4) & 0xF];
+    return tensor;
 }
 
 Value floatAttribute(double number) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include <memory>
 #include "core/graph/value.h"
 #include "core/tensor/tensor.h"
 
@@ -18,13 +19,16 @@ struct StoredTensor {
     std::optional<Tensor> data;
 };
 
+struct Model;
+
 struct Operation {
     std::string type;
     /// An empty name is an optional input or output that is left out.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
-    /// Each an integer, text, a list of integers, or an object with one of these keys: "float", "floats", "tensor"
-    /// (the header of `data`), "proto" (the attribute in base64) or "bytes" (its offset and length in `data`).
+    /// Each an integer, text, a list of integers, or an object with one of these keys: "float", "floats", "texts",
+    /// "type" (a declaration), "tensor" (the header of `data`), "proto" (the attribute in base64) or "bytes" (its
+    /// offset and length in `data`).
     Fields attributes;
     std::optional<Tensor> data;
     std::string domain;
@@ -32,7 +36,17 @@ struct Operation {
     Fields notes;
     /// Present if it has subgraphs: their names for outer tensors, each with the tensor that it stands for.
     std::optional<std::vector<std::pair<std::string, std::string>>> captures;
+    /// For writing: attributes that are graphs, apart from those that `attributes` hold as they were read.
+    std::vector<std::pair<std::string, std::shared_ptr<const Model>>> subgraphs;
 };
+
+struct Function {
+    std::string domain;
+    std::string name;
+    std::shared_ptr<const Model> body;
+};
+
+/// A whole model; or without the first four fields, a subgraph or the body of a function.
 
 struct Model {
     int64_t irVersion = 0;
@@ -49,6 +63,8 @@ struct Model {
     /// Of the sparse initializers, which stay within the graph's notes.
     std::vector<std::string> sparseNames;
     std::vector<Operation> operations;
+    /// For writing. Those that were read stay within the notes, for `FunctionTable`.
+    std::vector<Function> functions;
 };
 
 /// Before this version of the format, every initializer is listed among the inputs.
@@ -62,13 +78,42 @@ inline constexpr int64_t mostEmbeddedBytes = (int64_t{1} << 31) - (int64_t{1} <<
 /// With more data than `embeddedLimit`, large tensors go to the side file NAME.onnx.data.
 void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit = mostEmbeddedBytes);
 
+/// The graph in an attribute of an operation that was read. The outer tensors that it reads are not declared in it.
+Model readSubgraph(const Operation& operation, std::string_view attribute);
+
+/// An operation that an earlier release kept, as it would be read today. Throws Error if it is damaged.
+Operation readAgain(const Operation& operation);
+
+/// The functions within a model's notes.
+class FunctionTable {
+public:
+    explicit FunctionTable(const Fields& modelNotes);
+    FunctionTable(const FunctionTable&) = delete;
+    FunctionTable& operator=(const FunctionTable&) = delete;
+    ~FunctionTable();
+
+    bool has(const std::string& domain, const std::string& name) const;
+    /// What the operation calls, with its attributes filled in and without the inputs that it leaves out.
+    Model bodyFor(const Operation& call) const;
+    /// The notes with no functions in them.
+    static Fields removedFrom(Fields modelNotes);
+
+private:
+    struct Messages;
+    std::unique_ptr<Messages> messages_;
+};
+
+/// A tensor's data as a file holds it, in which 4-bit elements are packed two to a byte; and back.
+Tensor storedBytesOf(const Tensor& tensor);
+Tensor fromStoredBytes(const Tensor& bytes, DType dtype, const Dims& dims);
+/// Throws SizeOverflow.
+int64_t storedByteCount(DType dtype, const Dims& dims);
+
 /// ONNX's number for the type of this name; 0 if it has none.
 int typeNumber(std::string_view name);
 /// Ours for a type that we have, and NumPy's or ONNX's for others.
 std::string typeName(int64_t number);
 
-/// As an entry of `values` writes it: the shortest number that reads back the same, or a word such as "inf".
-Value elementValue(Number number, DType dtype);
 Value floatAttribute(double number);
 Value floatsAttribute(const std::vector<double>& numbers);
 

@@ -24,6 +24,16 @@ const Fact& NodeExport::result() const {
     return *node_.result(0);
 }
 
+std::vector<std::optional<DType>> NodeExport::resultTypes() const {
+    std::vector<std::optional<DType>> types(outputCount());
+    for (int port = 0; node_.result(port); ++port) types[port] = node_.result(port)->dtype;
+    return types;
+}
+
+const AttributeSpec& NodeExport::specOf(std::string_view name) const {
+    return *std::ranges::find(node_.checked.op->attributes, name, &AttributeSpec::name);
+}
+
 int64_t NodeExport::realZero() const {
     const Fact* data = factIfKnown(0);
     return data && data->quantization ? data->quantization->zeroPoint : 0;
@@ -38,7 +48,7 @@ Symbol NodeExport::operand(std::string_view name, DType dtype) {
         Symbol wired = input(portOf(name));
         if (!wired.dtype) return wired;
         // We take a scalar for a list of one, and ONNX does not.
-        const AttributeType type = std::ranges::find(node_.checked.op->attributes, name, &AttributeSpec::name)->type;
+        const AttributeType type = specOf(name).type;
         const bool isList = type == AttributeType::Integers || type == AttributeType::Reals;
         return isList && fact(portOf(name)).rank() == 0 ? reshape(cast(wired, dtype), {1}) : cast(wired, dtype);
     }

@@ -23,6 +23,11 @@ public:
     const Fact& fact(int port) const;
     const Fact& result() const;
     int rank() const { return fact(0).rank(); }
+    /// The float in which to do what the first input's type cannot.
+    DType realType() const { return realTypeFor(input(0).dtype.value_or(DType::Float32)); }
+    /// One for each output; empty where it is not known.
+    std::vector<std::optional<DType>> resultTypes() const;
+    const AttributeSpec& specOf(std::string_view name) const;
     /// What the first input stores for a real zero.
     int64_t realZero() const;
 

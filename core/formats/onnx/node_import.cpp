@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/formats/onnx/rules.h"
 #include "core/ops/operator.h"
 
 namespace sw::onnx {
@@ -21,7 +22,7 @@ const Fact& NodeImport::fact(int input) const {
 Value NodeImport::take(std::string_view attribute) {
     readAttributes_.emplace(attribute);
     const Value& value = operation.attributes[attribute];
-    for (std::string_view tag : {"float", "floats"}) {
+    for (std::string_view tag : {"float", "floats", "texts"}) {
         if (value.isFields() && value.fields().find(tag)) return value.fields()[tag];
     }
     return value;
@@ -46,6 +47,12 @@ Dims NodeImport::integers(std::string_view attribute) {
     return integersOf(value);
 }
 
+double NodeImport::real(std::string_view attribute, double fallback) {
+    const Value value = take(attribute);
+    if (!value.isNull() && !value.isNumber() && value != "inf" && value != "-inf") refuseValue(attribute, value);
+    return value.isNull() ? fallback : toNumber(value).real();
+}
+
 void NodeImport::require(std::string_view attribute, const Value& value) {
     if (const Value given = take(attribute); !given.isNull() && given != value) refuseValue(attribute, given);
 }
@@ -57,10 +64,47 @@ void NodeImport::ignore(std::string_view attribute) {
 void NodeImport::become(std::string_view op, int inputs, Fields attrs) {
     result_.op = op;
     result_.attrs = std::move(attrs);
-    for (int input = 0; input < inputs; ++input) {
-        result_.inputs.push_back(has(input) ? input : noInput);
-        readInputs_.insert(input);
+    for (int input = 0; input < inputs; ++input) connect(input);
+}
+
+void NodeImport::connect(int input) {
+    result_.inputs.push_back(input != noInput && has(input) ? input : noInput);
+    readInputs_.insert(input);
+}
+
+Wire NodeImport::port(int input, const std::string& name) {
+    if (!has(input)) return {};
+    connect(input);
+    return parts.input(name);
+}
+
+Wire NodeImport::requiredPort(int input, const std::string& name) {
+    if (!has(input)) throw Unsupported("its input {} is missing", input);
+    return port(input, name);
+}
+
+Wire NodeImport::partLike(std::string_view type, std::vector<Wire> inputs,
+                          std::initializer_list<std::string_view> attributes, const Fields& more) {
+    Operation standard{.type = std::string(type),
+                       .outputs = {"result"},
+                       .attributes = merged(pick(operation.attributes, attributes), more)};
+    readAttributes_.insert(attributes.begin(), attributes.end());
+    for (const Wire& input : inputs) standard.inputs.push_back(input.node);
+    const Translation like = translate(standard, std::vector<const Fact*>(inputs.size()), newestOpset);
+    std::vector<Wire> wires;
+    for (const int input : like.inputs) wires.push_back(input == noInput ? Wire() : inputs[input]);
+    return parts.add(like.op, like.op, std::move(wires), like.attrs);
+}
+
+void NodeImport::results(const std::vector<std::pair<std::string, Wire>>& outputs) {
+    for (int k = 0; k < std::min<int>(outputCount(), outputs.size()); ++k) {
+        if (!outputs[k].second.isWired() && !operation.outputs[k].empty())
+            throw Unsupported("its output {} is not supported", quote(operation.outputs[k]));
+        // One that is left out still takes a port, so that the later ones keep their numbers.
+        parts.output(outputs[k].first, outputs[outputs[k].second.isWired() ? k : 0].second);
     }
+    result_.op = "block";
+    result_.block = std::make_shared<const Graph>(parts.finish());
 }
 
 void NodeImport::copy(std::string_view attribute, std::string_view name) {
@@ -74,8 +118,7 @@ void NodeImport::copyFlag(std::string_view attribute, std::string_view name) {
 void NodeImport::wire(int input, std::string_view name) {
     if (!has(input)) return;
     set(name, "wired");
-    result_.inputs.push_back(input);
-    readInputs_.insert(input);
+    connect(input);
 }
 
 void NodeImport::copyOrWire(std::string_view attribute, std::string_view name, int wiredSince) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "core/formats/kit/composition.h"
 #include "core/formats/onnx/model.h"
 #include "core/ops/fact.h"
 #include "core/tensor/error.h"
@@ -25,6 +26,8 @@ struct Translation {
     std::vector<int> inputs;
     /// Whether an attribute that has no effect was left behind.
     bool lossy = false;
+    /// For an operation that takes several nodes: their block, which has no name yet.
+    BlockPtr block;
 };
 
 /// What an import rule reads and builds. Any attribute or input that the rule leaves untouched is unsupported.
@@ -39,6 +42,7 @@ public:
 
     int inputCount() const { return static_cast<int>(operation.inputs.size()); }
     int outputCount() const { return static_cast<int>(operation.outputs.size()); }
+    bool usesOutput(int output) const { return output < outputCount() && !operation.outputs[output].empty(); }
     bool has(int input) const { return input < inputCount() && !operation.inputs[input].empty(); }
     const Fact* factIfKnown(int input) const { return has(input) ? facts_[input] : nullptr; }
     const Fact& fact(int input) const;
@@ -48,6 +52,7 @@ public:
     int64_t integer(std::string_view attribute, int64_t fallback);
     std::string text(std::string_view attribute, std::string_view fallback);
     Dims integers(std::string_view attribute);
+    double real(std::string_view attribute, double fallback);
     /// If it is there, it must be this.
     void require(std::string_view attribute, const Value& value);
     /// For one that has no effect on the result.
@@ -61,9 +66,23 @@ public:
     void copy(std::string_view attribute, std::string_view name);
     void copyFlag(std::string_view attribute, std::string_view name);
     void wire(int input, std::string_view name);
+    /// For the next of the node's own ports, where those are not the operation's first inputs.
+    void connect(int input);
     /// For a list that was an attribute before it became input 1.
     void copyOrWire(std::string_view attribute, std::string_view name, int wiredSince);
 
+    /// In place of `become`, for an operation that takes several nodes. They become a block, and the node its use.
+    Composition parts;
+    /// The block's port for an input; unwired if that is absent. A required one is refused then.
+    Wire port(int input, const std::string& name);
+    Wire requiredPort(int input, const std::string& name);
+    /// The node that a standard operator would become, with those of this operation's attributes that are listed.
+    Wire partLike(std::string_view type, std::vector<Wire> inputs, std::initializer_list<std::string_view> attributes,
+                  const Fields& more = {});
+    /// Names and values for the operation's outputs, as far as it has them.
+    void results(const std::vector<std::pair<std::string, Wire>>& outputs);
+
+    const Translation& soFar() const { return result_; }
     Translation finish();
 
 private:

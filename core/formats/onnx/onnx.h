@@ -10,6 +10,9 @@ namespace sw::onnx {
 /// stays under the key "onnx" of their extras.
 Graph importModel(const Model& model);
 
+/// Replaces those of a graph file's opaque nodes that can be run today. Their ids, wires and places stay.
+void importOpaqueNodesAgain(Graph& graph);
+
 /// Of a graph without errors.
 Model exportModel(const Graph& graph);
 

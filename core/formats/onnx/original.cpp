@@ -14,7 +14,7 @@ Value dtypesOf(std::span<const Fact* const> facts) {
 bool exportsAlike(const Operation& operation, const Value::List& inputs, const TypedNode& node, int opset) {
     const std::optional<Fragment> fragment = tryExportNode(node, opset);
     const auto ports = fragment ? portsIfPlain(*fragment, node, opset) : std::nullopt;
-    if (!ports || fragment->operations[0].type != operation.type) return false;
+    if (!ports || fragment->operations[0].type != operation.type || !isStandardDomain(operation.domain)) return false;
     Value::List exported;
     for (int port : *ports) exported.push_back(port == noInput ? Value() : Value(port));
     exported.resize(std::max(exported.size(), inputs.size()));
@@ -37,16 +37,21 @@ Value rememberOriginal(const Operation& operation, std::span<const Fact* const> 
                                          operation.outputs.end());
     if (!translation.lossy && spare.empty() && exportsAlike(operation, inputs, node, opset)) return {};
     Fields original{{"op_type", operation.type}, {"opset", opset}, {"inputs", inputs}, {"dtypes", dtypesOf(facts)}};
+    if (!operation.domain.empty()) original.append("domain", operation.domain);
     if (!operation.attributes.empty()) original.append("attributes", operation.attributes);
     if (!spare.empty()) original.append("unused_outputs", spare);
+    if (std::ssize(operation.outputs) < node.checked.outputCount)
+        original.append("output_count", operation.outputs.size());
     return original;
 }
 
 std::optional<Operation> recallOriginal(const TypedNode& node, const std::vector<std::string>& inputs,
                                         const FactLookup& factOf, int opset) {
     const Fields& original = fieldsOf(rememberedOf(node.node.extras)["original"]);
-    if (original["opset"] != opset) return std::nullopt;
-    Operation operation{.type = original["op_type"].text(), .attributes = fieldsOf(original["attributes"])};
+    const std::string domain = original["domain"].isText() ? original["domain"].text() : "";
+    if (original.empty() || (original["opset"] != opset && isStandardDomain(domain))) return std::nullopt;
+    Operation operation{
+        .type = original["op_type"].text(), .attributes = fieldsOf(original["attributes"]), .domain = domain};
     std::vector<int> ports;
     std::vector<const Fact*> facts;
     for (const Value& input : original["inputs"].list()) {
@@ -56,8 +61,19 @@ std::optional<Operation> recallOriginal(const TypedNode& node, const std::vector
         facts.push_back(isPort ? node.inputs[ports.back()] : factOf(operation.inputs.back()));
         if (input.isText() && !facts.back()) return std::nullopt;
     }
-    operation.outputs.resize(node.checked.outputCount + listOf(original["unused_outputs"]).size());
-    if (dtypesOf(facts) != original["dtypes"] || !importsAs(operation, ports, facts, node, opset)) return std::nullopt;
+    // Some rules look at which outputs are there.
+    operation.outputs.resize(original["output_count"].isInteger()
+                                 ? std::clamp<int64_t>(original["output_count"].integer(), 0, node.checked.outputCount)
+                                 : node.checked.outputCount + listOf(original["unused_outputs"]).size());
+    const Value::List& names = listOf(rememberedOf(node.node.extras)["outputs"]);
+    for (size_t k = 0; k < std::min<size_t>(node.checked.outputCount, operation.outputs.size()); ++k)
+        if (k >= names.size() || names[k] != "") operation.outputs[k] = "output";
+    const auto isAsBefore = [](const Value& now, const Value& then) {
+        return now == then || now.isNull() || then.isNull();
+    };
+    if (!std::ranges::equal(dtypesOf(facts).list(), listOf(original["dtypes"]), isAsBefore) ||
+        !importsAs(operation, ports, facts, node, opset))
+        return std::nullopt;
     operation.outputs.clear();
     for (const Value& name : listOf(original["unused_outputs"])) operation.outputs.push_back(name.text());
     return operation;

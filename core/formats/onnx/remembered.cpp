@@ -7,37 +7,23 @@
 namespace sw::onnx {
 namespace {
 
-Fields typeFields(const Fact& fact) {
-    return {{"dtype", fact.typeName()}, {"shape", toValue(fact.shape)}};
+/// The names that we give to sizes mean nothing outside.
+Shape withoutOwnNames(Shape shape) {
+    for (Size& size : shape)
+        if (size.isOwnOrUnknown()) size = Size::unknown();
+    return shape;
 }
 
 std::string typeText(const Fact& fact) {
-    return fmt::format("{} {}", fact.typeName(), toString(fact.shape));
+    return fact.items ? typeFields(fact)["dtype"].text()
+                      : fmt::format("{} {}", fact.typeName(), toString(withoutOwnNames(fact.shape)));
 }
 
 }  // namespace
 
-const Fields& fieldsOf(const Value& value) {
-    static const Fields none;
-    return value.isFields() ? value.fields() : none;
-}
-
-const Value::List& listOf(const Value& value) {
-    static const Value::List none;
-    return value.isList() ? value.list() : none;
-}
-
-Fields pick(const Fields& fields, std::initializer_list<std::string_view> keys) {
-    Fields picked;
-    for (std::string_view key : keys) {
-        if (!fields[key].isNull()) picked.set(key, fields[key]);
-    }
-    return picked;
-}
-
-Fields merged(Fields fields, const Fields& more) {
-    for (const auto& [key, value] : more) fields.set(key, value);
-    return fields;
+Fields typeFields(const Fact& fact) {
+    if (fact.items) return {{"dtype", fact.items->isOptional ? "optional" : "sequence"}, {"element", fact.typeName()}};
+    return {{"dtype", fact.typeName()}, {"shape", toValue(withoutOwnNames(fact.shape))}};
 }
 
 std::string usualTensorName(const std::string& id, int port) {
@@ -47,7 +33,7 @@ std::string usualTensorName(const std::string& id, int port) {
 Fields rememberDeclaration(Fields declaration, const Fact* fact) {
     declaration.erase("name");
     if (!fact) return declaration;
-    if (pick(declaration, {"dtype", "shape"}) == typeFields(*fact)) {
+    if (pick(declaration, {"dtype", "shape"}) == pick(typeFields(*fact), {"dtype", "shape"})) {
         declaration.erase("dtype");
         declaration.erase("shape");
     } else {

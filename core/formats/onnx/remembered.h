@@ -6,20 +6,15 @@
 // What a graph keeps of its ONNX model, under the key "onnx". docs/onnx.md lists the entries.
 namespace sw::onnx {
 
-/// Empty where the value is no object.
-const Fields& fieldsOf(const Value& value);
-const Value::List& listOf(const Value& value);
-/// Those of the keys that are there.
-Fields pick(const Fields& fields, std::initializer_list<std::string_view> keys);
-/// With `more` added, or put in place of what was there.
-Fields merged(Fields fields, const Fields& more);
-
 inline const Fields& rememberedOf(const Fields& extras) {
     return fieldsOf(extras["onnx"]);
 }
 
 /// The name of an output's tensor, unless another is remembered.
 std::string usualTensorName(const std::string& id, int port);
+
+/// As a declaration says them.
+Fields typeFields(const Fact& fact);
 
 /// What a declaration says that inference does not. `fact` is null where it is not known.
 Fields rememberDeclaration(Fields declaration, const Fact* fact);

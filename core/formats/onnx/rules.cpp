@@ -1,4 +1,6 @@
 #include "core/formats/onnx/rules.h"
+#include <algorithm>
+#include "core/ops/block_library.h"
 
 namespace sw::onnx {
 namespace {
@@ -6,8 +8,10 @@ namespace {
 const Rules& allRules() {
     static const Rules rules = [] {
         Rules all;
-        for (auto* add : {addBlockRules, addEltwiseRules, addFunctionRules, addNormalizeRules, addPartRules,
-                          addPoolRules, addProductRules, addReduceRules, addResizeRules, addShapeRules, addTypeRules}) {
+        for (auto* add : {addAttentionRules, addFusedRules, addIndexRules, addLayerRules, addQuantizedRules,
+                          addSamplingRules, addSequenceRules, addSignalRules, addBlockRules, addEltwiseRules,
+                          addFunctionRules, addNormalizeRules, addPartRules, addPoolRules, addProductRules,
+                          addReduceRules, addResizeRules, addShapeRules, addTypeRules}) {
             add(all);
         }
         return all;
@@ -17,10 +21,18 @@ const Rules& allRules() {
 
 }  // namespace
 
+void Rules::add(const DirectRule& rule) {
+    imports[rule.type] = [rule](NodeImport& node) { rule.importOperation(node); };
+    direct.emplace(rule.op, rule);
+}
+
 Translation translate(const Operation& operation, std::span<const Fact* const> facts, int opset) {
-    const auto rule = allRules().imports.find(operation.type);
-    if (!isStandardDomain(operation.domain) || rule == allRules().imports.end())
+    const bool isStandard = isStandardDomain(operation.domain);
+    const auto rule = allRules().imports.find(isStandard ? operation.type : operation.domain + "." + operation.type);
+    if (rule == allRules().imports.end() || (isStandard && operation.type.find('.') != std::string::npos))
         throw Unsupported("there is no such operator here");
+    // ONNX Runtime's own operators have one version.
+    if (!isStandard) opset = newestOpset;
     if (opset < 1 || opset > newestOpset)
         throw Unsupported("opset {} is not known, and the newest that is known is {}", opset, newestOpset);
     NodeImport node(operation, facts, opset);
@@ -29,10 +41,12 @@ Translation translate(const Operation& operation, std::span<const Fact* const> f
 }
 
 Fragment exportNode(const TypedNode& node, int opset) {
-    const auto rule = allRules().exports.find(node.checked.op->name);
-    if (rule == allRules().exports.end()) throw Error("ONNX cannot say {}", quote(node.checked.op->name));
     NodeExport builder(node, opset);
     builder.need(oldestOpset);
+    for (auto [direct, end] = allRules().direct.equal_range(node.checked.op->name); direct != end; ++direct)
+        if (direct->second.fits(node.checked.attrs)) return builder.finish(direct->second.exportNode(builder));
+    const auto rule = allRules().exports.find(node.checked.op->name);
+    if (rule == allRules().exports.end()) throw Error("ONNX cannot say {}", quote(node.checked.op->name));
     return builder.finish(rule->second(builder));
 }
 
@@ -54,7 +68,12 @@ bool importsAs(const Operation& operation, const std::vector<int>& ports, std::s
     } catch (const Unsupported&) {
         return false;
     }
-    if (!node.checked.is(translation.op) || node.touchesQuantized()) return false;
+    if (node.checked.op != findOperator(translation.op) || node.touchesQuantized()) return false;
+    if (translation.block) {
+        if (node.checked.bodies.empty() || !isSameBlock(*translation.block, *node.checked.bodies[0]->graph))
+            return false;
+        translation.attrs.set("name", node.checked.bodies[0]->name);
+    }
     translation.inputs.resize(std::max(translation.inputs.size(), node.inputs.size()), noInput);
     for (int port = 0; int input : translation.inputs) {
         if ((input == noInput ? noInput : ports[input]) != (node.isWired(port) ? port : noInput)) return false;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "core/formats/onnx/direct_rule.h"
 #include "core/formats/onnx/node_export.h"
 #include "core/formats/onnx/node_import.h"
 
@@ -15,14 +16,26 @@ inline constexpr int oldestOpset = 7;
 inline constexpr int newestOpset = 26;
 
 struct Rules {
-    /// By ONNX's operator.
+    /// By ONNX's operator. One of ONNX Runtime's has "com.microsoft." before it.
     std::map<std::string_view, std::function<void(NodeImport&)>> imports;
     /// By ours.
     std::map<std::string_view, std::function<Symbols(NodeExport&)>> exports;
+    /// These come first, where they fit a node.
+    std::multimap<std::string_view, DirectRule> direct;
+
+    void add(const DirectRule& rule);
 };
 
 // One for each file of `operators/`.
+void addAttentionRules(Rules& rules);
 void addBlockRules(Rules& rules);
+void addFusedRules(Rules& rules);
+void addIndexRules(Rules& rules);
+void addLayerRules(Rules& rules);
+void addQuantizedRules(Rules& rules);
+void addSamplingRules(Rules& rules);
+void addSequenceRules(Rules& rules);
+void addSignalRules(Rules& rules);
 void addEltwiseRules(Rules& rules);
 void addFunctionRules(Rules& rules);
 void addNormalizeRules(Rules& rules);

@@ -12,15 +12,20 @@ const Value& rememberedTensor(const Node& node, int port) {
     return port < std::ssize(tensors) ? tensors[port] : nothing;
 }
 
-TensorNames::TensorNames(const Graph& graph, const Inference& inference) : names_(graph.slotCount()) {
+TensorNames::TensorNames(const Graph& graph, const Inference& inference, const TensorNames* outer,
+                         const std::vector<std::string>& captured)
+    : names_(graph.slotCount()), taken_(outer ? &outer->taken_ : nullptr) {
+    for (size_t k = 0; k < captured.size(); ++k)
+        names_[inference.scope().block->inputs[inference.scope().block->inputs.size() - captured.size() + k]] = {
+            captured[k]};
     const std::vector<Slot> slots = graph.nodeSlots();
     for (Slot slot : slots) {
         names_[slot].resize(inference.checked(slot).outputCount);
         const Fields& remembered = rememberedOf(graph.node(slot)->extras);
         const bool isInput =
-            inference.checked(slot).is("input") ||
-            (inference.checked(slot).is("opaque") && remembered.find("input") && !remembered.find("tensor"));
-        if (names_[slot].empty()) continue;
+            inference.checked(slot).is(Role::Input) ||
+            (inference.checked(slot).is(Role::Opaque) && remembered.find("input") && !remembered.find("tensor"));
+        if (names_[slot].empty() || !names_[slot][0].empty()) continue;
         if (remembered["sparse"].isText()) {
             names_[slot][0] = remembered["sparse"].text();
             taken_.claim(names_[slot][0]);
@@ -29,7 +34,7 @@ TensorNames::TensorNames(const Graph& graph, const Inference& inference) : names
         }
     }
     for (Slot slot : slots) {
-        if (inference.checked(slot).is("output")) nameOutput(graph, slot);
+        if (inference.checked(slot).is(Role::Output)) nameOutput(graph, slot);
     }
     for (Slot slot : slots) nameRemembered(graph, slot);
     for (Slot slot : slots) nameOthers(graph, slot);

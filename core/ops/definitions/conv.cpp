@@ -1,5 +1,7 @@
 #include "core/ops/catalogue.h"
+#include "core/ops/quantization.h"
 #include "core/ops/windows.h"
+#include "core/primitives/products.h"
 
 namespace sw::ops {
 namespace {
@@ -55,7 +57,11 @@ Size checkConvChannels(const Rule& rule) {
     }
     Size filters = transposed ? weights[1] * groups : weights[0];
     if (!rule.isWired(2)) return filters;
-    rule.requireSameType(0, 2);
+    if (!sumsBytes(rule.attrs))
+        rule.requireSameType(0, 2);
+    else if (rule.input(2).dtype != DType::Int32)
+        Rule::fail(Code::DTypeMismatch, {2}, "needs an int32 bias for its int32 sums, not {}",
+                   toString(rule.input(2).dtype));
     rule.requireRank(2, 1, "the bias");
     const Size& length = rule.input(2).shape[0];
     if (!knownDifferent(length, filters)) return filters;
@@ -84,8 +90,12 @@ Size convolvedSize(const Rule& rule, int index) {
 
 std::vector<Fact> inferConv(const Rule& rule) {
     const Fact& data = rule.input(0);
-    rule.requireFloat(0);
-    rule.requireSameType(0, 1);
+    if (sumsBytes(rule.attrs)) {
+        requireBytes(rule);
+    } else {
+        rule.requireFloat(0);
+        rule.requireSameType(0, 1);
+    }
     const int spatial = data.rank() - 2;
     if (spatial < 1 || spatial > mostConvolvedAxes) {
         Rule::fail(Code::BadRank, {0}, "needs rank 3 to 5 for batch, channels and spatial axes, but is given {}",
@@ -97,7 +107,9 @@ std::vector<Fact> inferConv(const Rule& rule) {
     Shape shape = data.shape;
     shape[channelAxis(rule.attrs, data.rank())] = checkConvChannels(rule);
     for (int k = 0; k < spatial; ++k) shape[firstSpatialAxis(rule.attrs) + k] = convolvedSize(rule, k);
-    return {withShape(data, std::move(shape))};
+    rule.requireWiredScalar("zero_point", data.dtype);
+    if (rule.attrs.isWired("weights_zero_point")) requireFittingGrid(rule, 1, rule.portOf("weights_zero_point"), {0});
+    return {makeFact(sumsBytes(rule.attrs) ? DType::Int32 : data.dtype, std::move(shape))};
 }
 
 std::vector<Ref> lowerConv(const Lowering& node) {
@@ -114,7 +126,12 @@ std::vector<Ref> lowerConv(const Lowering& node) {
         dims.push_back(result[firstSpatialAxis(node.attrs) + k]);
     }
     const auto bias = node.isWired(2) ? std::optional(node.input(2).narrow(0, 0, dims[1]).widen()) : std::nullopt;
-    const Ref convolved = prim::conv(data, weights, bias, std::move(geometry), std::move(dims));
+    const auto ofBytes = [&] {
+        const Ref centred = weights - spreadOver(zeroPointOf(node, "weights_zero_point"), weights.dims(), {0});
+        const Ref sums = prim::convOfBytes(data - zeroPointOf(node, "zero_point").reshape({}), centred, geometry, dims);
+        return bias ? sums + bias->alongAxis(1, data.rank()) : sums;
+    };
+    const Ref convolved = sumsBytes(node.attrs) ? ofBytes() : prim::conv(data, weights, bias, geometry, dims);
     return {fromChannelsFirst(activate(convolved, node.attrs), node.attrs).cast(node.resultType())};
 }
 
@@ -145,11 +162,11 @@ Starter startConv(const Fact* input) {
 
 Operator conv() {
     using enum AttributeType;
-    return {
+    Operator op{
         .name = "conv",
         .family = Family::Layer,
         .help = "Convolves 1 to 3 spatial axes. Weights are filters × channels in a group × window, in either layout.",
-        .aliases = "convolution conv2d depthwise deconvolution filter",
+        .aliases = "convolution conv2d depthwise deconvolution filter convinteger",
         .inputs = {{{"data"}, {"weights"}, {"bias", true}}},
         .attributes =
             {stridesAttribute(),
@@ -180,6 +197,9 @@ Operator conv() {
         .caption = convCaption,
         .start = startConv,
         .work = convWork};
+    std::ranges::copy(productZeroPoints("Taken from 8-bit weights. Wired, there may be one for each filter."),
+                      std::back_inserter(op.attributes));
+    return op;
 }
 
 }  // namespace sw::ops

@@ -7,7 +7,7 @@
 namespace sw {
 
 TensorType declaredType(const Attributes& attrs) {
-    return {attrs.dtype("dtype"), attrs.shape("shape"), ops::quantizationOf(attrs)};
+    return {attrs.dtype("dtype"), takesAnyRank(attrs) ? Shape() : attrs.shape("shape"), ops::quantizationOf(attrs)};
 }
 
 std::optional<Tensor> writtenData(const Attributes& attrs, const Dims& dims) {
@@ -37,7 +37,8 @@ std::vector<AttributeSpec> sourceAttributes(std::string_view shapeHelp, std::str
 
 void validateValues(const Rule& rule, const TensorType& type) {
     const auto dims = toDims(type.shape);
-    if (!dims) Rule::failAttribute("values", R"(has "values", so its shape must be numbers, not names)");
+    if (!dims || takesAnyRank(rule.attrs))
+        Rule::failAttribute("values", R"(has "values", so its shape must be numbers, not names)");
     rule.requireLength("values", elementCount(*dims), "element of " + toString(*dims));
     for (const Value& element : rule.attrs["values"].list()) {
         if (toNumber(element).fits(type.dtype)) continue;
@@ -81,6 +82,7 @@ void validateConstant(const Rule& rule) {
 }
 
 std::vector<Fact> inferSource(const Rule& rule) {
+    if (takesAnyRank(rule.attrs)) return {};
     return {Fact{declaredType(rule.attrs)}};
 }
 
@@ -89,7 +91,16 @@ std::vector<Ref> lowerConstant(const Lowering& node) {
     return {node.builder.constant(written ? *written : *node.attachment->tensor)};
 }
 
+std::vector<AttributeSpec> inputAttributes() {
+    auto attributes = sourceAttributes(
+        R"(Each size is a number, a name that the given data binds, or null for any size. "any" is any rank.)",
+        "A .npy file or a picture.");
+    attributes[1].words = {"any"};
+    return attributes;
+}
+
 std::string sourceCaption(const Attributes& attrs) {
+    if (!attrs.has("dtype")) return "";
     const std::string& type = attrs.word("dtype");
     if (attrs.has("fill")) return type + " " + attrs.word("fill");
     if (attrs.has("file")) return attrs.word("file").substr(attrs.word("file").rfind('/') + 1);
@@ -99,19 +110,19 @@ std::string sourceCaption(const Attributes& attrs) {
 }  // namespace
 
 Operator input() {
-    return {
-        .name = "input",
-        .family = Family::Data,
-        .help = "A tensor given when the graph runs. Its own data serves when none is given.",
-        .aliases = "placeholder image picture photo array",
-        .attributes = sourceAttributes("Each size is a number, a name that the given data binds, or null for any size.",
-                                       "A .npy file or a picture."),
-        .validate = validateSource,
-        .infer = inferSource,
-        .caption = sourceCaption,
-        .start = [](const Fact*) {
-            return Starter{{{"dtype", "float32"}, {"shape", Dims{1, 128, 128, 3}}, {"fill", "test_card"}}};
-        }};
+    return {.name = "input",
+            .family = Family::Data,
+            .help = "A tensor given when the graph runs. Its own data serves when none is given.",
+            .aliases = "placeholder image picture photo array",
+            .attributes = inputAttributes(),
+            .validate = validateSource,
+            .infer = inferSource,
+            .caption = sourceCaption,
+            .start =
+                [](const Fact*) {
+                    return Starter{{{"dtype", "float32"}, {"shape", Dims{1, 128, 128, 3}}, {"fill", "test_card"}}};
+                },
+            .role = Role::Input};
 }
 
 Operator constant() {
@@ -125,7 +136,8 @@ Operator constant() {
         .infer = inferSource,
         .lower = lowerConstant,
         .caption = sourceCaption,
-        .start = [](const Fact*) { return Starter{{{"dtype", "float32"}, {"shape", Dims{1}}, {"values", Dims{1}}}}; }};
+        .start = [](const Fact*) { return Starter{{{"dtype", "float32"}, {"shape", Dims{1}}, {"values", Dims{1}}}}; },
+        .role = Role::Constant};
 }
 
 Operator identity() {
@@ -135,7 +147,8 @@ Operator identity() {
             .aliases = "dropout reroute",
             .inputs = {{{"data"}}},
             .infer = [](const Rule& rule) { return std::vector{rule.input(0)}; },
-            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; }};
+            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; },
+            .takesSequences = true};
 }
 
 Operator output() {
@@ -145,7 +158,8 @@ Operator output() {
             .aliases = "result",
             .inputs = {{{"value"}}},
             .infer = [](const Rule& rule) { return std::vector{rule.input(0)}; },
-            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; }};
+            .lower = [](const Lowering& node) { return std::vector{node.input(0)}; },
+            .role = Role::Output};
 }
 
 }  // namespace ops

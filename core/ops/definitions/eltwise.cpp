@@ -6,7 +6,7 @@ namespace sw::ops {
 namespace {
 
 struct EltwiseMode {
-    enum Kind { Arithmetic, Comparison, Logic };
+    enum Kind { Arithmetic, Comparison, Logic, Bits };
 
     std::string_view name;
     Kind kind;
@@ -24,7 +24,7 @@ Ref squaredDifference(Ref a, Ref b) {
     return difference * difference;
 }
 
-constexpr std::array<EltwiseMode, 20> eltwiseModes{{
+constexpr std::array<EltwiseMode, 25> eltwiseModes{{
     {"sum", EltwiseMode::Arithmetic, true, applied<ScalarOp::Add>},
     {"mean", EltwiseMode::Arithmetic, true, applied<ScalarOp::Add>},
     {"sub", EltwiseMode::Arithmetic, true, applied<ScalarOp::Sub>},
@@ -45,6 +45,11 @@ constexpr std::array<EltwiseMode, 20> eltwiseModes{{
     {"logic_and", EltwiseMode::Logic, true, applied<ScalarOp::And>},
     {"logic_or", EltwiseMode::Logic, true, applied<ScalarOp::Or>},
     {"logic_xor", EltwiseMode::Logic, true, applied<ScalarOp::Xor>},
+    {"bit_and", EltwiseMode::Bits, true, applied<ScalarOp::And>},
+    {"bit_or", EltwiseMode::Bits, true, applied<ScalarOp::Or>},
+    {"bit_xor", EltwiseMode::Bits, true, applied<ScalarOp::Xor>},
+    {"shift_left", EltwiseMode::Bits, false, applied<ScalarOp::ShiftLeft>},
+    {"shift_right", EltwiseMode::Bits, false, applied<ScalarOp::ShiftRight>},
 }};
 
 const EltwiseMode& eltwiseMode(const Attributes& attrs) {
@@ -93,6 +98,10 @@ void validateEltwise(const Rule& rule) {
     }
     for (std::string_view name : {"strides", "input_factors", "coefficients"}) {
         rule.requireLength(name, operandCount(attrs, rule.inputCount()), "input");
+    }
+    for (std::string_view name : {"input_factors", "output_factor", "activation", "negative_slope"}) {
+        if (mode.kind == EltwiseMode::Bits && attrs.has(name) && !attrs.is(name, "none"))
+            Rule::failAttribute(name, "cannot apply {} to the bits that {} works on", quote(name), quote(mode.name));
     }
     for (std::string_view name : {"output_factor", "activation", "negative_slope"}) {
         if (mode.kind == EltwiseMode::Arithmetic || !attrs.has(name) || attrs.is(name, "none")) continue;
@@ -168,18 +177,21 @@ bool isPlain(const Attributes& attrs) {
 }
 
 std::vector<Fact> inferEltwise(const Rule& rule) {
-    const bool isArithmetic = eltwiseMode(rule.attrs).kind == EltwiseMode::Arithmetic;
+    const bool onBits = eltwiseMode(rule.attrs).kind == EltwiseMode::Bits;
+    const bool isArithmetic = onBits || eltwiseMode(rule.attrs).kind == EltwiseMode::Arithmetic;
+    if (onBits) rule.requireIntegers(0);
     const int operands = operandCount(rule.attrs, rule.inputCount());
     std::vector<Shape> shapes;
     shapes.reserve(operands);
     for (int port = 0; port < operands; ++port) {
         rule.requireUnquantized(port);
-        if (port == 0 || !rule.attrs.is("exponent_dtype", toString(rule.input(port).dtype)))
+        if (port == 0 || !(rule.attrs.is("exponent_dtype", toString(rule.input(port).dtype)) ||
+                           rule.attrs.is("exponent_dtype", "any")))
             rule.requireSameType(0, port);
         shapes.push_back(keptByStrides(rule, port));
     }
     if (isArithmetic) rule.requireNumbers(0);
-    Shape shape = Rule::broadcast(shapes);
+    Shape shape = rule.broadcast(shapes);
     warnOfColumnWithRow(rule, shapes);
     checkFactors(rule, shape, operands);
     rule.requireLength("output_padding", std::ssize(shape), "axis of the result");
@@ -190,6 +202,10 @@ std::vector<Fact> inferEltwise(const Rule& rule) {
     Fact result = makeFact(isArithmetic ? rule.input(0).dtype : DType::Bool, std::move(shape));
     if (operands == 2 && isPlain(rule.attrs))
         result.elements = combineElements(rule.attrs.word("mode"), rule.input(0), rule.input(1), result);
+    const std::optional<Shape> added =
+        rule.attrs.is("mode", "sum") && isPlain(rule.attrs) && operands == 2 ? elementsOf(rule.input(1)) : std::nullopt;
+    for (const Size& end : added && added->size() == 1 ? rule.input(0).rangeEnds : Shape())
+        result.rangeEnds.push_back(end + added->front());
     return {result};
 }
 
@@ -207,13 +223,14 @@ std::vector<Ref> lowerFactors(const Lowering& node) {
     std::vector<Ref> factors;
     int port = operandCount(node.attrs, node.inputCount());
     const int rank = node.results[0].rank();
+    const DType real = realTypeFor(node.fact(0).dtype);
     forEachFactor(node.attrs, [&](std::string_view, const Value& factor) {
         if (factor.isNumber()) {
-            factors.push_back(node.builder.scalar(DType::Float32, factor.real()));
+            factors.push_back(node.builder.scalar(real, factor.real()));
             return;
         }
         const Ref vector =
-            factor.isText() ? node.input(port++) : node.builder.constant(toTensor(factor, DType::Float32));
+            factor.isText() ? node.input(port++).cast(real) : node.builder.constant(toTensor(factor, real));
         factors.push_back(vector.alongAxis(node.axis("channel_axis", rank), rank));
     });
     return factors;
@@ -221,11 +238,12 @@ std::vector<Ref> lowerFactors(const Lowering& node) {
 
 /// In the base's type. Whole powers stay exact, and others are truncated.
 Ref powerOfInteger(Ref base, Ref exponent) {
-    const DType wide = byteSize(base.dtype()) > 4 || byteSize(exponent.dtype()) > 4 ? DType::Int64 : DType::Int32;
+    const auto isNarrow = [](Ref x) { return byteSize(widened(x.dtype())) <= 4; };
+    const DType wide = isNarrow(base) && isNarrow(exponent) ? DType::Int32 : DType::Int64;
     const Ref exact = prim::map(ScalarOp::Pow, {base.cast(wide), exponent.cast(wide)}).cast(base.dtype());
     if (!isFloat(exponent.dtype())) return exact;
     const Ref real = exponent.widen();
-    const Ref inexact = prim::map(ScalarOp::Pow, {base.cast(DType::Float32), real}).cast(base.dtype());
+    const Ref inexact = prim::map(ScalarOp::Pow, {base.cast(real.dtype()), real}).cast(base.dtype());
     return prim::select(equal(real, prim::map(ScalarOp::Floor, {real})), exact, inexact);
 }
 
@@ -247,11 +265,12 @@ std::vector<Ref> lowerEltwise(const Lowering& node) {
     const bool inFloat = isFloat(node.fact(0).dtype) || mode.name == "mean" || !factors.empty() ||
                          !coefficients.empty() || attrs.has("negative_slope");
 
+    const DType real = realTypeFor(node.fact(0).dtype);
     std::optional<Ref> folded;
     const int operands = operandCount(attrs, node.inputCount());
     for (int port = 0; port < operands; ++port) {
         Ref operand = stridedOperand(node, port);
-        if (inFloat) operand = operand.cast(DType::Float32);
+        if (inFloat) operand = operand.cast(real);
         if (attrs.has("input_factors")) operand = operand * factors[port];
         if (!coefficients.empty()) operand = operand * coefficients[port];
         if (mode.kind == EltwiseMode::Logic) operand = operand.cast(DType::Bool);
@@ -281,6 +300,7 @@ AttributeSpec exponentTypeAttribute() {
     AttributeSpec spec = dtypeAttribute("For pow, the second input's type where it is not the first's.");
     spec.name = "exponent_dtype";
     spec.required = false;
+    spec.words.emplace_back("any");
     return spec;
 }
 
@@ -297,7 +317,9 @@ Operator eltwise() {
         .name = "eltwise",
         .family = Family::Arithmetic,
         .help = "Combines tensors element by element, broadcasting as NumPy does.",
-        .aliases = "add plus subtract minus multiply mul times divide power compare equal less greater elementwise",
+        .aliases =
+            "add plus subtract minus multiply mul times divide power compare equal less greater elementwise bitwise "
+            "bitshift",
         .inputs = {{{"a"}, {"b"}}, true},
         .attributes =
             {

@@ -1,13 +1,15 @@
 #include <cmath>
 
+#include <numbers>
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/functions.h"
 
 namespace sw::ops {
 namespace {
 
 struct UnaryMode {
-    enum Takes { Numbers, Floats, Bools };
+    enum Takes { Numbers, Floats, Bools, Integers };
 
     std::string_view name;
     Takes takes;
@@ -15,16 +17,34 @@ struct UnaryMode {
     bool givesBool = false;
 };
 
-template <ScalarOp Op>
-Ref mapped(Ref x) {
-    return prim::map(Op, {x});
+/// Dividing by what 1 + y really added makes up for its rounding.
+Ref logOfOnePlus(Ref y) {
+    const Ref sum = y + 1;
+    return prim::select(equal(sum, 1) | equal(y, INFINITY), y, logarithm(sum) * (y / (sum - 1)));
 }
 
-Ref magnitude(Ref x) {
-    return isFloat(x.dtype()) ? mapped<ScalarOp::Abs>(x) : maximum(x, x * -1);
+/// Squaring the half power keeps it finite for as long as the result is.
+Ref hyperbolicCosine(Ref x) {
+    const Ref root = exponential(magnitude(x) * 0.5);
+    return root * 0.5 * root + x.like(0.5) / root / root;
 }
 
-constexpr std::array<UnaryMode, 18> unaryModes{{
+/// Past this, x² + 1 is x² in any float, and soon overflows.
+constexpr double vastForSquares = 1e9;
+
+Ref inverseHyperbolicSine(Ref x) {
+    const Ref a = magnitude(x);
+    const Ref result = prim::select(greater(a, vastForSquares), logarithm(a) + std::numbers::ln2,
+                                    logOfOnePlus(a + a * a / (squareRoot(a * a + 1) + 1)));
+    return prim::select(less(x, 0), result * -1, result);
+}
+
+Ref inverseHyperbolicCosine(Ref x) {
+    return prim::select(greater(x, vastForSquares), logarithm(x) + std::numbers::ln2,
+                        logOfOnePlus(x - 1 + squareRoot(x - 1) * squareRoot(x + 1)));
+}
+
+constexpr auto unaryModes = std::to_array<UnaryMode>({
     {"abs", UnaryMode::Numbers, magnitude},
     {"neg", UnaryMode::Numbers, [](Ref x) { return x * -1; }},
     {"sign", UnaryMode::Numbers,
@@ -38,25 +58,32 @@ constexpr std::array<UnaryMode, 18> unaryModes{{
     {"log", UnaryMode::Floats, mapped<ScalarOp::Log>},
     {"sin", UnaryMode::Floats, mapped<ScalarOp::Sin>},
     {"cos", UnaryMode::Floats, mapped<ScalarOp::Cos>},
+    {"tan", UnaryMode::Floats, [](Ref x) { return mapped<ScalarOp::Sin>(x) / mapped<ScalarOp::Cos>(x); }},
+    {"asin", UnaryMode::Floats,
+     [](Ref x) { return mapped<ScalarOp::Atan>(x / squareRoot((x.like(1) - x) * (x + 1))); }},
+    {"acos", UnaryMode::Floats,
+     [](Ref x) { return mapped<ScalarOp::Atan>(squareRoot((x.like(1) - x) / (x + 1))) * 2; }},
+    {"atan", UnaryMode::Floats, mapped<ScalarOp::Atan>},
+    {"sinh", UnaryMode::Floats, [](Ref x) { return hyperbolicTangent(x) * hyperbolicCosine(x); }},
+    {"cosh", UnaryMode::Floats, hyperbolicCosine},
+    {"asinh", UnaryMode::Floats, inverseHyperbolicSine},
+    {"acosh", UnaryMode::Floats, inverseHyperbolicCosine},
+    {"atanh", UnaryMode::Floats, [](Ref x) { return (logOfOnePlus(x) - logOfOnePlus(x * -1)) * 0.5; }},
+    {"bit_not", UnaryMode::Integers, [](Ref x) { return prim::map(ScalarOp::Xor, {x, x.like(-1)}); }},
     {"erf", UnaryMode::Floats, mapped<ScalarOp::Erf>},
     {"not", UnaryMode::Bools, prim::logicalNot, true},
     {"is_nan", UnaryMode::Floats, [](Ref x) { return logicalNot(equal(x, x)); }, true},
     {"is_inf", UnaryMode::Floats, [](Ref x) { return equal(magnitude(x), INFINITY); }, true},
     {"is_pos_inf", UnaryMode::Floats, [](Ref x) { return equal(x, INFINITY); }, true},
     {"is_neg_inf", UnaryMode::Floats, [](Ref x) { return equal(x, -INFINITY); }, true},
-}};
-
-void requireBool(const Rule& rule, int port) {
-    if (rule.input(port).dtype == DType::Bool) return;
-    Rule::fail(Code::DTypeMismatch, {port}, "needs bool, not {}. Compare it with something, or cast it.",
-               toString(rule.input(port).dtype));
-}
+});
 
 std::vector<Fact> inferUnary(const Rule& rule) {
     const UnaryMode& mode = rowOf(unaryModes, rule.attrs.word("mode"));
     if (mode.takes == UnaryMode::Numbers) rule.requireNumbers(0);
     if (mode.takes == UnaryMode::Floats) rule.requireFloat(0);
-    if (mode.takes == UnaryMode::Bools) requireBool(rule, 0);
+    if (mode.takes == UnaryMode::Bools) rule.requireBool(0);
+    if (mode.takes == UnaryMode::Integers) rule.requireIntegers(0);
     return {makeFact(mode.givesBool ? DType::Bool : rule.input(0).dtype, rule.input(0).shape)};
 }
 
@@ -93,11 +120,11 @@ std::string clipCaption(const Attributes& attrs) {
 }
 
 std::vector<Fact> inferSelect(const Rule& rule) {
-    requireBool(rule, 0);
+    rule.requireBool(0);
     for (int port : {1, 2}) rule.requireUnquantized(port);
     rule.requireSameType(1, 2);
     return {withShape(rule.input(1),
-                      Rule::broadcast(std::array{rule.input(0).shape, rule.input(1).shape, rule.input(2).shape}))};
+                      rule.broadcast(std::array{rule.input(0).shape, rule.input(1).shape, rule.input(2).shape}))};
 }
 
 }  // namespace

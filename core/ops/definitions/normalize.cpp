@@ -1,5 +1,6 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/functions.h"
 
 namespace sw::ops {
 namespace {
@@ -11,7 +12,13 @@ bool coversLastAxes(const Attributes& attrs) {
     return attrs.is("mode", "layer") || attrs.is("mode", "rms");
 }
 
+/// Those that go by `axes`, and take no scale or bias.
+bool coversListedAxes(const Attributes& attrs) {
+    return attrs.is("mode", "l1") || attrs.is("mode", "l2") || attrs.is("mode", "standard");
+}
+
 InputList normalizeInputs(const Attributes& attrs, int) {
+    if (coversListedAxes(attrs)) return {{{"data"}}};
     InputList inputs{{{"data"}, {"scale", true}, {"bias", true}}};
     if (attrs.is("mode", "batch")) inputs.ports.insert(inputs.ports.end(), {{"mean"}, {"variance"}});
     return inputs;
@@ -58,6 +65,10 @@ std::vector<Fact> inferNormalize(const Rule& rule) {
         if (rule.isWired(port)) rule.requireFloat(port);
     }
     const Fact& data = rule.input(DataPort);
+    if (coversListedAxes(rule.attrs)) {
+        rule.axes("axes", data.rank());
+        return {alike(data)};
+    }
     if (!coversLastAxes(rule.attrs)) {
         checkChannelParameters(rule);
         return {alike(data)};
@@ -97,7 +108,7 @@ Ref normalizeChannels(const Lowering& node) {
     const Ref x = toChannelsFirst(node.input(DataPort).widen(), node.attrs);
     const int64_t channels = x.dims()[1];
     const auto parameter = [&](int port) {
-        const Ref given = node.input(port).widen();
+        const Ref given = node.input(port).cast(x.dtype());
         return given.reshape({given.count(), 1})
             .broadcastTo({given.count(), channels / given.count()})
             .alongAxis(1, x.rank());
@@ -120,14 +131,32 @@ Ref normalizeChannels(const Lowering& node) {
     return fromChannelsFirst(result, node.attrs);
 }
 
+Ref normalizeListedAxes(const Lowering& node) {
+    const Ref x = node.input(DataPort).widen();
+    const std::vector<int> axes =
+        node.attrs.has("axes") ? node.axes("axes", x.rank()) : std::vector(std::min(x.rank(), 1), x.rank() - 1);
+    if (node.attrs.is("mode", "standard")) {
+        const auto meanOf = [&](Ref values) {
+            const Ref sum = values.reduce(Reducer::Sum, axes);
+            return sum / (x.count() / sum.count());
+        };
+        const Ref centred = x - meanOf(x);
+        return centred / (squareRoot(meanOf(centred * centred)) + node.attrs.real("epsilon"));
+    }
+    const Ref norm = node.attrs.is("mode", "l1") ? magnitude(x).reduce(Reducer::Sum, axes)
+                                                 : squareRoot((x * x).reduce(Reducer::Sum, axes));
+    return prim::select(equal(norm, 0), x, x / norm);
+}
+
 std::vector<Ref> lowerNormalize(const Lowering& node) {
+    if (coversListedAxes(node.attrs)) return {normalizeListedAxes(node).cast(node.resultType())};
     if (!coversLastAxes(node.attrs)) return {normalizeChannels(node).cast(node.resultType())};
     const Ref x = node.input(DataPort).widen();
     auto [result, mean, inverse] = standardize(x, node.axis("axis", x.rank()), node.attrs);
-    if (node.isWired(ScalePort)) result = result * node.input(ScalePort).widen();
-    if (node.isWired(BiasPort)) result = result + node.input(BiasPort).widen();
+    if (node.isWired(ScalePort)) result = result * node.input(ScalePort).cast(x.dtype());
+    if (node.isWired(BiasPort)) result = result + node.input(BiasPort).cast(x.dtype());
     if (!node.attrs.boolean("statistics")) return {result.cast(node.resultType())};
-    return {result.cast(node.resultType()), mean, inverse};
+    return {result.cast(node.resultType()), mean.cast(DType::Float32), inverse.cast(DType::Float32)};
 }
 
 std::vector<Fact> inferLrn(const Rule& rule) {
@@ -154,20 +183,23 @@ Operator normalize() {
         .name = "normalize",
         .family = Family::Layer,
         .help = "Subtracts a mean and divides by a deviation, then scales and shifts.",
-        .aliases = "batchnorm layernorm groupnorm instancenorm rmsnorm standardize",
+        .aliases =
+            "batchnorm layernorm groupnorm instancenorm rmsnorm standardize lpnormalization meanvariancenormalization",
         .inputs = {{{"data"}, {"scale", true}, {"bias", true}}},
         .attributes =
             {{.name = "mode",
               .type = Choice,
               .help = "batch is given each channel's mean and variance. instance and group find them for each item's "
-                      "channels; layer and rms over the last axes, rms with a mean of 0.",
+                      "channels; layer and rms over the last axes, rms with a mean of 0. Over axes, standard adds "
+                      "epsilon to the deviation, and l1 and l2 divide by that norm.",
               .required = true,
-              .words = {"layer", "rms", "batch", "instance", "group"}},
+              .words = {"layer", "rms", "batch", "instance", "group", "standard", "l1", "l2"}},
              {"epsilon", Real, "Added to the variance.", 1e-5},
              {"axis", Integer, "For layer and rms, the first of the axes to cover.", -1},
              {.name = "groups", .type = Integer, .help = "For group, how many groups the channels form.", .minimum = 1},
              layoutAttribute(),
-             {"statistics", Bool, "For layer, also gives the mean and the inverse of the deviation.", false}},
+             {"statistics", Bool, "For layer, also gives the mean and the inverse of the deviation.", false},
+             {"axes", Integers, "For standard, l1 and l2, the axes to cover. The last if left out."}},
         .inputsFor = normalizeInputs,
         .outputCount = [](const Attributes& attrs) { return attrs.boolean("statistics") ? 3 : 1; },
         .validate = validateNormalize,

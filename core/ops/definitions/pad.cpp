@@ -82,6 +82,30 @@ std::vector<Ref> lowerPad(const Lowering& node) {
     return {prim::select(inside, x.pad(before, after, 0), node.scalar("value", x.dtype()))};
 }
 
+std::vector<Fact> inferCropOrPad(const Rule& rule) {
+    Shape shape = rule.input(0).shape;
+    const std::vector<int> axes = *rule.axes("axes", rule.input(0).rank());
+    const Shape sizes = rule.counts("shape").value_or(unknownShape(axes.size()));
+    if (sizes.size() != axes.size())
+        Rule::failAttribute("shape", "has {} sizes for {} axes", sizes.size(), axes.size());
+    for (size_t k = 0; k < axes.size(); ++k) shape[axes[k]] = sizes[k];
+    return {withShape(rule.input(0), shape)};
+}
+
+std::vector<Ref> lowerCropOrPad(const Lowering& node) {
+    Ref x = node.input(0);
+    Dims before(x.rank());
+    Dims after(x.rank());
+    for (int axis = 0; const int64_t size : node.resultDims()) {
+        const int64_t surplus = x.dims()[axis] - size;
+        if (surplus > 0) x = x.narrow(axis, surplus / 2, size);
+        before[axis] = std::max<int64_t>(-surplus, 0) / 2;
+        after[axis] = std::max<int64_t>(-surplus, 0) - before[axis];
+        ++axis;
+    }
+    return {x.pad(before, after, node.realZero(0))};
+}
+
 Starter startPad(const Fact* input) {
     const int rank = input ? input->rank() : 4;
     std::vector<Dims> padding(rank, {1, 1});
@@ -115,6 +139,22 @@ Operator pad() {
             .lower = lowerPad,
             .caption = modeCaption,
             .start = startPad};
+}
+
+Operator cropOrPad() {
+    return {
+        .name = "crop_or_pad",
+        .family = Family::Layout,
+        .help = "Crops or pads about the centre, to given sizes. An odd cell is at the end.",
+        .aliases = "centercroppad center_crop",
+        .inputs = {{{"data"}}},
+        .attributes = {sizesAttribute("shape", "The new size of each of the axes.", true),
+                       {"axes", AttributeType::Integers, "All of them if left out."}},
+        .infer = inferCropOrPad,
+        .lower = lowerCropOrPad,
+        .caption = [](const Attributes& attrs) { return listCaption(attrs, "shape"); },
+        .start = [](const Fact* input) { return Starter{{{"shape", Dims{sizeOr(input, -1, 1)}}, {"axes", Dims{-1}}}}; },
+        .isRare = true};
 }
 
 }  // namespace sw::ops

@@ -1,11 +1,12 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/indices.h"
 
 namespace sw::ops {
 namespace {
 
-/// Exporters write "to the end" as the largest integer of 32 or 64 bits.
-constexpr int64_t pastAnyEnd = INT32_MAX;
+/// Exporters write "to the end" as the largest integer of 32 or 64 bits, or as a billion.
+constexpr int64_t pastAnyEnd = 1'000'000'000;
 
 /// A slice's start or end as a position, clamped as Python does. A named bound is taken to be in range.
 Size boundWithin(const Size& bound, const Size& size, int64_t lowest, int64_t fromEnd) {
@@ -84,39 +85,15 @@ std::string sliceCaption(const Attributes& attrs) {
                        listCaption(attrs, "axes", " of "));
 }
 
-std::vector<Fact> inferGather(const Rule& rule) {
-    const Fact& indices = rule.input(1);
-    Shape shape = rule.input(0).shape;
-    const int axis = rule.axis("axis", rule.input(0).rank());
-    if (indices.dtype != DType::Int32 && indices.dtype != DType::Int64) {
-        Rule::fail(Code::DTypeMismatch, {1}, "needs int32 or int64 indices, not {}", toString(indices.dtype));
-    }
-    if (shape[axis].isNumber()) {
-        const int64_t size = shape[axis].number();
-        if (size > INT32_MAX) Rule::fail(Code::TooLarge, {0}, "cannot pick from an axis of more than {}", INT32_MAX);
-        for (const Size& index : elementsOf(indices).value_or(Shape())) {
-            if (!index.isNumber() || (index.number() >= -size && index.number() < size)) continue;
-            Rule::fail(Code::BadIndex, {0, 1}, "has the index {}, outside axis {} of {}", index.number(), axis,
-                       toString(shape));
-        }
-    }
-    shape.insert(shape.erase(shape.begin() + axis), indices.shape.begin(), indices.shape.end());
-    return {withShape(rule.input(0), std::move(shape))};
+std::vector<Fact> inferEye(const Rule& rule) {
+    rule.requireRank(0, 2, "a matrix");
+    return {makeFact(rule.attrs.has("dtype") ? rule.attrs.dtype("dtype") : rule.input(0).dtype, rule.input(0).shape)};
 }
 
-std::vector<Ref> lowerGather(const Lowering& node) {
-    const Ref data = node.input(0);
-    const int axis = node.axis("axis", data.rank());
-    const int64_t size = data.dims()[axis];
-    const auto& known = node.fact(1).constant;
-    if (known && known->count() == 1)
-        return {data.narrow(axis, (known->at(0).integer() + size) % size, 1).reshape(node.resultDims())};
-    const Ref given = node.input(1).reshape({node.input(1).count()});
-    if (!known) {
-        node.builder.forbid(prim::map(ScalarOp::Or, {less(given, -size), greater(given, size - 1)}),
-                            fmt::format("has an index outside axis {} of {}", axis, toString(data.dims())));
-    }
-    return {data.gather(axis, prim::select(less(given, 0), given + size, given)).reshape(node.resultDims())};
+std::vector<Ref> lowerEye(const Lowering& node) {
+    const Dims dims = node.resultDims();
+    const Ref offset = positionsAlong(node.builder, dims, 1) - positionsAlong(node.builder, dims, 0);
+    return {equal(offset, std::clamp(node.attrs.integer("diagonal"), -dims[0], dims[1])).cast(node.resultType())};
 }
 
 std::vector<Fact> inferTriangle(const Rule& rule) {
@@ -156,21 +133,18 @@ Operator slice() {
             .moves = Moves::First};
 }
 
-Operator gather() {
-    return {
-        .name = "gather",
-        .family = Family::Layout,
-        .help =
-            "Picks positions along an axis, whose place the indices' shape takes. An index out of range is an error.",
-        .aliases = "take index embedding lookup",
-        .inputs = {{{"data"}, {"indices"}}},
-        .attributes = {{"axis", AttributeType::Integer, "The axis to pick along.", 0}},
-        .infer = inferGather,
-        .lower = lowerGather,
-        .caption = axisCaption,
-        .start =
-            [](const Fact*) { return Starter{{}, {{{"dtype", "int64"}, {"shape", Dims{1}}, {"values", Dims{0}}}}}; },
-        .moves = Moves::First};
+Operator eye() {
+    return {.name = "eye",
+            .family = Family::Sizes,
+            .help = "A matrix of its input's shape, with ones on one diagonal and zeros elsewhere.",
+            .aliases = "eyelike identity diagonal",
+            .inputs = {{{"like"}}},
+            .attributes = {optional(dtypeAttribute("The type of the result. The input's if left out.")),
+                           {"diagonal", AttributeType::Integer, "How far above the main one that diagonal is.", 0}},
+            .infer = inferEye,
+            .lower = lowerEye,
+            .role = Role::ShapeOf,
+            .isRare = true};
 }
 
 Operator triangle() {

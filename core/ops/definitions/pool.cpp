@@ -1,5 +1,7 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/windows.h"
+#include "core/primitives/indexing.h"
+#include "core/primitives/products.h"
 
 namespace sw::ops {
 namespace {
@@ -12,6 +14,8 @@ bool isGlobal(const Attributes& attrs) {
 
 void validatePool(const Rule& rule) {
     const Attributes& attrs = rule.attrs;
+    if (attrs.boolean("indices") && (!attrs.is("mode", "max") || isGlobal(attrs)))
+        Rule::failAttribute("indices", R"(has "indices", which only the mode "max" with a kernel gives)");
     if (attrs.real("p") <= 0) Rule::failAttribute("p", R"(needs a positive "p")");
     if (isGlobal(attrs)) {
         for (std::string_view name : {"dilations", "padding"}) {
@@ -39,6 +43,8 @@ std::vector<Fact> inferPool(const Rule& rule) {
     const Fact& data = rule.input(0);
     if (attrs.is("mode", "l2") || attrs.is("mode", "lp")) rule.requireFloat(0);
     if (data.dtype == DType::Bool) rule.requireNumbers(0);
+    if (data.dtype == DType::UInt64 && attrs.is("mode", "avg"))
+        Rule::fail(Code::DTypeMismatch, {0}, "cannot average uint64. Cast it first.");
     Shape shape = data.shape;
     const int first = firstSpatialAxis(attrs);
     if (isGlobal(attrs)) {
@@ -56,6 +62,7 @@ std::vector<Fact> inferPool(const Rule& rule) {
         shape[first + k] = WindowAxis(attrs, k, kernel[k].integer())
                                .outputSize(shape[first + k], first + k, attrs.boolean("ceil_mode"));
     }
+    if (attrs.boolean("indices")) return {withShape(data, shape), makeFact(DType::Int64, shape)};
     return {withShape(data, std::move(shape))};
 }
 
@@ -82,6 +89,20 @@ public:
     }
 
     Ref combine(Ref cells, Reducer reducer) const { return cells.window(reducer, taps_, output_); }
+
+    /// For each window, the `position` of its first cell that equals `highest`.
+    Ref positionOfHighest(Ref cells, Ref highest, Ref position) const {
+        constexpr double mostTaps = 1 << 16;
+        if (size() > mostTaps) throw SizeOverflow();
+        // Counted from 1, so that 0 is a tap outside the data, or none found yet.
+        Ref found = position.like(0);
+        prim::forEachIndex(prim::tapCounts(taps_), [&](const Dims& tap, int64_t) {
+            const Ref cell = prim::cellsUnderTap(cells, taps_, tap, output_);
+            const Ref wins = equal(found, 0) & (equal(cell, highest) | logicalNot(equal(cell, cell)));
+            found = prim::select(wins, prim::cellsUnderTap(position + 1, taps_, tap, output_), found);
+        });
+        return found - 1;
+    }
 
     double size() const {
         double cells = 1;
@@ -138,6 +159,7 @@ Ref integerAverage(const Lowering& node, const PoolWindows& windows) {
     const Ref cells = node.input(0).cast(fits32 ? DType::Int32 : DType::Int64);
     const Ref divisor = maximum(windows.cellCounts(cells.dtype(), node.attrs.boolean("count_include_pad")), 1);
     if (stored == DType::Int64) return averageOfInt64(cells, windows, divisor);
+
     Ref sum = windows.combine(cells, Reducer::Sum);
     if (const int64_t zeroPoint = node.realZero(0).integer(); zeroPoint != 0) {
         sum = sum + (divisor - windows.cellCounts(cells.dtype(), false)) * zeroPoint;
@@ -151,7 +173,7 @@ Ref pooled(const Lowering& node, const PoolWindows& windows) {
     if (node.attrs.is("mode", "max")) {
         const Ref highest = windows.combine(node.input(0).widen(), Reducer::Max);
         // An empty window gives the widened type's lowest value, which would wrap.
-        return isInteger(stored) && byteSize(stored) == 1 ? maximum(highest, lowestInteger(stored)) : highest;
+        return isInteger(stored) && widened(stored) != stored ? maximum(highest, lowestInteger(stored)) : highest;
     }
     if (!isFloat(stored)) return integerAverage(node, windows);
     const Ref cells = node.input(0).widen();
@@ -160,14 +182,24 @@ Ref pooled(const Lowering& node, const PoolWindows& windows) {
         if (p == 2) return prim::map(ScalarOp::Sqrt, {windows.combine(cells * cells, Reducer::Sum)});
         return power(windows.combine(power(prim::map(ScalarOp::Abs, {cells}), p), Reducer::Sum), 1 / p);
     }
-    const Ref divisor = maximum(windows.cellCounts(DType::Float32, node.attrs.boolean("count_include_pad")), 1);
+    const Ref divisor = maximum(windows.cellCounts(cells.dtype(), node.attrs.boolean("count_include_pad")), 1);
     if (node.attrs.is("mode", "avg")) return windows.combine(cells, Reducer::Sum) / divisor;
     return prim::map(ScalarOp::Sqrt, {windows.combine(cells * cells, Reducer::Sum) / divisor});
 }
 
 std::vector<Ref> lowerPool(const Lowering& node) {
-    const Ref result = pooled(node, PoolWindows(node));
-    return {activate(result, node.attrs, node.fact(0).quantization).cast(node.resultType())};
+    const PoolWindows windows(node);
+    const Ref result = pooled(node, windows);
+    std::vector outputs{activate(result, node.attrs, node.fact(0).quantization).cast(node.resultType())};
+    if (!node.attrs.boolean("indices")) return outputs;
+    const Ref data = node.input(0);
+    std::vector<int> order = allAxes(data.rank());
+    const auto spatial = order.begin() + firstSpatialAxis(node.attrs);
+    if (node.attrs.boolean("column_major")) std::reverse(spatial, spatial + data.rank() - 2);
+    const Ref position =
+        node.builder.iota(DType::Int64, data.count()).reshape(data.transpose(order).dims()).transpose(order);
+    outputs.push_back(windows.positionOfHighest(data.widen(), result, position));
+    return outputs;
 }
 
 Size poolWork(const Rule& rule) {
@@ -217,7 +249,11 @@ Operator pool() {
                 {"count_include_pad", Bool, "Counts padding in an average, as zeros.", false},
                 {"p", Real, "The power, for lp.", 2},
                 activationAttribute(),
+                {"indices", Bool,
+                 "For max, also gives where each maximum is, as a position in the whole flattened input.", false},
+                {"column_major", Bool, "Counts those positions with the spatial axes in reverse order.", false},
             },
+        .outputCount = [](const Attributes& attrs) { return attrs.boolean("indices") ? 2 : 1; },
         .validate = validatePool,
         .infer = inferPool,
         .lower = lowerPool,

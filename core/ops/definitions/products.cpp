@@ -1,5 +1,7 @@
+#include "core/primitives/products.h"
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/quantization.h"
 
 namespace sw::ops {
 namespace {
@@ -8,39 +10,61 @@ Shape batchSizes(const Fact& fact) {
     return {fact.shape.begin(), fact.shape.end() - std::min(fact.rank(), 2)};
 }
 
+/// A zero point is one value, or one for each row of the first matrix or each column of the second.
+void checkMatrixZeroPoints(const Rule& rule) {
+    requireBytes(rule);
+    for (int operand = 0; const std::string_view name : {"zero_point", "weights_zero_point"}) {
+        const int data = operand++;
+        if (!rule.attrs.isWired(name)) continue;
+        const int port = rule.portOf(name);
+        if (elementCount(rule.input(port).shape) != 1)
+            rule.requireRankFrom(data, 2, "a zero point for each row or column");
+        if (rule.input(port).rank() < 2) {
+            requireFittingGrid(rule, data, port, {data - 2});
+            continue;
+        }
+        rule.requireRank(port, rule.input(data).rank(), "zero points, like their matrices");
+        rule.requireSize({port, rule.input(port).rank() - 1 - data}, 1, "zero points that hold throughout a sum");
+        for (int axis = 0; axis < rule.input(port).rank(); ++axis)
+            if (rule.input(port).shape[axis] != 1)
+                rule.requireSize({port, axis}, rule.input(data).shape[axis], "zero points that fit their matrices");
+    }
+}
+
 std::vector<Fact> inferMatmul(const Rule& rule) {
     for (int port : {0, 1}) {
         rule.requireNumbers(port);
         rule.requireRankFrom(port, 1, "a vector or matrices");
     }
-    rule.requireSameType(0, 1);
+    if (sumsBytes(rule.attrs))
+        checkMatrixZeroPoints(rule);
+    else
+        rule.requireSameType(0, 1);
     const Fact& a = rule.input(0);
     const Fact& b = rule.input(1);
     rule.requireEqualSizes({0, a.rank() - 1}, {1, std::max(b.rank() - 2, 0)}, "cannot multiply its inputs",
                            "The first's columns must equal the second's rows.");
-    Shape shape = Rule::broadcast(std::array{batchSizes(a), batchSizes(b)});
+    Shape shape = rule.broadcast(std::array{batchSizes(a), batchSizes(b)});
     if (a.rank() > 1) shape.push_back(a.shape[a.rank() - 2]);
     if (b.rank() > 1) shape.push_back(b.shape.back());
-    return {withShape(a, std::move(shape))};
-}
-
-Ref withUnitAxis(Ref x, int position) {
-    Dims dims = x.dims();
-    dims.insert(dims.begin() + position, 1);
-    return x.reshape(dims);
+    return {makeFact(sumsBytes(rule.attrs) ? DType::Int32 : a.dtype, std::move(shape))};
 }
 
 /// By NumPy's rule for vectors, of widened operands.
-Ref multiply(Ref a, Ref b, const Dims& dims) {
-    if (a.rank() == 1) a = withUnitAxis(a, 0);
-    if (b.rank() == 1) b = withUnitAxis(b, 1);
-    if (isFloat(a.dtype())) return prim::matmul(a, b).reshape(dims);
-    const Ref terms = withUnitAxis(a, a.rank()) * withUnitAxis(b, b.rank() - 2);
-    return terms.reduce(Reducer::Sum, {terms.rank() - 2}).reshape(dims);
+Ref multiply(Ref a, Ref b, const Dims& dims, Ref (*product)(Ref, Ref) = prim::matmul) {
+    return product(a.rank() == 1 ? a.withAxis(0) : a, b.rank() == 1 ? b.withAxis(1) : b).reshape(dims);
 }
 
 std::vector<Ref> lowerMatmul(const Lowering& node) {
-    return {multiply(node.input(0).widen(), node.input(1).widen(), node.resultDims()).cast(node.resultType())};
+    if (!sumsBytes(node.attrs))
+        return {multiply(node.input(0).widen(), node.input(1).widen(), node.resultDims()).cast(node.resultType())};
+    const auto centred = [&](int port, std::string_view name) {
+        const Ref zeroPoint = zeroPointOf(node, name);
+        return node.input(port).widen() -
+               (zeroPoint.rank() < 2 ? spreadOver(zeroPoint, node.input(port).dims(), {port - 2}) : zeroPoint);
+    };
+    return {
+        multiply(centred(0, "zero_point"), centred(1, "weights_zero_point"), node.resultDims(), prim::matmulOfBytes)};
 }
 
 std::vector<Fact> inferDense(const Rule& rule) {
@@ -103,8 +127,9 @@ Operator matmul() {
     return {.name = "matmul",
             .family = Family::Layer,
             .help = "The matrix product of the last two axes, with any others broadcast, as in NumPy.",
-            .aliases = "dot matrix multiply bmm attention",
+            .aliases = "dot matrix multiply bmm matmulinteger",
             .inputs = {{{"a"}, {"b"}}},
+            .attributes = productZeroPoints("Taken from an 8-bit b. Wired, there may be one for each column."),
             .infer = inferMatmul,
             .lower = lowerMatmul,
             .work = [](const Rule& rule) { return rule.input(0).shape.back() * 2; },

@@ -1,5 +1,6 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/functions.h"
 
 namespace sw::ops {
 namespace {
@@ -43,28 +44,27 @@ std::vector<Fact> inferReduce(const Rule& rule) {
     return {result};
 }
 
-/// NaN counts as the extreme, as in NumPy.
-Ref indexOfExtreme(Ref x, int axis, const Attributes& attrs) {
-    const Ref extreme = x.reduce(attrs.is("mode", "argmax") ? Reducer::Max : Reducer::Min, {axis});
-    const Ref isExtreme = prim::map(ScalarOp::Or, {equal(x, extreme), logicalNot(equal(x, x))});
-    const int64_t length = x.dims()[axis];
-    const Ref index =
-        x.builder().iota(length < INT32_MAX ? DType::Int32 : DType::Int64, length).alongAxis(axis, x.rank());
-    if (attrs.boolean("last_index")) return prim::select(isExtreme, index, 0).reduce(Reducer::Max, {axis});
-    return prim::select(isExtreme, index, length).reduce(Reducer::Min, {axis});
+/// Less the highest first, so that no power overflows.
+Ref logSumExp(Ref x, const std::vector<int>& axes) {
+    const Ref highest = x.reduce(Reducer::Max, axes);
+    const Ref shift = prim::select(less(magnitude(highest), INFINITY), highest, 0);
+    return logarithm(exponential(x - shift).reduce(Reducer::Sum, axes)) + shift;
 }
 
 Ref reduced(Ref stored, const std::vector<int>& axes, const Attributes& attrs) {
     const DType dtype = stored.dtype();
     const Ref x = dtype == DType::Bool ? stored.cast(DType::Int32) : stored.widen();
     const std::string& mode = attrs.word("mode");
-    if (findsIndex(attrs)) return indexOfExtreme(x, axes[0], attrs);
+    if (findsIndex(attrs))
+        return indexOfExtreme(x, axes[0], mode == "argmax" ? Reducer::Max : Reducer::Min, attrs.boolean("last_index"));
     if (mode == "sum") return x.reduce(Reducer::Sum, axes);
     if (mode == "prod") return x.reduce(Reducer::Product, axes);
-    if (mode == "l2") {
-        const Ref real = x.cast(DType::Float32);
-        return prim::map(ScalarOp::Sqrt, {(real * real).reduce(Reducer::Sum, axes)});
-    }
+    if (mode == "l1") return magnitude(x).reduce(Reducer::Sum, axes);
+    if (mode == "sum_square") return (x * x).reduce(Reducer::Sum, axes);
+    const Ref real = x.cast(realTypeFor(dtype));
+    if (mode == "l2") return squareRoot((real * real).reduce(Reducer::Sum, axes));
+    if (mode == "log_sum") return logarithm(real.reduce(Reducer::Sum, axes));
+    if (mode == "log_sum_exp") return logSumExp(real, axes);
     if (mode == "mean") {
         int64_t count = 1;
         for (int axis : axes) count *= x.dims()[axis];
@@ -74,13 +74,34 @@ Ref reduced(Ref stored, const std::vector<int>& axes, const Attributes& attrs) {
     const Ref extreme = x.reduce(reducer, axes);
     if (x.count() > 0 || isFloat(dtype)) return extreme;
     return x.builder().filled(dtype, extreme.dims(),
-                              reducer == Reducer::Max ? lowestInteger(dtype) : highestInteger(dtype));
+                              reducer == Reducer::Max ? Number(lowestInteger(dtype)) : Number(highestInteger(dtype)));
 }
 
 std::vector<Ref> lowerReduce(const Lowering& node) {
     const int rank = node.input(0).rank();
     const Ref result = reduced(node.input(0), reducedAxes(node.axes("axes", rank), node.attrs, rank), node.attrs);
     return {result.cast(node.resultType()).reshape(node.resultDims())};
+}
+
+std::vector<Fact> inferCumulative(const Rule& rule) {
+    rule.requireNumbers(0);
+    rule.requireRankFrom(0, 1, "an axis to run along");
+    rule.wiredAxis("axis", rule.input(0).rank());
+    return {alike(rule.input(0))};
+}
+
+std::vector<Ref> lowerCumulative(const Lowering& node) {
+    const int axis = node.axis("axis", node.input(0).rank());
+    const Reducer reducer = node.attrs.is("mode", "sum") ? Reducer::Sum : Reducer::Product;
+    const auto turned = [&](Ref x) { return node.attrs.boolean("reverse") ? x.reversed(axis) : x; };
+    Ref totals = turned(node.input(0).widen()).scan(reducer, axis);
+    if (node.attrs.boolean("exclusive")) {
+        Dims before(totals.rank());
+        before[axis] = 1;
+        totals = totals.pad(before, Dims(totals.rank()), identityOf(reducer, totals.dtype()))
+                     .narrow(axis, 0, totals.dims()[axis]);
+    }
+    return {turned(totals).cast(node.resultType())};
 }
 
 Size reduceWork(const Rule& rule) {
@@ -107,7 +128,8 @@ Operator reduce() {
               .type = Choice,
               .help = "l2 is the root of the sum of squares. argmax and argmin give int64 indices along one axis.",
               .required = true,
-              .words = {"sum", "mean", "max", "min", "prod", "l2", "argmax", "argmin"}},
+              .words = {"sum", "mean", "max", "min", "prod", "l2", "argmax", "argmin", "l1", "sum_square", "log_sum",
+                        "log_sum_exp"}},
              sizesAttribute("axes", "The axes to combine. All of them if there are none.", false),
              {"keep_dims", Bool, "Keeps those axes, with size 1.", true},
              {"skip_if_no_axes", Bool, "Takes no axes to mean none rather than all.", false},
@@ -117,6 +139,26 @@ Operator reduce() {
         .caption = [](const Attributes& attrs) { return attrs.word("mode") + listCaption(attrs, "axes", " "); },
         .start = [](const Fact*) { return Starter{{{"mode", "mean"}, {"axes", Dims{-1}}}}; },
         .work = reduceWork};
+}
+
+Operator cumulative() {
+    using enum AttributeType;
+    return {
+        .name = "cumulative",
+        .family = Family::Window,
+        .help = "The running sum or product along an axis.",
+        .aliases = "cumsum cumprod prefix",
+        .inputs = {{{"data"}}},
+        .attributes =
+            {{.name = "mode", .type = Choice, .help = "What is kept up.", .fallback = "sum", .words = {"sum", "prod"}},
+             wirable(Wiring::DecidesShape, {"axis", Integer, "The axis to run along.", -1}),
+             {"exclusive", Bool, "Leaves each element out of its own total.", false},
+             {"reverse", Bool, "Runs from the end.", false}},
+        .infer = inferCumulative,
+        .lower = lowerCumulative,
+        .caption = modeCaption,
+        .work = workOf(1),
+        .isRare = true};
 }
 
 }  // namespace sw::ops

@@ -18,7 +18,7 @@ std::vector<Fact> inferExpand(const Rule& rule) {
                     {0},
                     "shape"});
     }
-    return {withShape(data, Rule::broadcast(std::array{data.shape, *asked}))};
+    return {withShape(data, rule.broadcast(std::array{data.shape, *asked}))};
 }
 
 std::vector<Fact> inferTile(const Rule& rule) {

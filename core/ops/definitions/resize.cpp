@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include <numeric>
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
 
@@ -64,6 +65,13 @@ std::vector<Fact> inferResize(const Rule& rule) {
         const bool valid = scales ? scales->at(k).real() > 0 : !sizes[k].isNumber() || sizes[k].number() >= 0;
         if (!valid) Rule::failAttribute(given, "needs positive {}", quote(given));
     }
+    if (const auto region = rule.attrs.has("region") ? rule.numbers("region", DType::Float32) : std::nullopt) {
+        if (region->count() != 2 * count)
+            Rule::failAttribute("region", "needs a start and an end for each of {} axes, but has {} numbers", count,
+                                region->count());
+        if (!std::ranges::all_of(region->elements<float>(), [](float bound) { return std::isfinite(bound); }))
+            Rule::failAttribute("region", R"(needs a finite "region")");
+    }
     Shape shape = data.shape;
     for (size_t k = 0; const AxisScale& scaled : axisScales(data.shape, axes, scales, sizes, rule.attrs)) {
         Size& size = shape[axes[k++]];
@@ -74,9 +82,19 @@ std::vector<Fact> inferResize(const Rule& rule) {
     return {withShape(data, std::move(shape))};
 }
 
+/// The part of an axis that tf_crop_and_resize covers, from 0 to 1.
+struct Region {
+    float start = 0;
+    float end = 1;
+};
+
 /// Where in the input a cell of the result lies.
-float sourcePosition(float cell, float from, float to, float scale, const Attributes& attrs) {
+float sourcePosition(float cell, float from, float to, float scale, Region region, const Attributes& attrs) {
     const std::string& rule = attrs.word("coordinates");
+    if (rule == "tf_crop_and_resize") {
+        if (to == 1) return 0.5F * (region.start + region.end) * (from - 1);
+        return region.start * (from - 1) + cell * (region.end - region.start) * (from - 1) / (to - 1);
+    }
     if (rule == "asymmetric") return cell / scale;
     if (rule == "align_corners") return to == 1 ? 0 : cell * (from - 1) / (to - 1);
     if (rule == "tf_half_pixel_for_nn") return (cell + 0.5F) / scale;
@@ -93,44 +111,57 @@ float nearestCell(float position, const std::string& rounding) {
 
 /// Keys' cubic kernel, or the triangle.
 double tapWeight(double distance, const Attributes& attrs) {
-    if (attrs.is("mode", "linear")) return 1 - distance;
+    if (attrs.is("mode", "linear")) return std::max(1 - distance, 0.0);
+    if (distance >= 2) return 0;
     const double a = attrs.real("cubic_a");
     if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
     return ((distance - 5) * distance + 8) * distance * a - 4 * a;
 }
 
-Ref resizeAxis(Ref x, int axis, const AxisScale& scaled, const Attributes& attrs) {
-    const int64_t from = x.dims()[axis];
+/// For each cell of a resized axis, the cells of the input that go into it: [taps, cells].
+struct ResizeTaps {
+    Tensor cells;
+    Tensor weights;
+    /// Whether the cell lies within the input at all.
+    Tensor inside;
+};
+
+ResizeTaps resizeTaps(int64_t from, const AxisScale& scaled, Region region, DType real, const Attributes& attrs) {
     const int64_t to = scaled.size.number();
-    const int64_t taps = attrs.is("mode", "nearest") ? 1 : attrs.is("mode", "linear") ? 2 : 4;
-    Tensor cells(DType::Int32, {taps, to});
-    Tensor weights(DType::Float32, {taps, to});
+    const bool picks = attrs.is("mode", "nearest");
+    // Against aliasing, the kernel is as much wider as the axis shrinks.
+    const double narrowing = attrs.boolean("antialias") && !picks ? std::min<double>(scaled.scale, 1) : 1;
+    const auto reach = static_cast<int64_t>(std::ceil((attrs.is("mode", "linear") ? 1 : 2) / narrowing));
+    const int64_t taps = picks ? 1 : 2 * reach;
+    ResizeTaps table{Tensor(DType::Int32, {taps, to}), Tensor(real, {taps, to}), Tensor(DType::Bool, {to})};
     for (int64_t cell = 0; cell < to; ++cell) {
         const float position = sourcePosition(static_cast<float>(cell), static_cast<float>(from),
-                                              static_cast<float>(to), scaled.scale, attrs);
-        const int64_t tapsBefore = std::max<int64_t>(taps / 2 - 1, 0);
-        const double first = taps == 1 ? nearestCell(position, attrs.word("rounding"))
-                                       : std::floor(position) - static_cast<double>(tapsBefore);
-        std::array<double, 4> shares{};
+                                              static_cast<float>(to), scaled.scale, region, attrs);
+        table.inside.set(cell, position >= 0 && position <= static_cast<float>(from - 1));
+        const double first = picks ? nearestCell(position, attrs.word("rounding"))
+                                   : std::floor(position) - static_cast<double>(reach - 1);
+        std::vector<double> weights(taps);
         for (int64_t tap = 0; tap < taps; ++tap) {
             const double source = first + static_cast<double>(tap);
             const double inside = std::clamp(source, 0.0, static_cast<double>(from - 1));
-            cells.set(tap * to + cell, inside);
+            table.cells.set(tap * to + cell, inside);
             if (inside == source || !attrs.boolean("exclude_outside"))
-                shares[tap] = tapWeight(std::abs(position - source), attrs);
+                weights[tap] = tapWeight(std::abs(position - source) * narrowing, attrs);
         }
-        const double total = shares[0] + shares[1] + shares[2] + shares[3];
-        for (int64_t tap = 0; tap < taps; ++tap) weights.set(tap * to + cell, shares[tap] / total);
+        const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+        for (int64_t tap = 0; tap < taps; ++tap) table.weights.set(tap * to + cell, weights[tap] / total);
     }
-    const Ref cellTable = x.builder().constant(cells);
-    const Ref weightTable = x.builder().constant(weights);
-    const auto picked = [&](int64_t tap) { return x.gather(axis, cellTable.narrow(0, tap, 1).reshape({to})); };
-    if (taps == 1) return picked(0);
-    const auto weighted = [&](int64_t tap) {
-        return picked(tap) * weightTable.narrow(0, tap, 1).alongAxis(axis, x.rank());
-    };
+    return table;
+}
+
+Ref resizeAxis(Ref x, int axis, const ResizeTaps& table) {
+    const Ref cells = x.builder().constant(table.cells);
+    const Ref weights = x.builder().constant(table.weights);
+    const auto picked = [&](int64_t tap) { return x.gather(axis, cells.at(0, tap)); };
+    if (cells.dims()[0] == 1) return picked(0);
+    const auto weighted = [&](int64_t tap) { return picked(tap) * weights.at(0, tap).alongAxis(axis, x.rank()); };
     Ref sum = weighted(0);
-    for (int64_t tap = 1; tap < taps; ++tap) sum = sum + weighted(tap);
+    for (int64_t tap = 1; tap < cells.dims()[0]; ++tap) sum = sum + weighted(tap);
     return sum;
 }
 
@@ -138,11 +169,20 @@ std::vector<Ref> lowerResize(const Lowering& node) {
     Ref x = node.attrs.is("mode", "nearest") ? node.input(0) : node.input(0).widen();
     const std::vector<int> axes = node.axes("axes", x.rank());
     const auto scales = node.attrs.has("scales") ? node.numbers("scales", DType::Float32) : std::nullopt;
+    const bool crops = node.attrs.is("coordinates", "tf_crop_and_resize");
+    const auto bounds = crops && node.attrs.has("region") ? node.numbers("region", DType::Float32) : std::nullopt;
+    Ref inside = node.builder.scalar(DType::Bool, true);
     for (size_t k = 0; const AxisScale& scaled :
                        axisScales(node.fact(0).shape, axes, scales, toShape(node.integers("sizes")), node.attrs)) {
+        const Region region =
+            bounds ? Region{bounds->elements<float>()[k], bounds->elements<float>()[axes.size() + k]} : Region();
         const int axis = axes[k++];
-        if (scaled.scale != 1 || scaled.size != x.dims()[axis]) x = resizeAxis(x, axis, scaled, node.attrs);
+        if (scaled.scale == 1 && scaled.size == x.dims()[axis] && region.start == 0 && region.end == 1) continue;
+        const ResizeTaps table = resizeTaps(x.dims()[axis], scaled, region, realTypeFor(x.dtype()), node.attrs);
+        x = resizeAxis(x, axis, table);
+        if (crops) inside = inside & node.builder.constant(table.inside).alongAxis(axis, x.rank());
     }
+    if (crops) x = prim::select(inside, x, node.attrs.real("outside"));
     return {x.cast(node.resultType())};
 }
 
@@ -180,7 +220,7 @@ Operator resize() {
                         .help = "How a cell of the result is placed in the input, as in ONNX.",
                         .fallback = "half_pixel",
                         .words = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                                  "asymmetric", "tf_half_pixel_for_nn"}},
+                                  "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}},
                        {.name = "rounding",
                         .type = Choice,
                         .help = "Which cell is the nearest.",
@@ -193,7 +233,12 @@ Operator resize() {
                         .words = {"stretch", "not_larger", "not_smaller"}},
                        {"cubic_a", Real, "The cubic kernel's parameter.", -0.75},
                        {"exclude_outside", Bool,
-                        "Gives cells beyond the edge no weight, instead of repeating the edge.", false}},
+                        "Gives cells beyond the edge no weight, instead of repeating the edge.", false},
+                       {"antialias", Bool, "When shrinking, widens the linear or cubic kernel to match.", false},
+                       wirable(Wiring::DecidesShape,
+                               {"region", Reals,
+                                "For tf_crop_and_resize, each axis's start and then each one's end, from 0 to 1."}),
+                       {"outside", Real, "What that gives beyond the input.", 0}},
         .validate = validateResize,
         .infer = inferResize,
         .lower = lowerResize,

@@ -31,11 +31,18 @@ std::vector<Fact> inferFilled(const Rule& rule) {
     return {makeFact(rule.attrs.dtype("dtype"), *shape)};
 }
 
+DType rangeType(const Rule& rule) {
+    if (rule.attrs.has("dtype")) return rule.attrs.dtype("dtype");
+    if (!rule.attrs.isWired("limit")) Rule::failAttribute("dtype", R"(needs a "dtype", unless its limit is wired)");
+    rule.requireNumbers(rule.portOf("limit"));
+    return rule.input(rule.portOf("limit")).dtype;
+}
+
 Size integerOperand(const Rule& rule, std::string_view name) {
     if (rule.attrs.isWired(name)) return elementsOf(rule.input(rule.portOf(name))).value_or(unknownShape(1))[0];
-    if (!toNumber(rule.attrs[name]).fits(rule.attrs.dtype("dtype"))) {
+    if (!toNumber(rule.attrs[name]).fits(rangeType(rule))) {
         Rule::failAttribute(name, "has {} for {}, which {} cannot hold", toJson(rule.attrs[name]), quote(name),
-                            rule.attrs.word("dtype"));
+                            toString(rangeType(rule)));
     }
     return rule.attrs.integer(name);
 }
@@ -47,7 +54,7 @@ Size rangeLength(const Rule& rule, DType dtype) {
         const auto start = rule.numbers("start", dtype);
         const auto limit = rule.numbers("limit", dtype);
         if (!start || !limit || !step) return Size::unknown();
-        const float distance = limit->at(0).as<float>() - start->at(0).as<float>();
+        const double distance = Number(limit->at(0).real() - start->at(0).real()).castTo(widened(dtype)).real();
         return Number(std::ceil(distance / step->at(0).real())).integer();
     }
     const Size distance = integerOperand(rule, "limit") - integerOperand(rule, "start");
@@ -57,10 +64,13 @@ Size rangeLength(const Rule& rule, DType dtype) {
 }
 
 std::vector<Fact> inferRange(const Rule& rule) {
-    const DType dtype = rule.attrs.dtype("dtype");
+    const DType dtype = rangeType(rule);
     for (std::string_view name : {"start", "limit", "step"}) rule.requireWiredScalar(name, dtype);
     const Size length = rangeLength(rule, dtype);
-    return {makeFact(dtype, {length.isNumber() && length.number() < 0 ? 0 : length})};
+    Fact result = makeFact(dtype, {length.isNumber() && length.number() < 0 ? 0 : length});
+    if (!length.isNumber() && isInteger(dtype) && integerOperand(rule, "step") == 1)
+        result.rangeEnds = {integerOperand(rule, "limit")};
+    return {result};
 }
 
 std::vector<Ref> lowerRange(const Lowering& node) {
@@ -88,7 +98,8 @@ Operator shapeOf() {
             .infer = inferShapeOf,
             // Once sizes are numbers, its rule has found its value.
             .lower = [](const Lowering& node) { return std::vector{node.builder.constant(*node.results[0].constant)}; },
-            .caption = [](const Attributes& attrs) { return std::string(attrs.boolean("count") ? "count" : ""); }};
+            .caption = [](const Attributes& attrs) { return std::string(attrs.boolean("count") ? "count" : ""); },
+            .role = Role::ShapeOf};
 }
 
 Operator filled() {
@@ -115,15 +126,16 @@ Operator range() {
         .family = Family::Sizes,
         .help = "Evenly spaced numbers from a start up to a limit, which is left out.",
         .aliases = "arange iota positions",
-        .attributes = {dtypeAttribute("The type of the elements.",
-                                      std::array{DType::Int64, DType::Int32, DType::Float32, DType::Float16}),
+        .attributes = {optional(dtypeAttribute("The type of the elements. That of a wired limit if left out.",
+                                               std::array{DType::Int64, DType::Int32, DType::Float32, DType::Float16,
+                                                          DType::Float64, DType::BFloat16, DType::Int16})),
                        wirable(Wiring::DecidesShape, {"start", Real, "The first number.", 0}),
                        wirable(Wiring::DecidesShape,
                                {.name = "limit", .type = Real, .help = "The number to stop before.", .required = true}),
                        wirable(Wiring::DecidesShape, {"step", Real, "From each number to the next.", 1})},
         .infer = inferRange,
         .lower = lowerRange,
-        .caption = [](const Attributes& attrs) { return attrs.word("dtype"); },
+        .caption = [](const Attributes& attrs) { return attrs.has("dtype") ? attrs.word("dtype") : ""; },
         .start = [](const Fact*) { return Starter{{{"dtype", "int64"}, {"limit", 8}}}; }};
 }
 

@@ -5,8 +5,8 @@ namespace sw::ops {
 namespace {
 
 /// What both operators are told: blocks, and a border that one adds and the other removes.
-struct Blocks {
-    Blocks(const Attributes& attrs, std::string_view border)
+struct Blocking {
+    Blocking(const Attributes& attrs, std::string_view border)
         : sizes(attrs.integers("block")), borders(attrs.pairs(border)), first(firstSpatialAxis(attrs)) {
         borders.resize(sizes.size());
     }
@@ -41,13 +41,13 @@ void validateBlocks(const Rule& rule, std::string_view border) {
     rule.requireLength(border, count, "size of the block");
 }
 
-void requireBlockRank(const Rule& rule, const Blocks& blocks) {
+void requireBlockRank(const Rule& rule, const Blocking& blocks) {
     if (isChannelsFirst(rule.attrs)) rule.requireRank(0, blocks.count() + 2, "batch, channels and its block's axes");
     rule.requireRankFrom(0, blocks.count() + 1, "the batch and its block's axes");
 }
 
 std::vector<Fact> inferSpaceToBatch(const Rule& rule) {
-    const Blocks blocks(rule.attrs, "padding");
+    const Blocking blocks(rule.attrs, "padding");
     requireBlockRank(rule, blocks);
     Shape shape = rule.input(0).shape;
     for (int k = 0; k < blocks.count(); ++k) {
@@ -67,7 +67,7 @@ std::vector<Fact> inferSpaceToBatch(const Rule& rule) {
 }
 
 std::vector<Ref> lowerSpaceToBatch(const Lowering& node) {
-    const Blocks blocks(node.attrs, "padding");
+    const Blocking blocks(node.attrs, "padding");
     const Ref data = node.input(0);
     Dims before(data.rank());
     Dims after(data.rank());
@@ -82,7 +82,7 @@ std::vector<Ref> lowerSpaceToBatch(const Lowering& node) {
 }
 
 std::vector<Fact> inferBatchToSpace(const Rule& rule) {
-    const Blocks blocks(rule.attrs, "crops");
+    const Blocking blocks(rule.attrs, "crops");
     requireBlockRank(rule, blocks);
     Shape shape = rule.input(0).shape;
     const int64_t cells = elementCount(blocks.sizes);
@@ -106,7 +106,7 @@ std::vector<Fact> inferBatchToSpace(const Rule& rule) {
 }
 
 std::vector<Ref> lowerBatchToSpace(const Lowering& node) {
-    const Blocks blocks(node.attrs, "crops");
+    const Blocking blocks(node.attrs, "crops");
     const Ref data = node.input(0);
     Dims whole = node.resultDims();
     Dims starts(data.rank());
@@ -131,7 +131,7 @@ Starter startBlocks(const Fact* input) {
 }
 
 /// The borders, with enough more after each for its block to divide the axis.
-Value paddingThatDivides(const Shape& shape, const Blocks& blocks) {
+Value paddingThatDivides(const Shape& shape, const Blocking& blocks) {
     std::vector<Dims> padding;
     for (int k = 0; k < blocks.count(); ++k) {
         const auto [before, after] = blocks.borders[k];
@@ -146,7 +146,7 @@ Value paddingThatDivides(const Shape& shape, const Blocks& blocks) {
 
 std::vector<Remedy> spaceToBatchRemedies(const NodeView& node, const Problem& problem) {
     if (problem.code != Code::NotDivisible) return {};
-    const Value padding = paddingThatDivides(node.fact(0).shape, Blocks(node.attrs, "padding"));
+    const Value padding = paddingThatDivides(node.fact(0).shape, Blocking(node.attrs, "padding"));
     return {{"Pad by " + toJson(padding) + " so that the block divides", {{"padding", padding}}}};
 }
 
@@ -154,7 +154,7 @@ Starter startSpaceToBatch(const Fact* input) {
     Starter starter = startBlocks(input);
     if (!input || input->rank() < 2) return starter;
     std::vector<Problem> none;
-    const Blocks blocks(Attributes(findOperator("space_to_batch")->attributes, starter.attrs, none), "padding");
+    const Blocking blocks(Attributes(findOperator("space_to_batch")->attributes, starter.attrs, none), "padding");
     const Value padding = paddingThatDivides(input->shape, blocks);
     if (padding != std::vector(blocks.count(), Dims{0, 0})) starter.attrs.set("padding", padding);
     return starter;

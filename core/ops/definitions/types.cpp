@@ -1,17 +1,43 @@
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
+#include "core/ops/functions.h"
+#include "core/ops/quantization.h"
 
 namespace sw::ops {
 namespace {
 
 std::vector<Fact> inferCast(const Rule& rule) {
+    const Fact& data = rule.input(0);
     rule.requireUnquantized(0);
-    Fact result = makeFact(rule.attrs.dtype("dtype"), rule.input(0).shape);
-    if (result.dtype == DType::Int32 || result.dtype == DType::Int64) result.elements = rule.input(0).elements;
+    Fact result = makeFact(rule.attrs.isWired("dtype") ? rule.input(1).dtype : rule.attrs.dtype("dtype"), data.shape);
+    if (rule.attrs.boolean("reinterpret")) {
+        const auto bitsOf = [](DType dtype) { return dtype == DType::Bool ? 8 : traitsOf(dtype).bits; };
+        if (bitsOf(data.dtype) != bitsOf(result.dtype) || bitsOf(data.dtype) < 8)
+            Rule::fail(Code::DTypeMismatch, {0},
+                       "cannot read the {} bits of {} as the {} of {}: it needs whole bytes, and as many",
+                       bitsOf(data.dtype), toString(data.dtype), bitsOf(result.dtype), toString(result.dtype));
+    } else if (result.dtype == DType::Int32 || result.dtype == DType::Int64) {
+        result.elements = data.elements;
+        result.rangeEnds = data.rangeEnds;
+    } else if (result.dtype == DType::Bool && data.dtype == DType::Bool) {
+        result.elements = data.elements;
+    }
     return {result};
 }
 
-/// A wired scale or zero point is one value, or one for each position along the axis.
+std::vector<Ref> lowerCast(const Lowering& node) {
+    const DType dtype = node.resultType();
+    const bool isBool = dtype == DType::Bool || node.fact(0).dtype == DType::Bool;
+    if (!node.attrs.boolean("reinterpret")) return {node.input(0).cast(dtype)};
+    // A bool is 0 or 1, whatever byte it came from.
+    return {isBool && !isFloat(dtype) ? node.input(0).cast(dtype)
+                                      : (isBool ? node.input(0).cast(DType::UInt8) : node.input(0)).reinterpret(dtype)};
+}
+
+Granularity granularityOf(const Attributes& attrs) {
+    return {attrs.integer("axis"), attrs.integer("block")};
+}
+
 void checkWiredQuantization(const Rule& rule, DType stored) {
     for (std::string_view name : {"scale", "zero_point"}) {
         if (!rule.attrs.isWired(name)) continue;
@@ -22,38 +48,61 @@ void checkWiredQuantization(const Rule& rule, DType stored) {
             Rule::fail(Code::DTypeMismatch, {port}, "needs {} for its zero point, not {}", toString(stored),
                        toString(rule.input(port).dtype));
         }
-        if (rule.input(port).rank() == 0 || rule.input(port).shape == Shape{1}) continue;
-        rule.requireRank(port, 1, "values along an axis");
-        rule.requireEqualSizes({0, rule.axis("axis", rule.input(0).rank())}, {port, 0},
-                               "has quantization that does not fit its axis",
-                               "It needs one value, or one for each position.");
+        requireFittingGrid(rule, 0, port, granularityOf(rule.attrs));
     }
 }
 
 Ref quantizationOperand(const Lowering& node, std::string_view name, DType dtype) {
-    if (!node.attrs.isWired(name) || node.input(node.portOf(name)).count() == 1) return node.scalar(name, dtype);
-    const int rank = node.input(0).rank();
-    return node.input(node.portOf(name)).cast(dtype).alongAxis(node.axis("axis", rank), rank);
+    if (!node.attrs.isWired(name)) return node.scalar(name, dtype);
+    return spreadOver(node.input(node.portOf(name)), node.input(0).dims(), granularityOf(node.attrs)).cast(dtype);
+}
+
+bool isDynamic(const Attributes& attrs) {
+    return attrs.is("scale", "dynamic");
+}
+
+void validateQuantize(const Rule& rule) {
+    if (isDynamic(rule.attrs) && (!rule.attrs.is("dtype", "uint8") || rule.attrs["zero_point"] != 0))
+        Rule::failAttribute("scale", R"(has a dynamic "scale", which finds its own zero point and gives uint8)");
+    if (!rule.attrs.has("dtype") && !rule.attrs.isWired("zero_point"))
+        Rule::failAttribute("dtype", R"(needs the attribute "dtype", unless its zero point is wired)");
+    if (rule.attrs.has("dtype") && !isDynamic(rule.attrs)) validateQuantization(rule);
 }
 
 std::vector<Fact> inferQuantize(const Rule& rule) {
-    rule.requireFloat(0);
-    checkWiredQuantization(rule, rule.attrs.dtype("dtype"));
-    return {makeFact(rule.attrs.dtype("dtype"), rule.input(0).shape, quantizationOf(rule.attrs))};
+    const Shape& shape = rule.input(0).shape;
+    if (rule.input(0).dtype != DType::Int32) rule.requireFloat(0);
+    if (isDynamic(rule.attrs))
+        return {makeFact(DType::UInt8, shape), makeFact(DType::Float32, {}), makeFact(DType::UInt8, {})};
+    const DType stored =
+        rule.attrs.has("dtype") ? rule.attrs.dtype("dtype") : rule.input(rule.portOf("zero_point")).dtype;
+    if (!isQuantizable(stored))
+        Rule::fail(Code::DTypeMismatch, {rule.portOf("zero_point")}, "cannot quantize to {}", toString(stored));
+    checkWiredQuantization(rule, stored);
+    return {makeFact(stored, shape, quantizationOf(rule.attrs))};
+}
+
+/// The data's range, widened to take in 0, fills uint8.
+std::vector<Ref> quantizeDynamically(Ref x) {
+    const Ref lowest = minimum(x.reduce(Reducer::Min, allAxes(x.rank())).reshape({}), 0);
+    const Ref highest = maximum(x.reduce(Reducer::Max, allAxes(x.rank())).reshape({}), 0);
+    const Ref scale = prim::select(greater(highest, lowest), (highest - lowest) / 255, 1);
+    const Ref zeroPoint = mapped<ScalarOp::RoundEven>(lowest * -1 / scale).cast(DType::UInt8);
+    return {quantized(x, scale, zeroPoint.widen(), DType::UInt8), scale, zeroPoint};
 }
 
 std::vector<Ref> lowerQuantize(const Lowering& node) {
+    if (isDynamic(node.attrs)) return quantizeDynamically(node.input(0).cast(DType::Float32));
     const DType stored = node.resultType();
-    const Ref steps =
-        prim::map(ScalarOp::RoundEven, {node.input(0).widen() / quantizationOperand(node, "scale", DType::Float32)});
-    // The zero point is added to integers, after the cast has turned NaN into 0. Far values are cut so as not to wrap.
-    const Ref shifted =
-        minimum(maximum(steps, -512), 512).cast(DType::Int32) + quantizationOperand(node, "zero_point", DType::Int32);
-    return {minimum(maximum(shifted, lowestInteger(stored)), highestInteger(stored)).cast(stored)};
+    const Ref real = node.input(0).cast(realTypeFor(node.fact(0).dtype));
+    return {quantized(real, quantizationOperand(node, "scale", real.dtype()),
+                      quantizationOperand(node, "zero_point", widened(stored)), stored)};
 }
 
 std::vector<Fact> inferDequantize(const Rule& rule) {
     const Fact& data = rule.input(0);
+    const DType usual = rule.attrs.isWired("scale") ? rule.input(rule.portOf("scale")).dtype : DType::Float32;
+    const Fact result = makeFact(rule.attrs.has("dtype") ? rule.attrs.dtype("dtype") : usual, data.shape);
     if (!rule.attrs.has("scale")) {
         if (!data.quantization) {
             Rule::fail(Code::DTypeMismatch, {0}, R"(needs a quantized tensor or a "scale", but is given plain {})",
@@ -61,42 +110,68 @@ std::vector<Fact> inferDequantize(const Rule& rule) {
         }
         if (rule.attrs["zero_point"] != 0)
             Rule::failAttribute("zero_point", R"(has a "zero_point", but no "scale" to go with it)");
-        return {makeFact(DType::Float32, data.shape)};
+        return {result};
     }
     if (data.quantization) Rule::failAttribute("scale", R"(has a "scale", but its input is quantized and has its own)");
-    if (widened(data.dtype) != DType::Int32)
-        Rule::fail(Code::DTypeMismatch, {0}, "needs int8, uint8 or int32, not {}", toString(data.dtype));
+    if (!isQuantizable(data.dtype) && data.dtype != DType::Int32)
+        Rule::fail(Code::DTypeMismatch, {0}, "needs int32, a narrower integer or an 8-bit float, not {}",
+                   toString(data.dtype));
     checkWiredQuantization(rule, data.dtype);
-    return {
-        makeFact(rule.attrs.isWired("scale") ? rule.input(rule.portOf("scale")).dtype : DType::Float32, data.shape)};
+    return {result};
 }
 
 std::vector<Ref> lowerDequantize(const Lowering& node) {
-    const Ref stored = node.input(0).widen();
-    if (const auto& own = node.fact(0).quantization)
-        return {(stored - own->zeroPoint).cast(DType::Float32) * own->scale};
-    const Ref steps = (stored - quantizationOperand(node, "zero_point", DType::Int32)).cast(DType::Float32);
-    return {(steps * quantizationOperand(node, "scale", DType::Float32)).cast(node.resultType())};
+    const Ref stored = node.input(0);
+    const DType real = realTypeFor(node.resultType());
+    const auto& own = node.fact(0).quantization;
+    const Ref scale = own ? node.builder.scalar(real, own->scale) : quantizationOperand(node, "scale", real);
+    const Ref zeroPoint = own ? node.builder.scalar(widened(stored.dtype()), own->zeroPoint)
+                              : quantizationOperand(node, "zero_point", widened(stored.dtype()));
+    return {dequantized(stored, scale, zeroPoint).cast(node.resultType())};
 }
 
 std::vector<AttributeSpec> quantizationAttributes(AttributeSpec scale, std::string_view scaleHelp) {
     scale.help = scaleHelp;
-    return {wirable(Wiring::Data, std::move(scale)),
-            wirable(Wiring::Data, zeroPointAttribute()),
-            {"axis", AttributeType::Integer,
-             "The axis along which a wired scale and zero point run, if they are vectors.", 1}};
+    return {
+        wirable(Wiring::Data, std::move(scale)),
+        wirable(Wiring::Data, zeroPointAttribute()),
+        {"axis", AttributeType::Integer, "The axis along which a wired scale and zero point run, if they are vectors.",
+         1},
+        {.name = "block",
+         .help =
+             "Makes each wired value serve this many positions of that axis. They then have the data's other sizes.",
+         .fallback = 0,
+         .minimum = 0}};
 }
 
 std::vector<AttributeSpec> quantizeAttributes() {
     auto attributes = quantizationAttributes(
-        scaleAttribute(true), "The size of a step. If it or the zero point is wired, the result is plain integers.");
-    attributes.insert(attributes.begin(),
-                      dtypeAttribute("The type of the result.", std::array{DType::UInt8, DType::Int8}));
+        scaleAttribute(true),
+        "The size of a step. If it or the zero point is wired, the result is plain integers. "
+        "dynamic takes it from the data's range, and gives it and the zero point as further outputs.");
+    attributes[0].words.emplace_back("dynamic");
+    std::vector<DType> stored{DType::UInt8};
+    std::ranges::copy_if(allDTypes, std::back_inserter(stored),
+                         [](DType dtype) { return isQuantizable(dtype) && dtype != DType::UInt8; });
+    attributes.insert(
+        attributes.begin(),
+        optional(dtypeAttribute("The type of the result. That of a wired zero point if left out.", stored)));
+    return attributes;
+}
+
+std::vector<AttributeSpec> dequantizeAttributes() {
+    auto attributes = quantizationAttributes(scaleAttribute(false),
+                                             "The size of a step, for plain integers. A quantized tensor has its own.");
+    attributes.push_back(
+        optional(dtypeAttribute("The type of the result. That of a wired scale, or else float32, if left out.",
+                                std::array{DType::Float32, DType::Float16, DType::BFloat16})));
     return attributes;
 }
 
 std::string quantizeCaption(const Attributes& attrs) {
-    return attrs.word("dtype") + (attrs.isWired("scale") ? "" : fmt::format(" ×{:.3g}", attrs.real("scale")));
+    if (isDynamic(attrs)) return "dynamic";
+    return (attrs.has("dtype") ? attrs.word("dtype") : "") +
+           (attrs.isWired("scale") ? "" : fmt::format(" ×{:.3g}", attrs.real("scale")));
 }
 
 }  // namespace
@@ -105,12 +180,20 @@ Operator cast() {
     return {.name = "cast",
             .family = Family::Type,
             .help = "Converts to another type. Floats truncate and saturate, and integers wrap.",
-            .aliases = "convert astype",
+            .aliases = "convert astype castlike bitcast",
             .inputs = {{{"data"}}},
-            .attributes = {dtypeAttribute("The type of the result.")},
+            .attributes = {wirable(Wiring::Data,
+                                   dtypeAttribute("The type of the result. Wired, it is the type of that input.")),
+                           {"reinterpret", AttributeType::Bool,
+                            "Keeps the bits and not the value, between types of one width.", false}},
             .infer = inferCast,
-            .lower = [](const Lowering& node) { return std::vector{node.input(0).cast(node.resultType())}; },
-            .caption = [](const Attributes& attrs) { return "to " + attrs.word("dtype"); },
+            .lower = lowerCast,
+            .caption =
+                [](const Attributes& attrs) {
+                    return attrs.isWired("dtype")
+                               ? ""
+                               : (attrs.boolean("reinterpret") ? "as " : "to ") + attrs.word("dtype");
+                },
             .start =
                 [](const Fact* input) {
                     return Starter{{{"dtype", input && input->dtype == DType::Float32 ? "float16" : "float32"}}};
@@ -120,11 +203,12 @@ Operator cast() {
 Operator quantize() {
     return {.name = "quantize",
             .family = Family::Type,
-            .help = "Stores floats as 8-bit steps of a scale, rounding halves to even.",
+            .help = "Stores floats as steps of a scale, rounding halves to even.",
             .aliases = "qasymm8",
             .inputs = {{{"data"}}},
             .attributes = quantizeAttributes(),
-            .validate = validateQuantization,
+            .outputCount = [](const Attributes& attrs) { return isDynamic(attrs) ? 3 : 1; },
+            .validate = validateQuantize,
             .infer = inferQuantize,
             .lower = lowerQuantize,
             .caption = quantizeCaption,
@@ -137,8 +221,7 @@ Operator dequantize() {
             .family = Family::Type,
             .help = "The floats that a quantized tensor stands for.",
             .inputs = {{{"data"}}},
-            .attributes = quantizationAttributes(
-                scaleAttribute(false), "The size of a step, for plain integers. A quantized tensor has its own."),
+            .attributes = dequantizeAttributes(),
             .infer = inferDequantize,
             .lower = lowerDequantize,
             .work = workOf(2)};

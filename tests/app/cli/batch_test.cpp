@@ -2,6 +2,7 @@
 
 #include "core/io/npy.h"
 #include "tests/app/cli/command_line.h"
+#include "tests/support/graphs.h"
 
 namespace sw::test {
 namespace {
@@ -131,6 +132,14 @@ TEST_F(Batch, ResumingRedoesOnlyWhatHasChangedOrIsGone) {
     writeModel("sum");
     EXPECT_THAT(batch({"--resume"}), testing::Each(Pair(testing::_, "done")));
     EXPECT_EQ(resultOf("1"), array(9));
+}
+
+TEST_F(Batch, ResumesFromTheReceiptsOfTheFirstRelease) {
+    fs::copy(test::sourcePath("tests/fixtures/version_1_batch"), scratch.path(),
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    EXPECT_THAT(batch({"--resume"}), ElementsAre(Pair("0", "skipped")));
+    writeItem("in/0.npy", array(7));
+    EXPECT_THAT(batch({"--resume"}), ElementsAre(Pair("0", "done")));
 }
 
 TEST_F(Batch, AfterASignalNothingIsHalfWrittenAndResumingFinishes) {

@@ -33,6 +33,16 @@ TEST_F(CommandLine, RunBindsNamesAndKeepsResultsInTheirFolder) {
     EXPECT_EQ(readNpy(scratch / "out/new/_.._y.npy").tensor, Tensor::of(DType::Float32, {3}, {2, 4, 6}));
 }
 
+TEST_F(CommandLine, SetOverridesAParamAndAWiderFileTypeIsSaid) {
+    writeFile(scratch / "graph.json", R"({"shapewire": 1, "params": {"width": 2}, "nodes": [
+        {"id": "x", "op": "input", "attrs": {"dtype": "bfloat16", "shape": ["width + 1"], "fill": "count"}},
+        {"id": "y", "op": "output", "inputs": ["x"]}]})");
+    const Finished done = call({"run", "graph.json", "--set", "width=3", "-o", "out", "--json"});
+    EXPECT_EQ(toJson(done.json()["outputs"].fields()["y"].fields()["file_dtype"]), R"("float32")");
+    EXPECT_EQ(readNpy(scratch / "out/y.npy").tensor, Tensor::of(DType::Float32, {4}, {0, 1, 2, 3}));
+    EXPECT_THAT(call({"check", "graph.json", "--set", "widht=3"}).err, HasSubstr(R"(no param "widht")"));
+}
+
 TEST_F(CommandLine, AFaultNamesItsCauseAndWritesNothing) {
     writeGraph(doubling);
     writeFile(scratch / "cut.npy", "\x93NUMPY\x01");

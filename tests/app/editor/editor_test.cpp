@@ -111,7 +111,7 @@ std::vector<std::string> EditorTest::selectedIds() const {
 std::string EditorTest::shapeOf(const std::string& id) const {
     // An `output` has no port, so its shape is on the wire into it.
     const Source shown =
-        document.inference().checked(slot(id)).is("output") ? graph().sources(slot(id)).at(0) : Source{slot(id), 0};
+        document.inference().checked(slot(id)).is(Role::Output) ? graph().sources(slot(id)).at(0) : Source{slot(id), 0};
     return canvas.scene().figure(shown.slot).outputs.at(shown.port).shape.toStdString();
 }
 

@@ -42,7 +42,10 @@ TEST_F(Inspecting, EveryAttributeOfEveryOperatorHasAFieldWithItsHelp) {
         for (const AttributeSpec& spec : op.attributes) {
             const auto fields = all<QWidget>(toQString(spec.name));
             ASSERT_GE(fields.size(), 2) << op.name << ' ' << spec.name;
-            EXPECT_THAT(fields[0]->whatsThis().toStdString(), HasSubstr(std::string(spec.help)));
+            // Other widgets may bear the same name.
+            EXPECT_TRUE(std::ranges::any_of(
+                fields, [&](const QWidget* field) { return field->whatsThis().contains(toQString(spec.help)); }))
+                << op.name << ' ' << spec.name;
         }
     }
 }

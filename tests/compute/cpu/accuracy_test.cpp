@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "tests/compute/cpu/each_target.h"
+#include "tests/support/fed_builder.h"
 
 namespace sw::test {
 namespace {
@@ -57,8 +58,8 @@ TEST_P(EachTarget, ComputesFunctionsToTheLastPlaces) {
     const Tensor input = hardFloats();
     const std::span x = input.elements<float>();
     for (const Function& function : functions) {
-        prim::Builder builder;
-        const Tensor output = compute(prim::map(function.op, {builder.input(input)}));
+        test::FedBuilder builder;
+        const Tensor output = compute(prim::map(function.op, {builder.feed(input)}));
         const std::span y = output.elements<float>();
         double worst = 0;
         size_t where = 0;
@@ -75,8 +76,8 @@ TEST_P(EachTarget, ComputesFunctionsToTheLastPlaces) {
 TEST_P(EachTarget, CastsEveryKindOfFloatExactly) {
     const Tensor input = hardFloats();
     for (const DType dtype : {DType::Float16, DType::Int8, DType::UInt8, DType::Int32, DType::Bool}) {
-        prim::Builder builder;
-        const Tensor output = compute(builder.input(input).cast(dtype));
+        test::FedBuilder builder;
+        const Tensor output = compute(builder.feed(input).cast(dtype));
         for (int64_t i = 0; i < input.count(); ++i) {
             const double got = output.at(i).real();
             const double want = input.at(i).castTo(dtype).real();
@@ -87,8 +88,8 @@ TEST_P(EachTarget, CastsEveryKindOfFloatExactly) {
 }
 
 TEST_P(EachTarget, RoundsAProductBeforeAddingToIt) {
-    prim::Builder builder;
-    const prim::Ref x = builder.input(Tensor::filled(DType::Float32, {100}, 1 + 0x1p-12));
+    test::FedBuilder builder;
+    const prim::Ref x = builder.feed(Tensor::filled(DType::Float32, {100}, 1 + 0x1p-12));
     // The square's last bit, 2^-24, would survive a fused multiply-add.
     EXPECT_TRUE(compute(x * x - 1) == Tensor::filled(DType::Float32, {100}, 0x1p-11));
 }

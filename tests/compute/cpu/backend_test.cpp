@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "tests/compute/cpu/each_target.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/programs.h"
 
 namespace sw::test {
@@ -31,8 +32,8 @@ Tensor hundredOf(float value) {
 }
 
 plan::Plan doublingPlan() {
-    prim::Builder builder;
-    return plan::makePlan(builder.finish({builder.input(hundredOf(0)) * 2})).plan;
+    test::FedBuilder builder;
+    return plan::makePlan(builder.finish({builder.feed(hundredOf(0)) * 2})).plan;
 }
 
 TEST(CpuBackend, LaterRunsLeaveTakenOutputsAlone) {

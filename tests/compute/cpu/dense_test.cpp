@@ -1,4 +1,5 @@
 #include "compute/cpu/cpu_backend.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/programs.h"
 #include "tests/support/tensors.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 class DenseMaker {
 public:
-    DenseMaker(prim::Builder& builder, unsigned seed) : builder_(&builder), random_(seed) {}
+    DenseMaker(test::FedBuilder& builder, unsigned seed) : builder_(&builder), random_(seed) {}
 
     prim::Ref convolution(bool transposed) {
         prim::Conv geometry{.groups = pick({1, 1, 2, 8}), .transposed = transposed};
@@ -49,7 +50,7 @@ private:
 
     prim::Ref tensor(const Dims& dims, bool constant) {
         const Tensor values = randomTensor(random_, DType::Float32, dims);
-        return constant ? builder_->constant(values) : builder_->input(values);
+        return constant ? builder_->constant(values) : builder_->feed(values);
     }
 
     /// Perhaps broadcast along the batch, cut from wider ones, or transposed.
@@ -67,14 +68,14 @@ private:
         return stored.transpose(axes);
     }
 
-    prim::Builder* builder_;
+    test::FedBuilder* builder_;
     std::mt19937 random_;
 };
 
 void expectEachToMatch(unsigned count, prim::Ref (*make)(DenseMaker&)) {
     const std::vector<std::string> targets = cpu::vectorTargets();
     for (unsigned seed = 0; seed < count; ++seed) {
-        const auto build = [&](prim::Builder& builder) {
+        const auto build = [&](test::FedBuilder& builder) {
             DenseMaker maker(builder, seed);
             return std::vector{make(maker)};
         };

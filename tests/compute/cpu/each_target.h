@@ -5,6 +5,7 @@
 #include "compute/cpu/cpu_backend.h"
 #include "compute/plan/planner.h"
 #include "core/primitives/builder.h"
+#include "tests/support/fed_builder.h"
 
 namespace sw::test {
 
@@ -23,7 +24,7 @@ protected:
 
     /// The flat value of something computed from its builder's inputs.
     Tensor compute(prim::Ref value) {
-        const std::vector<Tensor> inputs = value.builder().inputs();
+        const std::vector<Tensor> inputs = static_cast<test::FedBuilder&>(value.builder()).inputs();
         return runOnce(*backend_, plan::makePlan(value.builder().finish({value})).plan, inputs);
     }
 

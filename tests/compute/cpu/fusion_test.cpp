@@ -1,5 +1,6 @@
 #include "compute/reference/reference.h"
 #include "tests/compute/cpu/each_target.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/random_programs.h"
 #include "tests/support/tensors.h"
 
@@ -11,7 +12,7 @@ TEST(CpuBackend, FusedEqualsUnfusedEqualsTheReferenceOnEachTarget) {
     for (unsigned seed = 0; seed < 400; ++seed) {
         std::optional<Tensor> want;
         for (const bool keepsEveryValue : {false, true}) {
-            prim::Builder builder;
+            test::FedBuilder builder;
             const prim::Program program = builder.finish(randomProgram(seed, keepsEveryValue).build(builder));
             if (!want) want = runReference(program, builder.inputs()).at(0);
             const plan::Planned planned = plan::makePlan(program, seed % 2 == 0 ? plan::Runs::Once : plan::Runs::Many);

@@ -1,5 +1,6 @@
 #include "compute/reference/reference.h"
 #include "tests/compute/cpu/each_target.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/tensors.h"
 
 // Large enough for many tiles and several threads, and the first few for streaming stores. Odd sizes leave ragged
@@ -7,12 +8,11 @@
 namespace sw::test {
 namespace {
 
-using prim::Builder;
 using prim::Ref;
 
-Ref noise(Builder& builder, const Dims& dims, DType dtype = DType::Float32) {
+Ref noise(FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32) {
     std::mt19937 random(builder.inputs().size());
-    return builder.input(randomTensor(random, dtype, dims));
+    return builder.feed(randomTensor(random, dtype, dims));
 }
 
 Ref spaceToBatch(Ref image) {
@@ -39,33 +39,33 @@ Ref softmax(Ref x, int axis) {
 
 struct LargeProgram {
     const char* name;
-    Ref (*build)(Builder&);
+    Ref (*build)(FedBuilder&);
 };
 
 const std::vector<LargeProgram> largePrograms{
-    {"StreamedBias", [](Builder& b) { return noise(b, {1, 839, 837, 3}) + noise(b, {3}); }},
+    {"StreamedBias", [](FedBuilder& b) { return noise(b, {1, 839, 837, 3}) + noise(b, {3}); }},
     {"StreamedChain",
-     [](Builder& b) {
+     [](FedBuilder& b) {
          const Ref x = noise(b, {16'411, 64}, DType::Int64);
          return maximum(x * x - noise(b, {64}, DType::Int64), x) + 1;
      }},
-    {"StreamedTranspose", [](Builder& b) { return noise(b, {1451, 1453}).transpose({1, 0}); }},
-    {"StreamedBlocks", [](Builder& b) { return spaceToBatch(noise(b, {1, 201, 179, 31}, DType::Int64)); }},
-    {"BlocksOfBytes", [](Builder& b) { return spaceToBatch(noise(b, {2, 201, 215, 3}, DType::UInt8)); }},
-    {"PlanesToPixels", [](Builder& b) { return noise(b, {2, 3, 30'011}).transpose({0, 2, 1}); }},
-    {"PixelsToPlanes", [](Builder& b) { return noise(b, {2, 30'011, 5}).transpose({0, 2, 1}); }},
-    {"BiasOfEachPlane", [](Builder& b) { return noise(b, {3, 17, 4099}) * noise(b, {17, 1}); }},
+    {"StreamedTranspose", [](FedBuilder& b) { return noise(b, {1451, 1453}).transpose({1, 0}); }},
+    {"StreamedBlocks", [](FedBuilder& b) { return spaceToBatch(noise(b, {1, 201, 179, 31}, DType::Int64)); }},
+    {"BlocksOfBytes", [](FedBuilder& b) { return spaceToBatch(noise(b, {2, 201, 215, 3}, DType::UInt8)); }},
+    {"PlanesToPixels", [](FedBuilder& b) { return noise(b, {2, 3, 30'011}).transpose({0, 2, 1}); }},
+    {"PixelsToPlanes", [](FedBuilder& b) { return noise(b, {2, 30'011, 5}).transpose({0, 2, 1}); }},
+    {"BiasOfEachPlane", [](FedBuilder& b) { return noise(b, {3, 17, 4099}) * noise(b, {17, 1}); }},
     {"OuterProductOfHalves",
-     [](Builder& b) { return noise(b, {401, 1}, DType::Float16) * noise(b, {397}, DType::Float16); }},
-    {"PoolOfFiveChannels", [](Builder& b) { return pool(noise(b, {2, 67, 301, 5}), Reducer::Sum, 1, 1) / 9; }},
-    {"PoolOfPlanes", [](Builder& b) { return pool(noise(b, {2, 9, 113, 111}), Reducer::Max, 2, 2); }},
+     [](FedBuilder& b) { return noise(b, {401, 1}, DType::Float16) * noise(b, {397}, DType::Float16); }},
+    {"PoolOfFiveChannels", [](FedBuilder& b) { return pool(noise(b, {2, 67, 301, 5}), Reducer::Sum, 1, 1) / 9; }},
+    {"PoolOfPlanes", [](FedBuilder& b) { return pool(noise(b, {2, 9, 113, 111}), Reducer::Max, 2, 2); }},
     {"PoolOfAChain",
-     [](Builder& b) { return pool(maximum(noise(b, {1, 61, 59, 40}) + noise(b, {40}), 0), Reducer::Sum, 1, 2); }},
-    {"SoftmaxOfRows", [](Builder& b) { return softmax(noise(b, {203, 1001}), 1); }},
-    {"SoftmaxOfColumns", [](Builder& b) { return softmax(noise(b, {1001, 203}), 0); }},
-    {"SumOfEachColour", [](Builder& b) { return noise(b, {2, 65'537, 3}).reduce(Reducer::Sum, {1}); }},
-    {"GatheredRows", [](Builder& b) { return noise(b, {101, 389}).gather(0, noise(b, {1003}, DType::Int32)); }},
-    {"JoinedChannels", [](Builder& b) { return prim::concat({noise(b, {9001, 19}) * 2, noise(b, {9001, 1})}, 1); }},
+     [](FedBuilder& b) { return pool(maximum(noise(b, {1, 61, 59, 40}) + noise(b, {40}), 0), Reducer::Sum, 1, 2); }},
+    {"SoftmaxOfRows", [](FedBuilder& b) { return softmax(noise(b, {203, 1001}), 1); }},
+    {"SoftmaxOfColumns", [](FedBuilder& b) { return softmax(noise(b, {1001, 203}), 0); }},
+    {"SumOfEachColour", [](FedBuilder& b) { return noise(b, {2, 65'537, 3}).reduce(Reducer::Sum, {1}); }},
+    {"GatheredRows", [](FedBuilder& b) { return noise(b, {101, 389}).gather(0, noise(b, {1003}, DType::Int32)); }},
+    {"JoinedChannels", [](FedBuilder& b) { return prim::concat({noise(b, {9001, 19}) * 2, noise(b, {9001, 1})}, 1); }},
 };
 
 class LargePrograms : public testing::TestWithParam<LargeProgram> {};
@@ -74,7 +74,7 @@ INSTANTIATE_TEST_SUITE_P(Cpu, LargePrograms, testing::ValuesIn(largePrograms),
                          [](const auto& each) { return each.param.name; });
 
 TEST_P(LargePrograms, MatchTheReferenceOnEachTarget) {
-    Builder builder;
+    FedBuilder builder;
     const Ref result = GetParam().build(builder);
     const std::vector<Tensor> inputs = builder.inputs();
     const prim::Program program = builder.finish({result});

@@ -21,7 +21,8 @@ Number interpret(const plan::ScalarProgram& program, const std::vector<Tensor>& 
         const Instruction& each = program[i];
         const auto argument = [&](int k) { return each.arguments[k] < 0 ? Number() : values[each.arguments[k]]; };
         if (each.kind == Instruction::Kind::Apply) {
-            values[i] = applyScalar(each.op, each.dtype, argument(0), argument(1), argument(2));
+            values[i] = applyScalar(each.op, program[each.arguments[0]].dtype, each.dtype, argument(0), argument(1),
+                                    argument(2));
         } else if (each.kind != Instruction::Kind::Load) {
             values[i] = each.kind == Instruction::Kind::Literal ? each.literal : reduced;
         } else {
@@ -53,7 +54,7 @@ Tensor interpret(const plan::LoopKernel& kernel, const std::vector<Tensor>& inpu
             do {
                 std::ranges::copy(tap, both.begin() + std::ssize(index));
                 const Number term = interpret(reduction->term, inputs, both, {});
-                reduced = applyScalar(combinerOf(reduction->reducer), dtype, reduced, term);
+                reduced = applyScalar(combinerOf(reduction->reducer), dtype, dtype, reduced, term);
             } while (nextIndex(tap, reduction->dims));
         }
         result.set(valueAt(kernel.store, index), interpret(kernel.program, inputs, index, reduced));

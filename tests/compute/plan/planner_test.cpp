@@ -5,6 +5,7 @@
 #include "compute/plan/arena.h"
 #include "compute/plan/scalar_program.h"
 #include "compute/plan/work.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/programs.h"
 
 namespace sw::plan {
@@ -12,13 +13,13 @@ namespace {
 
 using prim::Ref;
 
-Plan planOf(const std::function<Ref(prim::Builder&)>& build) {
-    prim::Builder builder;
+Plan planOf(const std::function<Ref(test::FedBuilder&)>& build) {
+    test::FedBuilder builder;
     return makePlan(builder.finish({build(builder)})).plan;
 }
 
-Ref zeros(prim::Builder& builder, const Dims& dims, DType dtype = DType::Float32) {
-    return builder.input(Tensor::filled(dtype, dims, 0));
+Ref zeros(test::FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32) {
+    return builder.input(dtype, dims);
 }
 
 const LoopKernel& onlyKernel(const Plan& plan) {
@@ -27,7 +28,7 @@ const LoopKernel& onlyKernel(const Plan& plan) {
 }
 
 TEST(Planner, AChainOfMapsIsOneKernelWithMergedAxes) {
-    const Plan plan = planOf([](prim::Builder& b) {
+    const Plan plan = planOf([](test::FedBuilder& b) {
         const Ref sum = zeros(b, {2, 5, 7, 3}) + zeros(b, {3});
         return select(less(sum, 0), sum * 0.5, sum);
     });
@@ -35,7 +36,7 @@ TEST(Planner, AChainOfMapsIsOneKernelWithMergedAxes) {
 }
 
 TEST(Planner, APadUnderViewsIsOneGuardedLoad) {
-    const Plan plan = planOf([](prim::Builder& b) {
+    const Plan plan = planOf([](test::FedBuilder& b) {
         return zeros(b, {5, 3}, DType::UInt8)
             .pad({1, 0}, {0, 0}, 9)
             .reshape({3, 2, 3})
@@ -48,25 +49,26 @@ TEST(Planner, APadUnderViewsIsOneGuardedLoad) {
 
 TEST(Planner, MapsFuseIntoBothSidesOfAWindowThatDoesNotOverlap) {
     const Plan plan =
-        planOf([](prim::Builder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{2, 2}}, {4}) / 2; });
+        planOf([](test::FedBuilder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{2, 2}}, {4}) / 2; });
     EXPECT_EQ(onlyKernel(plan).reduction->dims, Dims{2});
 }
 
 TEST(Planner, WorkThatWouldRepeatIsStored) {
     EXPECT_EQ(
-        planOf([](prim::Builder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{3}}, {6}); }).steps.size(), 2);
-    EXPECT_EQ(planOf([](prim::Builder& b) { return zeros(b, {4, 8}) * (zeros(b, {8}) + 1); }).steps.size(), 2);
+        planOf([](test::FedBuilder& b) { return (zeros(b, {8}) + 1).window(Reducer::Sum, {{3}}, {6}); }).steps.size(),
+        2);
+    EXPECT_EQ(planOf([](test::FedBuilder& b) { return zeros(b, {4, 8}) * (zeros(b, {8}) + 1); }).steps.size(), 2);
 }
 
 /// Of channels-last data, with 3 taps along its one spatial axis.
-Ref convolved(prim::Builder& b, Ref data, int64_t filters, int64_t cells) {
+Ref convolved(test::FedBuilder& b, Ref data, int64_t filters, int64_t cells) {
     return prim::conv(data.transpose({0, 2, 1}), zeros(b, {filters, data.dims()[2], 3}), {}, {{{3}}},
                       {1, filters, cells})
         .transpose({0, 2, 1});
 }
 
 TEST(Planner, AConvolutionTakesInAPadTheMapsAfterItAndItsPlaceInAConcatenation) {
-    const Plan plan = planOf([](prim::Builder& b) {
+    const Plan plan = planOf([](test::FedBuilder& b) {
         const Ref padded = zeros(b, {1, 10, 4}).pad({0, 1, 0}, {0, 1, 0}, 0);
         return prim::concat(
             {maximum(convolved(b, padded, 6, 10) + zeros(b, {1, 10, 6}), 0), convolved(b, padded, 2, 10)}, 2);
@@ -79,7 +81,7 @@ TEST(Planner, AConvolutionTakesInAPadTheMapsAfterItAndItsPlaceInAConcatenation) 
 }
 
 TEST(Planner, AShuffleOfChannelsKeepsThemLast) {
-    const Plan plan = planOf([](prim::Builder& b) {
+    const Plan plan = planOf([](test::FedBuilder& b) {
         const Ref planes = convolved(b, zeros(b, {1, 10, 4}), 6, 8).transpose({0, 2, 1});
         return convolved(
             b, planes.reshape({1, 2, 3, 8}).transpose({0, 2, 1, 3}).reshape({1, 6, 8}).transpose({0, 2, 1}), 5, 6);
@@ -88,7 +90,7 @@ TEST(Planner, AShuffleOfChannelsKeepsThemLast) {
 }
 
 TEST(Planner, SmallConstantsFold) {
-    const Plan plan = planOf([](prim::Builder& b) { return b.iota(DType::Int32, 4) * 2; });
+    const Plan plan = planOf([](test::FedBuilder& b) { return b.iota(DType::Int32, 4) * 2; });
     EXPECT_THAT(plan.steps, testing::IsEmpty());
     EXPECT_EQ(plan.buffers.back().constant, Tensor::of(DType::Int32, {4}, {0, 2, 4, 6}));
 }
@@ -123,7 +125,7 @@ void expectLiveBuffersApart(const Plan& plan) {
 TEST(Planner, EveryPlanKeepsTheLimitsThatBackendsRelyOn) {
     for (const test::ProgramCase& each : test::programCases()) {
         SCOPED_TRACE(each.name);
-        prim::Builder builder;
+        test::FedBuilder builder;
         const Plan plan = makePlan(builder.finish(each.build(builder))).plan;
         expectLiveBuffersApart(plan);
         for (const Step& step : plan.steps) {
@@ -141,7 +143,7 @@ TEST(Planner, EveryPlanKeepsTheLimitsThatBackendsRelyOn) {
 }
 
 TEST(Arena, AChainNeedsTwoIntermediatesWhateverItsLength) {
-    const Plan plan = planOf([](prim::Builder& b) {
+    const Plan plan = planOf([](test::FedBuilder& b) {
         Ref x = zeros(b, {64});
         for (int k = 0; k < 20; ++k) x = x.window(Reducer::Max, {{3, 1, 1, 1}}, {64});
         return x;
@@ -151,7 +153,7 @@ TEST(Arena, AChainNeedsTwoIntermediatesWhateverItsLength) {
 
 TEST(Arena, AChainOfAnySizesNeedsOnlyItsLargestNeighbours) {
     const Dims sizes{16, 32, 48, 160, 16, 176, 64, 128, 16};
-    const Plan plan = planOf([&](prim::Builder& b) {
+    const Plan plan = planOf([&](test::FedBuilder& b) {
         Ref x = zeros(b, {1, 16});
         for (const int64_t size : sizes) x = matmul(x, zeros(b, {x.dims()[1], size}));
         return x;

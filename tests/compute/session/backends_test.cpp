@@ -11,10 +11,11 @@ namespace {
 
 class EachBackend : public testing::TestWithParam<BackendKind> {
 protected:
-    Results runCleanly(const Graph& graph, const Request& request) {
+    Results runCleanly(const Graph& graph, const Request& request, bool mayFallBack = false) {
         Results results = session.run(graph, request);
         for (const NodeNote& note : results.failures) ADD_FAILURE() << note.reason;
-        for (const NodeNote& note : results.fallbacks) ADD_FAILURE() << note.node << " fell back: " << note.reason;
+        for (const NodeNote& note : results.fallbacks)
+            EXPECT_TRUE(mayFallBack && GetParam() == BackendKind::Vulkan) << note.node << " fell back: " << note.reason;
         return results;
     }
 
@@ -27,7 +28,7 @@ TEST_P(EachBackend, GivesEveryCaseItsValues) {
         SCOPED_TRACE(each.name);
         Request request{.feeds = each.inputs};
         for (const auto& output : each.outputs) request.observed.push_back({output.first});
-        const Results results = runCleanly(each.graph, request);
+        const Results results = runCleanly(each.graph, request, each.fields["may_fall_back"] == true);
         for (size_t k = 0; const auto& output : each.outputs) {
             EXPECT_TRUE(test::isClose(results.tensors[k++].value_or(Tensor()), output.second));
         }

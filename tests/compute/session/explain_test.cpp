@@ -58,7 +58,10 @@ int64_t expectDarkCellsToChangeNothing(const Graph& graph, Request request, cons
         dark += tensor.count() - std::ssize(lit);
         tensor = changed;
     }
-    const Tensor after = *session.run(graph, request).tensors[0];
+    const Results changedRun = session.run(graph, request);
+    // On an odd axis an index may have left its range, and other data may give another size.
+    if (!changedRun.tensors[0] || changedRun.tensors[0]->dims() != before.dims()) return 0;
+    const Tensor& after = *changedRun.tensors[0];
     EXPECT_EQ(toString(after.at(cell), after.dtype()), toString(before.at(cell), before.dtype()))
         << explanation.arithmetic;
     return dark;

@@ -3,6 +3,7 @@
 #include "compute/session/session.h"
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
+#include "core/graph/edits.h"
 #include "core/infer/inference.h"
 #include "core/io/files.h"
 #include "core/io/json.h"
@@ -16,7 +17,11 @@ namespace {
 Graph openedWhole(const std::string& name) {
     const std::filesystem::path path = test::sourcePath("tests/fixtures") / name;
     Graph graph = openGraph(path);
-    EXPECT_EQ(parseJson(formatGraph(graph)), parseJson(readFile(path)));
+    // Opening adds only this, which ties the names in an opaque node's outputs to its inputs.
+    Graph asSaved = graph;
+    for (const NodePtr& node : graph.nodes())
+        if (node->op == "opaque") asSaved.apply(setAttribute(asSaved, node->id, "inputs", {}));
+    EXPECT_EQ(parseJson(formatGraph(asSaved)), parseJson(readFile(path)));
     return graph;
 }
 
@@ -33,6 +38,18 @@ TEST(FormatVersion1, EveryOperatorKeepsItsMeaning) {
     EXPECT_THAT(results.failures, testing::IsEmpty());
     EXPECT_EQ(results.tensors[0], Tensor::of(DType::Float32, {2}, {32, 43}));
     EXPECT_EQ(results.tensors[1], Tensor::of(DType::Float32, {4}, {3, 2, 1, 0}));
+}
+
+TEST(FormatVersion1, OpaqueNodesThatAreKnownByNowRun) {
+    const Graph graph = openGraph(test::sourcePath("tests/fixtures/version_1_opaque.json"));
+    EXPECT_EQ(graph.nodes().size(), 11);
+    const Results results = Session(BackendKind::Cpu)
+                                .run(graph, {{{"y"}, {"z"}},
+                                             {{"x", Tensor::of(DType::Float32, {4}, {1, -5, 3, -2})},
+                                              {"flag", Tensor::filled(DType::Bool, {}, true)}}});
+    // The two highest of -2x, and x + 0.1.
+    EXPECT_EQ(results.tensors[0], Tensor::of(DType::Float32, {2}, {10, 4}));
+    EXPECT_EQ(results.tensors[1], Tensor::of(DType::Float64, {4}, {1 + 0.1, -5 + 0.1, 3 + 0.1, -2 + 0.1}));
 }
 
 TEST(FormatVersion1, AnImportedModelKeepsItsWeightsAndStillExports) {

@@ -7,6 +7,7 @@
 #include "compute/vulkan/vulkan_backend.h"
 #include "core/formats/formats.h"
 #include "tests/support/graphs.h"
+#include "tests/support/single_stage.h"
 #include "tests/support/tensors.h"
 
 namespace sw {
@@ -51,7 +52,7 @@ TEST(PreparedRun, EachWorkloadOfTheRaceIsOneDispatchThatMovesItsBytesOnce) {
             for (const Value& size : node->attrs["shape"].list()) dims.push_back(size.integer());
             bytes += request.feeds.emplace(node->id, Tensor(dtype, dims)).first->second.byteCount();
         }
-        const plan::Plan plan = plan::makePlan(plan::lowerGraph(graph, request).program).plan;
+        const plan::Plan plan = plan::makePlan(test::lowerSingleStage(graph, request).value()).plan;
         ASSERT_EQ(plan.steps.size(), 1);
         bytes += plan.buffers[plan.outputs[0]].byteCount();
         // Beside them, only biases and a table of divisors.

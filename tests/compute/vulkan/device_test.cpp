@@ -4,11 +4,12 @@
 
 #include "compute/vulkan/api/command_buffer.h"
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 
 namespace sw::vulkan {
 namespace {
 
-Refs incremented(prim::Builder& b) {
+Refs incremented(test::FedBuilder& b) {
     return {noise(b, {9}) + 1};
 }
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 
 // Far tighter than the shared cases: the shaders' own arithmetic against `applyScalar`, over the whole range.
 namespace sw::vulkan {
@@ -34,9 +35,9 @@ Floats sampleFloats(unsigned seed) {
 }
 
 Tensor applyOnDevice(ScalarOp op, const Floats& a, const Floats& b) {
-    const Job job = jobOf([&](prim::Builder& builder) {
-        Refs operands{builder.input(tensorOf(a))};
-        if (arityOf(op) == 2) operands.push_back(builder.input(tensorOf(b)));
+    const Job job = jobOf([&](test::FedBuilder& builder) {
+        Refs operands{builder.feed(tensorOf(a))};
+        if (arityOf(op) == 2) operands.push_back(builder.feed(tensorOf(b)));
         return Refs{prim::map(op, operands)};
     });
     return runJob(sharedBackend(), job).front();
@@ -55,7 +56,7 @@ int64_t floatsApart(float x, float y) {
 void expectWithin(int64_t lastPlaces, ScalarOp op, const Floats& a, const Floats& b) {
     const Tensor got = applyOnDevice(op, a, b);
     for (size_t i = 0; i < a.size(); ++i) {
-        const auto want = applyScalar(op, got.dtype(), a[i], b[i]).as<float>();
+        const auto want = applyScalar(op, DType::Float32, got.dtype(), a[i], b[i]).as<float>();
         ASSERT_LE(floatsApart(got.at(i).as<float>(), want), lastPlaces)
             << fmt::format("{}({}, {}) is {}, not {}", toString(op), a[i], b[i], got.at(i).as<float>(), want);
     }
@@ -97,8 +98,8 @@ TEST(VulkanFloats, QuotientsBesideATieFallOnTheRightSide) {
 
 TEST(VulkanFloats, StepsAreNeitherFusedNorSimplified) {
     const Floats values{1 + 0x1p-12F, 3e7F, INFINITY};
-    const Job job = jobOf([&](prim::Builder& b) {
-        const prim::Ref x = b.input(tensorOf(values));
+    const Job job = jobOf([&](test::FedBuilder& b) {
+        const prim::Ref x = b.feed(tensorOf(values));
         return Refs{x * x - (1 + 0x1p-11F) + (x + 1 - x - 1)};
     });
     const Tensor got = runJob(sharedBackend(), job).front();
@@ -109,7 +110,7 @@ TEST(VulkanFloats, StepsAreNeitherFusedNorSimplified) {
 }
 
 void expectCastMatches(const Tensor& source, DType dtype) {
-    const Job job = jobOf([&](prim::Builder& b) { return Refs{b.input(source).cast(dtype)}; });
+    const Job job = jobOf([&](test::FedBuilder& b) { return Refs{b.feed(source).cast(dtype)}; });
     const Tensor got = runJob(sharedBackend(), job).front();
     for (int64_t i = 0; i < source.count(); ++i)
         ASSERT_EQ(floatsApart(got.at(i).as<float>(), source.at(i).castTo(dtype).as<float>()), 0) << source.at(i).real();

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "tests/support/fed_builder.h"
 #include "tests/support/tensors.h"
 
 namespace sw::vulkan {
@@ -25,13 +26,13 @@ plan::Backend& sharedBackend() {
     return *openedBackend;
 }
 
-prim::Ref noise(prim::Builder& builder, const Dims& dims, DType dtype) {
+prim::Ref noise(test::FedBuilder& builder, const Dims& dims, DType dtype) {
     std::mt19937 random(builder.inputs().size());
-    return builder.input(test::randomTensor(random, dtype, dims));
+    return builder.feed(test::randomTensor(random, dtype, dims));
 }
 
 Job jobOf(const Build& build) {
-    prim::Builder builder;
+    test::FedBuilder builder;
     const prim::Program program = builder.finish(build(builder));
     return {plan::makePlan(program).plan, builder.inputs()};
 }

@@ -4,6 +4,7 @@
 
 #include "compute/plan/planner.h"
 #include "compute/vulkan/vulkan_backend.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/programs.h"
 
 namespace sw::vulkan {
@@ -15,7 +16,7 @@ using Refs = std::vector<prim::Ref>;
 plan::Backend& sharedBackend();
 
 /// A new input with seeded data.
-prim::Ref noise(prim::Builder& builder, const Dims& dims, DType dtype = DType::Float32);
+prim::Ref noise(test::FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32);
 
 struct Job {
     plan::Plan plan;

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 
 namespace sw::vulkan {
 namespace {
@@ -15,7 +16,7 @@ std::string whyUnsupported(const plan::Backend& backend, const Build& build) {
 }
 
 Build doubling(int64_t count, DType dtype = DType::Float32) {
-    return [=](prim::Builder& b) { return Refs{noise(b, {count}, dtype) * 2}; };
+    return [=](test::FedBuilder& b) { return Refs{noise(b, {count}, dtype) * 2}; };
 }
 
 TEST(VulkanLimits, SeventyMillionBytesNeedMoreThanOneRowOfWorkgroups) {
@@ -27,7 +28,7 @@ TEST(VulkanLimits, SeventyMillionBytesNeedMoreThanOneRowOfWorkgroups) {
         from[i] = i % 251;
         to[i] = 2 * from[i];
     }
-    const Job job = jobOf([&](prim::Builder& b) { return Refs{b.input(bytes) * 2}; });
+    const Job job = jobOf([&](test::FedBuilder& b) { return Refs{b.feed(bytes) * 2}; });
     ASSERT_EQ(sharedBackend().whyUnsupported(job.plan, job.plan.steps.front()), std::nullopt);
     EXPECT_TRUE(runJob(sharedBackend(), job).front() == doubled);
 }
@@ -43,7 +44,7 @@ TEST(VulkanLimits, ACrampedDeviceGivesTheSameResults) {
         limits.stagingBytes = 1001;
         limits.workPerSubmission = 20'000;
     };
-    const Build build = [](prim::Builder& b) {
+    const Build build = [](test::FedBuilder& b) {
         prim::Ref x = noise(b, {71, 67});
         Refs results{prim::concat({x.cast(DType::Int8), noise(b, {71, 2}, DType::Int8)}, 1)};
         for (int k = 0; k < 4; ++k) {
@@ -59,7 +60,7 @@ TEST(VulkanLimits, ACrampedDeviceGivesTheSameResults) {
 TEST(VulkanLimits, Int64IsUnsupportedOnlyWhereItOccurs) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.hasInt64 = false; }});
     EXPECT_THAT(whyUnsupported(*backend, doubling(9, DType::Int64)), HasSubstr("64-bit integers"));
-    const Build inPassing = [](prim::Builder& b) {
+    const Build inPassing = [](test::FedBuilder& b) {
         return Refs{(noise(b, {9}).cast(DType::Int64) * 3).cast(DType::Int32)};
     };
     EXPECT_THAT(whyUnsupported(*backend, inPassing), HasSubstr("64-bit integers"));
@@ -73,13 +74,13 @@ TEST(VulkanLimits, ATensorLargerThanABindingIsSplit) {
     const auto backend = makeBackend(options);
     test::expectMatchesReference(*backend, {"split", doubling(1024)});
     EXPECT_EQ(counts["vkCmdDispatch"], 4);
-    const Build readsTooMuch = [](prim::Builder& b) { return Refs{noise(b, {257}).reduce(Reducer::Sum, {0})}; };
+    const Build readsTooMuch = [](test::FedBuilder& b) { return Refs{noise(b, {257}).reduce(Reducer::Sum, {0})}; };
     EXPECT_THAT(whyUnsupported(*backend, readsTooMuch), HasSubstr("that the device can bind"));
 }
 
 TEST(VulkanLimits, EveryKindOfKernelSplits) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.bindingBytes = 4096; }});
-    const Build loops = [](prim::Builder& b) {
+    const Build loops = [](test::FedBuilder& b) {
         const prim::Ref bytes = noise(b, {3, 61, 59, 3}, DType::UInt8);
         return Refs{
             bytes.pad({0, 1, 0, 0}, {0, 0, 1, 0}, 7).reshape({3, 31, 2, 30, 2, 3}).transpose({2, 4, 0, 1, 3, 5}),
@@ -87,7 +88,7 @@ TEST(VulkanLimits, EveryKindOfKernelSplits) {
             noise(b, {2, 31, 9, 8}).window(Reducer::Max, {{}, {3, 2, 1, 1}, {3, 2, 1, 1}, {}}, {2, 16, 5, 8}),
             noise(b, {50, 103}).reduce(Reducer::Sum, {1})};
     };
-    const Build products = [](prim::Builder& b) {
+    const Build products = [](test::FedBuilder& b) {
         const prim::Ref image = noise(b, {2, 31, 9, 8}).transpose({0, 3, 1, 2});
         const prim::Ref convolved =
             prim::conv(image, noise(b, {40, 8, 3, 3}), noise(b, {40}), {{{3, 2, 1, 1}, {3, 2, 1, 1}}}, {2, 40, 16, 5});
@@ -111,7 +112,7 @@ TEST(VulkanLimits, WorkgroupsMustFitTheGrid) {
 }
 
 Build sumOfInputs(int count) {
-    return [=](prim::Builder& b) {
+    return [=](test::FedBuilder& b) {
         prim::Ref sum = noise(b, {5});
         for (int k = 1; k < count; ++k) sum = sum + noise(b, {5});
         return Refs{sum};
@@ -131,7 +132,7 @@ TEST(VulkanLimits, ParametersMustFitTheirBinding) {
 }
 
 TEST(VulkanLimits, PositionsMustFit32Bits) {
-    const Build build = [](prim::Builder& b) {
+    const Build build = [](test::FedBuilder& b) {
         return Refs{noise(b, {4}).window(Reducer::Sum, {{2, 1, int64_t{1} << 32, 0}}, {4})};
     };
     EXPECT_THAT(whyUnsupported(sharedBackend(), build), HasSubstr("32-bit indices"));
@@ -139,8 +140,8 @@ TEST(VulkanLimits, PositionsMustFit32Bits) {
 
 /// The planner keeps powers out of reductions, so one is put in by hand.
 Job longestSumOfPowers(DType dtype) {
-    Job job = jobOf([&](prim::Builder& b) {
-        const prim::Ref bases = b.input(Tensor::filled(dtype, {plan::maxReduction}, -1));
+    Job job = jobOf([&](test::FedBuilder& b) {
+        const prim::Ref bases = b.feed(Tensor::filled(dtype, {plan::maxReduction}, -1));
         return Refs{(bases * highestInteger(dtype)).reduce(Reducer::Sum, {0})};
     });
     std::get<plan::LoopKernel>(job.plan.steps.front().kernels.front()).reduction->term.back().op = ScalarOp::Pow;

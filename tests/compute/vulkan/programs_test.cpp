@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/random_programs.h"
 
 namespace sw::vulkan {
@@ -16,7 +17,7 @@ INSTANTIATE_TEST_SUITE_P(All, VulkanPrograms, testing::Range<size_t>(0, test::pr
                          [](const auto& row) { return test::programCases()[row.param].name; });
 
 void expectConvMatches(const Dims& data, const Dims& weights, const prim::Conv& geometry, const Dims& result) {
-    const Build build = [&](prim::Builder& b) {
+    const Build build = [&](test::FedBuilder& b) {
         const prim::Ref x = noise(b, data);
         const prim::Ref w = noise(b, weights);
         return Refs{prim::conv(x, w, noise(b, {result[1]}), geometry, result)};
@@ -39,14 +40,14 @@ TEST(VulkanProducts, AConvolutionMaySumMoreTermsThanALoopHasIterations) {
 }
 
 TEST(VulkanProducts, ATiledMatMulMaySumMoreTermsThanALoopHasIterations) {
-    const Build build = [](prim::Builder& b) {
-        return Refs{matmul(noise(b, {5, 70'001}), b.input(Tensor::filled(DType::Float32, {70'001, 6}, 0.5)))};
+    const Build build = [](test::FedBuilder& b) {
+        return Refs{matmul(noise(b, {5, 70'001}), b.feed(Tensor::filled(DType::Float32, {70'001, 6}, 0.5)))};
     };
     test::expectMatchesReference(sharedBackend(), {"matmul", build});
 }
 
 TEST(VulkanProducts, BatchAxesBroadcastEitherWay) {
-    const Build build = [](prim::Builder& b) {
+    const Build build = [](test::FedBuilder& b) {
         const prim::Ref left = noise(b, {3, 1, 2, 33, 17});
         return Refs{matmul(left, noise(b, {4, 2, 17, 35}))};
     };

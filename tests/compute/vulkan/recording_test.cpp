@@ -3,16 +3,17 @@
 #include "compute/vulkan/hazards.h"
 #include "compute/vulkan/kernels/dispatch.h"
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 
 namespace sw::vulkan {
 namespace {
 
-Refs threeProductsInARow(prim::Builder& b) {
+Refs threeProductsInARow(test::FedBuilder& b) {
     const prim::Ref x = noise(b, {3, 3});
     return {matmul(matmul(matmul(x, x), x), x)};
 }
 
-Refs threeProductsSideBySide(prim::Builder& b) {
+Refs threeProductsSideBySide(test::FedBuilder& b) {
     const prim::Ref x = noise(b, {3, 3});
     const prim::Ref y = noise(b, {3, 3});
     return {matmul(x, x), matmul(x, y), matmul(y, y)};
@@ -22,7 +23,7 @@ TEST(VulkanRecording, NewLiteralsAndSizesCompileNothing) {
     CommandCounts counts;
     const auto backend = makeBackend(countingInto(counts));
     const auto scaled = [](int64_t rows, double factor) -> Build {
-        return [=](prim::Builder& b) { return Refs{(noise(b, {rows, 5}) * factor).pad({1, 1}, {1, 2}, factor)}; };
+        return [=](test::FedBuilder& b) { return Refs{(noise(b, {rows, 5}) * factor).pad({1, 1}, {1, 2}, factor)}; };
     };
     test::expectMatchesReference(*backend, {"first", scaled(7, 0.5)});
     const int compiled = counts["vkCreateComputePipelines"];
@@ -59,7 +60,7 @@ TEST(VulkanRecording, PartsOfAResultThatLieApartHaveNoBarrierBetweenThem) {
     const auto backend = makeBackend(countingInto(counts));
     const auto barriersOf = [&](int axis) {
         counts.clear();
-        backend->prepare(jobOf([&](prim::Builder& b) {
+        backend->prepare(jobOf([&](test::FedBuilder& b) {
                              return Refs{prim::concat({noise(b, {8, 64}), noise(b, {8, 64})}, axis)};
                          }).plan);
         return counts["vkCmdPipelineBarrier"];
@@ -70,7 +71,7 @@ TEST(VulkanRecording, PartsOfAResultThatLieApartHaveNoBarrierBetweenThem) {
 TEST(VulkanRecording, ContiguousOperandsAreLoadedFourAtATime) {
     const auto shaderOf = [](int64_t channels) {
         const plan::Plan plan =
-            jobOf([&](prim::Builder& b) { return Refs{noise(b, {2001, channels}) + noise(b, {channels})}; }).plan;
+            jobOf([&](test::FedBuilder& b) { return Refs{noise(b, {2001, channels}) + noise(b, {channels})}; }).plan;
         const Dispatch dispatch = dispatchesOf(plan.steps.at(0).kernels.at(0), plan.buffers[plan.outputs[0]]).at(0);
         EXPECT_FALSE(dispatch.needsInt64);
         return dispatch.shader.generated;
@@ -102,8 +103,8 @@ TEST(VulkanRecording, ALongRunStopsBetweenSubmissionsAndCanBeRunAgain) {
 }
 
 TEST(VulkanRecording, MoreDispatchesThanOneDescriptorPoolHolds) {
-    const Build build = [](prim::Builder& b) {
-        const prim::Ref swap = b.input(Tensor::of(DType::Float32, {2, 2}, {0, 1, 1, 0}));
+    const Build build = [](test::FedBuilder& b) {
+        const prim::Ref swap = b.feed(Tensor::of(DType::Float32, {2, 2}, {0, 1, 1, 0}));
         prim::Ref x = noise(b, {2, 2});
         for (int k = 0; k < 601; ++k) x = matmul(x, swap);
         return Refs{x};

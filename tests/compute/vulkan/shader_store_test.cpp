@@ -4,6 +4,7 @@
 
 #include "core/io/files.h"
 #include "tests/compute/vulkan/harness.h"
+#include "tests/support/fed_builder.h"
 #include "tests/support/scratch.h"
 
 namespace sw::vulkan {
@@ -38,7 +39,7 @@ TEST(ShaderStore, GivesBackWhatItKeptAndNothingThatIsDamaged) {
 
 TEST(ShaderStore, ASecondProcessCompilesNothingAndADamagedOrUnusableCacheChangesNoResult) {
     const test::Scratch scratch;
-    const test::ProgramCase halving{"halving", [](prim::Builder& b) { return Refs{noise(b, {9}) / 2}; }};
+    const test::ProgramCase halving{"halving", [](test::FedBuilder& b) { return Refs{noise(b, {9}) / 2}; }};
     const auto compilesAnew = [&](const fs::path& folder) {
         CommandCounts counts;
         Options options = countingInto(counts);

@@ -45,7 +45,13 @@ TEST(Inference, GivesEveryCaseItsShapesOrItsError) {
         const auto shapeOf = [&](const std::string& id) {
             return toJson(toValue(inference.outputs(each.graph.slotOf(id))[0].shape));
         };
-        for (const auto& [id, tensor] : each.outputs) EXPECT_EQ(shapeOf(id), toJson(tensor.dims()));
+        for (const auto& [id, tensor] : each.outputs) {
+            // A size that depends on values has a name of its own.
+            Shape shape = inference.outputs(each.graph.slotOf(id)).at(0).shape;
+            for (size_t axis = 0; each.fields["sized_by_values"] == true && axis < shape.size(); ++axis)
+                if (!shape[axis].names().empty()) shape[axis] = tensor.dims().at(axis);
+            EXPECT_EQ(toJson(toValue(shape)), toJson(tensor.dims()));
+        }
         if (const Value* shapes = each.fields.find("shapes")) {
             for (const auto& [id, shape] : shapes->fields()) EXPECT_EQ(shapeOf(id), toJson(shape));
         }

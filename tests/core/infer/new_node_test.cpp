@@ -33,12 +33,17 @@ TEST(NewNode, SuitsItsInput) {
     EXPECT_EQ(resultOfNew("dense", "[2, 9, 20]"), "2×9×16");
 }
 
-TEST(NewNode, OfAnyOperatorOnAPictureLacksAtMostAnotherInput) {
+TEST(NewNode, OfAnyOperatorOnDataOfItsKindLacksAtMostAnotherInput) {
+    const std::map<std::string_view, std::string_view> notForPictures{
+        {"lstm", "[5, 2, 4]"}, {"gru", "[5, 2, 4]"},         {"rnn", "[5, 2, 4]"},     {"determinant", "[2, 4, 4]"},
+        {"nms", "[1, 9, 4]"},  {"affine_grid", "[1, 2, 3]"}, {"col2im", "[1, 4, 16]"}, {"eye", "[3, 4]"},
+        {"dft", "[1, 64, 1]"}, {"stft", "[1, 64, 1]"}};
     for (const Operator& op : allOperators()) {
-        if (op.family == Family::Foreign || op.name == "dequantize") continue;
-        EXPECT_THAT(resultOfNew(op.name, "[4, 8, 8, 4]"),
-                    testing::AnyOf(testing::Not(testing::StartsWith(std::string(op.name))),
-                                   testing::HasSubstr("nothing wired")));
+        if (op.family == Family::Foreign || usesBlocks(op.role) || op.name == "dequantize") continue;
+        EXPECT_THAT(
+            resultOfNew(op.name, notForPictures.contains(op.name) ? notForPictures.at(op.name) : "[4, 8, 8, 4]"),
+            testing::AnyOf(testing::Not(testing::StartsWith(std::string(op.name))),
+                           testing::HasSubstr("nothing wired")));
     }
 }
 

@@ -24,7 +24,7 @@ protected:
 };
 
 TEST_F(Npy, ReadsOtherOrdersAndTypes) {
-    EXPECT_EQ(read(">i2", "False, 'shape': (2,)", "\x01\x02\xFF\xFE"), Tensor::of(DType::Int32, {2}, {258, -2}));
+    EXPECT_EQ(read(">i2", "False, 'shape': (2,)", "\x01\x02\xFF\xFE"), Tensor::of(DType::Int16, {2}, {258, -2}));
     EXPECT_EQ(read("|u1", "True, 'shape': (2, 3)", "\1\2\3\4\5\6"),
               Tensor::of(DType::UInt8, {2, 3}, {1, 3, 5, 2, 4, 6}));
     EXPECT_EQ(read("<f8", "False, 'shape': ()", "\0\0\0\0\0\0\0\x40"s, DType::Int8), Tensor::of(DType::Int8, {}, {2}));
@@ -55,7 +55,7 @@ TEST_F(Npy, EveryTypeComesBackAsWritten) {
         for (const Dims& dims : {Dims{}, Dims{0, 2}, Dims{3, 2, 5}}) {
             const Tensor tensor = test::randomTensor(random, dtype, dims);
             writeNpy(path, tensor);
-            EXPECT_EQ(readNpy(path).tensor, tensor);
+            EXPECT_EQ(readNpy(path, dtype).tensor, tensor) << toString(dtype);
         }
     }
 }

@@ -4,6 +4,7 @@
 
 #include "core/formats/graph/graph_file.h"
 #include "core/infer/inference.h"
+#include "core/io/files.h"
 #include "core/io/npy.h"
 #include "tests/support/graphs.h"
 #include "tests/support/scratch.h"
@@ -22,6 +23,16 @@ Graph holding(const Tensor& weights) {
 
 Tensor weightsIn(const std::filesystem::path& path) {
     return openGraph(path).nodes()[0]->attachment->tensor.value();
+}
+
+TEST(Formats, AFileIsKnownByItsContent) {
+    const test::Scratch scratch;
+    saveGraph(holding(Tensor::filled(DType::Int8, {2}, 1)), scratch / "model.onnx");
+    std::filesystem::rename(scratch / "model.onnx", scratch / "model.json");
+    EXPECT_EQ(openGraph(scratch / "model.json").nodes().at(0)->id, "layer/w");
+    writeFile(scratch / "best.json", std::string("PK\3\4") + std::string(26, '\1') + "archive/data.pkl");
+    EXPECT_THAT([&] { openGraph(scratch / "best.json"); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("a PyTorch checkpoint")));
 }
 
 TEST(SideFiles, AreWrittenOnceAndNeverGetOtherContent) {

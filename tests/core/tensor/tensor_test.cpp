@@ -17,6 +17,21 @@ TEST(Number, CastsTruncateSaturateAndWrap) {
     EXPECT_EQ(Number(2049).castTo(DType::Float16), 2048.0);
 }
 
+// From the formats' widths of exponent and fraction.
+TEST(Number, NarrowFloatsRoundHalvesToEven) {
+    EXPECT_EQ(Number(1 + 0x1p-8).castTo(DType::BFloat16), 1.0);
+    EXPECT_EQ(Number(1 + 0x3p-8).castTo(DType::BFloat16), 1 + 0x1p-6);
+    EXPECT_EQ(Number(17.0).castTo(DType::Float8E4M3FN), 16.0);
+    EXPECT_EQ(Number(19.0).castTo(DType::Float8E4M3FN), 20.0);
+    EXPECT_EQ(Number(0x3p-11).castTo(DType::Float8E4M3FN), 0x1p-9);
+    EXPECT_EQ(Number(0x3p-11).castTo(DType::Float8E4M3FNUZ), 0x1p-9);
+    EXPECT_EQ(Number(0x1p-10).castTo(DType::Float8E4M3FNUZ), 0x1p-10);
+    EXPECT_EQ(Number(11.0).castTo(DType::Float8E5M2), 12.0);
+    EXPECT_EQ(Number(0x1p-17).castTo(DType::Float8E5M2), 0.0);
+    EXPECT_EQ(Number(0x1p-17).castTo(DType::Float8E5M2FNUZ), 0x1p-17);
+    EXPECT_EQ(Number(9).castTo(DType::Int4), -7);
+}
+
 TEST(Number, PrintsTheFewestDigitsOfItsType) {
     EXPECT_EQ(toString(Number(0.1).castTo(DType::Float32), DType::Float32), "0.1");
     EXPECT_EQ(toString(Number(0.1).castTo(DType::Float16), DType::Float16), "0.1");

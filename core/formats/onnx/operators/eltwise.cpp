@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "core/formats/onnx/rules.h"
 
 namespace sw::onnx {
@@ -23,7 +24,10 @@ constexpr auto foldNames = std::to_array<FoldName>({{"sum", "Add"},
                                                     {"ge", "GreaterOrEqual"},
                                                     {"logic_and", "And"},
                                                     {"logic_or", "Or"},
-                                                    {"logic_xor", "Xor"}});
+                                                    {"logic_xor", "Xor"},
+                                                    {"bit_and", "BitwiseAnd"},
+                                                    {"bit_or", "BitwiseOr"},
+                                                    {"bit_xor", "BitwiseXor"}});
 
 void importVariadic(NodeImport& node, std::string_view mode) {
     if (node.inputCount() == 1) {
@@ -37,7 +41,10 @@ void importPow(NodeImport& node) {
     node.become("eltwise", 2, {{"mode", "pow"}});
     const Fact* base = node.factIfKnown(0);
     const Fact* exponent = node.factIfKnown(1);
-    if (base && exponent && base->dtype != exponent->dtype) node.set("exponent_dtype", toString(exponent->dtype));
+    if (!base || !exponent)
+        node.set("exponent_dtype", "any");
+    else if (base->dtype != exponent->dtype)
+        node.set("exponent_dtype", toString(exponent->dtype));
 }
 
 bool isIntegerSymbol(const Symbol& symbol) {
@@ -62,7 +69,7 @@ Symbol exportPow(NodeExport& node, const Symbol& base, const Symbol& exponent) {
     if (isIntegerSymbol(base)) node.need(12);
     if (!base.dtype || !exponent.dtype || base.dtype == exponent.dtype) return node.emit("Pow", {base, exponent});
     if (isFloat(*base.dtype)) return node.emit("Pow", {base, node.cast(exponent, *base.dtype)});
-    return node.emit("Pow", {base, byteSize(*exponent.dtype) < 4 ? node.cast(exponent, DType::Float32) : exponent});
+    return node.emit("Pow", {base, byteSize(*exponent.dtype) < 4 ? node.cast(exponent, node.realType()) : exponent});
 }
 
 Symbol exportComparison(NodeExport& node, std::string_view mode, const Symbol& a, const Symbol& b) {
@@ -82,6 +89,12 @@ Symbol combine(NodeExport& node, std::string_view mode, const Symbol& a, const S
     if (mode == "mod") return exportMod(node, a, b);
     if (mode == "floor_mod") return exportFloorMod(node, a, b);
     if (mode == "pow") return exportPow(node, a, b);
+    if (mode.starts_with("bit_")) node.need(18);
+    if (mode.starts_with("shift_")) {
+        if (a.dtype && isSigned(*a.dtype)) throw Error("ONNX shifts only unsigned integers");
+        node.need(11);
+        return node.emit("BitShift", {a, b}, {{"direction", mode == "shift_left" ? "LEFT" : "RIGHT"}});
+    }
     if (mode == "squared_diff") {
         const Symbol difference = node.emit("Sub", {a, b});
         return node.emit("Mul", {difference, difference});
@@ -125,7 +138,7 @@ Symbol applyStrides(NodeExport& node, int port) {
 Symbol applyFactor(NodeExport& node, const Symbol& symbol, const Value& factor, int& wiredPort) {
     if (factor.isNull()) return symbol;
     if (factor.isNumber()) return node.withNumber("Mul", symbol, factor.real());
-    const Symbol vector = factor.isText() ? node.input(wiredPort++) : node.constant(toTensor(factor, DType::Float32));
+    const Symbol vector = factor.isText() ? node.input(wiredPort++) : node.constant(toTensor(factor, node.realType()));
     const int rank = node.result().rank();
     return node.emit(
         "Mul",
@@ -136,7 +149,7 @@ Symbol roundHalvesAway(NodeExport& node, const Symbol& symbol) {
     // Adding a half first would round the float just below a half up.
     const Symbol magnitude = node.emit("Abs", {symbol});
     const Symbol whole = node.emit("Floor", {magnitude});
-    const Symbol isDown = node.compare("Less", node.emit("Sub", {magnitude, whole}), node.scalar(DType::Float32, 0.5));
+    const Symbol isDown = node.compare("Less", node.emit("Sub", {magnitude, whole}), node.scalar(node.realType(), 0.5));
     return node.emit(
         "Mul", {node.emit("Where", {isDown, whole, node.withNumber("Add", whole, 1)}), node.emit("Sign", {symbol})});
 }
@@ -167,7 +180,7 @@ Symbols exportEltwise(NodeExport& node) {
     Symbols operands;
     for (int port = 0; port < count; ++port) {
         Symbol operand = applyStrides(node, port);
-        if (inFloat) operand = node.cast(operand, DType::Float32);
+        if (inFloat) operand = node.cast(operand, node.realType());
         for (std::string_view name : {"input_factors", "coefficients"}) {
             if (attrs.has(name)) operand = applyFactor(node, operand, attrs[name].list()[port], wiredPort);
         }
@@ -202,6 +215,11 @@ void addEltwiseRules(Rules& rules) {
         rules.imports[name.type] = [name](NodeImport& node) { importVariadic(node, name.mode); };
     }
     rules.imports["Pow"] = importPow;
+    rules.imports["BitShift"] = [](NodeImport& node) {
+        const bool toLeft = node.text("direction", "") == "LEFT";
+        if (!toLeft) node.require("direction", "RIGHT");
+        node.become("eltwise", 2, {{"mode", toLeft ? "shift_left" : "shift_right"}});
+    };
     rules.imports["Mod"] = [](NodeImport& node) {
         node.become("eltwise", 2, {{"mode", node.integer("fmod", 0) ? "mod" : "floor_mod"}});
     };

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include <algorithm>
 #include "core/formats/onnx/rules.h"
 
 // Functions of one tensor: unary, activation, clip and softmax.
@@ -27,6 +28,16 @@ constexpr auto unaryNames = std::to_array<FunctionName>({{"abs", "Abs"},
                                                          {"log", "Log"},
                                                          {"sin", "Sin"},
                                                          {"cos", "Cos"},
+                                                         {"tan", "Tan"},
+                                                         {"asin", "Asin"},
+                                                         {"acos", "Acos"},
+                                                         {"atan", "Atan"},
+                                                         {"sinh", "Sinh", "", "", 9},
+                                                         {"cosh", "Cosh", "", "", 9},
+                                                         {"asinh", "Asinh", "", "", 9},
+                                                         {"acosh", "Acosh", "", "", 9},
+                                                         {"atanh", "Atanh", "", "", 9},
+                                                         {"bit_not", "BitwiseNot", "", "", 18},
                                                          {"erf", "Erf"},
                                                          {"not", "Not"},
                                                          {"is_nan", "IsNaN"}});
@@ -39,6 +50,10 @@ constexpr auto activationNames = std::to_array<FunctionName>({{"relu", "Relu"},
                                                               {"hard_sigmoid", "HardSigmoid", "alpha", "beta"},
                                                               {"hard_swish", "HardSwish", "", "", 14},
                                                               {"mish", "Mish", "", "", 18},
+                                                              {"celu", "Celu", "alpha", "", 12},
+                                                              {"softsign", "Softsign"},
+                                                              {"thresholded_relu", "ThresholdedRelu", "alpha", "", 10},
+                                                              {"shrink", "Shrink", "lambd", "bias", 9},
                                                               {"softplus", "Softplus"},
                                                               {"tanh", "Tanh"}});
 
@@ -80,14 +95,17 @@ void importClip(NodeImport& node) {
 
 void importSoftmax(NodeImport& node) {
     const int64_t axis = node.integer("axis", node.opset < 13 ? 1 : -1);
-    node.become(
-        "softmax", 1,
-        {{"axis", axis}, {"log", node.operation.type == "LogSoftmax"}, {"flatten", node.opset < 13 && axis != -1}});
+    node.become("softmax", 1,
+                {{"axis", axis},
+                 {"log", node.operation.type == "LogSoftmax"},
+                 {"hard", node.operation.type == "Hardmax"},
+                 {"flatten", node.opset < 13 && axis != -1}});
 }
 
 Symbols exportUnary(NodeExport& node) {
     const std::string& mode = node.attrs.word("mode");
     if (const auto* name = std::ranges::find(unaryNames, mode, &FunctionName::mode); name != unaryNames.end()) {
+        node.need(name->since);
         return {
             node.emit(name->type, {node.input(0)}, {}, mode == "is_nan" ? std::optional(DType::Bool) : std::nullopt)};
     }
@@ -98,7 +116,9 @@ Symbols exportUnary(NodeExport& node) {
 
 /// The activations that are x times a function of x.
 Symbol gateOf(NodeExport& node, std::string_view mode, const Symbol& x) {
-    if (mode == "silu") return node.emit("Sigmoid", {x});
+    if (mode == "silu")
+        return node.emit("Sigmoid",
+                         {node.attrs.has("alpha") ? node.withNumber("Mul", x, node.attrs.real("alpha")) : x});
     if (mode == "mish") return node.emit("Tanh", {node.emit("Softplus", {x})});
     if (mode == "hard_swish")
         return node.emit("HardSigmoid", {x}, {{"alpha", floatAttribute(1.0 / 6)}, {"beta", floatAttribute(0.5)}});
@@ -127,9 +147,18 @@ Symbols exportActivation(NodeExport& node) {
     if (x.dtype && !isFloat(*x.dtype)) return {node.clip(x, 0, std::nullopt)};
     if (mode.starts_with("gelu") && node.opset >= 20)
         return {node.emit("Gelu", {x}, mode == "gelu" ? Fields() : Fields{{"approximate", "tanh"}})};
+    const auto parameter = [&](std::string_view which, double usual) {
+        return node.attrs.has(which) ? node.attrs.real(which) : usual;
+    };
+    if (mode == "affine")
+        return {node.withNumber("Add", node.withNumber("Mul", x, parameter("alpha", 1)), parameter("beta", 0))};
+    if (mode == "scaled_tanh")
+        return {node.withNumber("Mul", node.emit("Tanh", {node.withNumber("Mul", x, parameter("beta", 1))}),
+                                parameter("alpha", 1))};
     const auto* name = std::ranges::find(activationNames, mode, &FunctionName::mode);
+    if (name != activationNames.end() && mode != "hard_swish" && mode != "mish") node.need(name->since);
     if (name == activationNames.end() || node.opset < name->since) {
-        const Symbol wide = x.dtype ? node.cast(x, DType::Float32) : x;
+        const Symbol wide = x.dtype ? node.cast(x, node.realType()) : x;
         const Symbol gated = node.emit("Mul", {wide, gateOf(node, mode, wide)});
         return {x.dtype ? node.cast(gated, *x.dtype) : gated};
     }
@@ -164,7 +193,9 @@ Symbols exportClip(NodeExport& node) {
 }
 
 Symbols exportSoftmax(NodeExport& node) {
-    const std::string_view type = node.attrs.boolean("log") ? "LogSoftmax" : "Softmax";
+    const std::string_view type = node.attrs.boolean("hard")  ? "Hardmax"
+                                  : node.attrs.boolean("log") ? "LogSoftmax"
+                                                              : "Softmax";
     const Symbol x = node.input(0);
     const int64_t axis = node.attrs.integer("axis");
     const bool flattens = node.attrs.boolean("flatten");
@@ -190,13 +221,13 @@ void addFunctionRules(Rules& rules) {
     }
     rules.imports["Swish"] = [](NodeImport& node) {
         node.become("activation", 1, {{"mode", "silu"}});
-        node.require("alpha", 1);
+        if (const Value alpha = node.take("alpha"); alpha != 1) node.copy("alpha", "alpha");
     };
     rules.imports["IsInf"] = importIsInf;
     rules.imports["Gelu"] = importGelu;
     rules.imports["PRelu"] = importPrelu;
     rules.imports["Clip"] = importClip;
-    rules.imports["Softmax"] = rules.imports["LogSoftmax"] = importSoftmax;
+    rules.imports["Hardmax"] = rules.imports["Softmax"] = rules.imports["LogSoftmax"] = importSoftmax;
     rules.exports["unary"] = exportUnary;
     rules.exports["activation"] = exportActivation;
     rules.exports["clip"] = exportClip;

@@ -6,7 +6,8 @@ namespace {
 void importNormalize(NodeImport& node, std::string_view mode, int inputs) {
     node.become("normalize", inputs, {{"mode", mode}});
     node.copy("epsilon", "epsilon");
-    node.require("stash_type", typeNumber("float32"));
+    // Statistics are found in float32, or in the data's type if that is wider.
+    if (node.integer("stash_type", 1) != typeNumber("float32")) node.ignore("stash_type");
     if (mode == "layer" || mode == "rms") {
         node.copy("axis", "axis");
     } else {
@@ -64,7 +65,7 @@ Symbols exportOverLastAxes(NodeExport& node) {
         return node.append({.type = centres ? "LayerNormalization" : "RMSNormalization", .attributes = attributes},
                            {node.input(0), node.input(1), node.input(2)}, results);
     }
-    const auto real = [&](int port) { return node.cast(node.input(port), DType::Float32); };
+    const auto real = [&](int port) { return node.cast(node.input(port), node.realType()); };
     const Dims axes = axisRange(node.frontAxis("axis"), node.rank());
     const Symbol x = real(0);
     const Symbol mean = node.reduce("ReduceMean", x, axes);
@@ -74,7 +75,9 @@ Symbols exportOverLastAxes(NodeExport& node) {
         node.emit("Reciprocal", {node.emit("Sqrt", {node.withNumber("Add", variance, node.attrs.real("epsilon"))})});
     const Symbol result =
         node.cast(scaleAndShift(node, node.emit("Mul", {centred, inverse}), real), node.fact(0).dtype);
-    return node.attrs.boolean("statistics") ? Symbols{result, mean, inverse} : Symbols{result};
+    return node.attrs.boolean("statistics")
+               ? Symbols{result, node.cast(mean, DType::Float32), node.cast(inverse, DType::Float32)}
+               : Symbols{result};
 }
 
 int channelAxisOf(const NodeExport& node) {
@@ -84,12 +87,12 @@ int channelAxisOf(const NodeExport& node) {
 /// As instance normalization of one row for each group.
 Symbol normalizeGroups(NodeExport& node, const Symbol& x) {
     const int64_t groups = node.attrs.integer("groups");
-    const Symbol real = node.cast(x, DType::Float32);
-    const auto each = [&](Number value) { return node.constant(Tensor::filled(DType::Float32, {groups}, value)); };
+    const Symbol real = node.cast(x, node.realType());
+    const auto each = [&](Number value) { return node.constant(Tensor::filled(node.realType(), {groups}, value)); };
     const Symbol rows =
         node.emit("InstanceNormalization", {node.reshape(real, {0, groups, -1}), each(1), each(0)}, epsilonOf(node));
     const auto parameter = [&](int port) {
-        Symbol vector = node.cast(node.input(port), DType::Float32);
+        Symbol vector = node.cast(node.input(port), node.realType());
         if (node.fact(port).shape[0] == groups) {
             const Symbol repeats =
                 node.join({node.integers({1}), node.withNumber("Div", node.size(channelAxisOf(node)), groups)});
@@ -113,7 +116,7 @@ Symbol normalizeChannels(NodeExport& node, const Symbol& x) {
         attributes.set("num_groups", node.attrs.integer("groups"));
     }
     const auto operand = [&](const Symbol& symbol) {
-        return isUniform(node) ? symbol : node.cast(symbol, DType::Float32);
+        return isUniform(node) ? symbol : node.cast(symbol, node.realType());
     };
     Symbols inputs{operand(x)};
     for (int port = 1; port < std::max(node.inputCount(), 3); ++port) {
@@ -128,7 +131,33 @@ Symbol normalizeChannels(NodeExport& node, const Symbol& x) {
     return x.dtype ? node.cast(result, *x.dtype) : result;
 }
 
+void importLpNormalization(NodeImport& node) {
+    const bool sums = node.integer("p", 2) == 1;
+    if (!sums) node.require("p", 2);
+    node.become("normalize", 1, {{"mode", sums ? "l1" : "l2"}, {"axes", Dims{node.integer("axis", -1)}}});
+}
+
+/// What ONNX adds to the deviation.
+constexpr double standardEpsilon = 1e-9;
+
+Symbol exportOverListedAxes(NodeExport& node) {
+    const Symbol x = node.input(0);
+    const Dims axes = node.attrs.has("axes") ? node.axes("axes") : Dims{node.axis(-1)};
+    if (node.attrs.is("mode", "standard")) {
+        const Symbol centred = node.emit("Sub", {x, node.reduce("ReduceMean", x, axes)});
+        const Symbol deviation =
+            node.emit("Sqrt", {node.reduce("ReduceMean", node.emit("Mul", {centred, centred}), axes)});
+        return node.emit("Div", {centred, node.withNumber("Add", deviation, node.attrs.real("epsilon"))});
+    }
+    const bool sums = node.attrs.is("mode", "l1");
+    if (axes.size() == 1) return node.emit("LpNormalization", {x}, {{"axis", axes[0]}, {"p", sums ? 1 : 2}});
+    const Symbol norm = node.reduce(sums ? "ReduceL1" : "ReduceL2", x, axes);
+    return node.emit("Where", {node.compare("Equal", norm, node.scalar(typeOf(x), 0)), x, node.emit("Div", {x, norm})});
+}
+
 Symbols exportNormalize(NodeExport& node) {
+    if (node.attrs.is("mode", "standard") || node.attrs.is("mode", "l1") || node.attrs.is("mode", "l2"))
+        return {exportOverListedAxes(node)};
     if (node.attrs.is("mode", "layer") || node.attrs.is("mode", "rms")) return exportOverLastAxes(node);
     return {node.fromChannelsFirst(normalizeChannels(node, node.toChannelsFirst(node.input(0))))};
 }
@@ -142,7 +171,7 @@ Symbols exportLrn(NodeExport& node) {
         for (std::string_view name : {"alpha", "beta", "bias"}) attributes.set(name, floatAttribute(attrs.real(name)));
         return {node.fromChannelsFirst(node.emit("LRN", {node.toChannelsFirst(node.input(0))}, attributes))};
     }
-    const Symbol x = node.cast(node.input(0), DType::Float32);
+    const Symbol x = node.cast(node.input(0), node.realType());
     const int axis = channelAxisOf(node);
     std::vector<Padding> border(node.rank());
     border[axis] = {(size - 1) / 2, size / 2};
@@ -160,7 +189,16 @@ Symbols exportLrn(NodeExport& node) {
 void addNormalizeRules(Rules& rules) {
     rules.imports["BatchNormalization"] = importBatchNormalization;
     rules.imports["InstanceNormalization"] = [](NodeImport& node) { importNormalize(node, "instance", 3); };
-    rules.imports["RMSNormalization"] = [](NodeImport& node) { importNormalize(node, "rms", 2); };
+    rules.imports["LpNormalization"] = importLpNormalization;
+    rules.imports["MeanVarianceNormalization"] = [](NodeImport& node) {
+        const Dims axes = node.integers("axes");
+        node.become(
+            "normalize", 1,
+            {{"mode", "standard"}, {"axes", axes.empty() ? Dims{0, 2, 3} : axes}, {"epsilon", standardEpsilon}});
+    };
+    // ONNX Runtime has the second in the standard domain.
+    rules.imports["RMSNormalization"] =
+        rules.imports["SimplifiedLayerNormalization"] = [](NodeImport& node) { importNormalize(node, "rms", 2); };
     rules.imports["GroupNormalization"] = [](NodeImport& node) {
         importNormalize(node, "group", 3);
         node.copy("num_groups", "groups");

@@ -17,7 +17,12 @@ void importPool(NodeImport& node, std::string_view mode) {
     importWindow(node);
     node.copyFlag("ceil_mode", "ceil_mode");
     if (mode == "avg") node.copyFlag("count_include_pad", "count_include_pad");
-    if (mode == "max") node.ignore("storage_order");
+    if (mode != "max") return;
+    node.set("indices", node.outputCount() > 1);
+    if (node.outputCount() > 1)
+        node.copyFlag("storage_order", "column_major");
+    else
+        node.ignore("storage_order");
 }
 
 Symbol pPower(NodeExport& node, const Symbol& x) {
@@ -63,7 +68,7 @@ Symbol globalPool(NodeExport& node, const Symbol& x) {
         return node.cast(roundedQuotient(node, sumOf, node.cast(x, DType::Int64), count), *x.dtype);
     }
     if (mode == "max" || mode == "avg") return node.emit(mode == "max" ? "GlobalMaxPool" : "GlobalAveragePool", {x});
-    const Symbol real = node.cast(x, DType::Float32);
+    const Symbol real = node.cast(x, node.realType());
     const Symbol result =
         mode == "l2" ? node.emit("Sqrt", {node.emit("GlobalAveragePool", {node.emit("Mul", {real, real})})})
                      : node.withNumber("Pow", node.reduce("ReduceSum", pPower(node, real), axisRange(2, node.rank())),
@@ -91,11 +96,21 @@ public:
             own->set("p", node_.attrs.integer("p"));
             return node_.emit("LpPool", {x}, *own);
         }
-        const Symbol real = node_.cast(x, DType::Float32);
+        const Symbol real = node_.cast(x, node_.realType());
         const Symbol result =
             mode == "l2" ? node_.emit("Sqrt", {average(node_.emit("Mul", {real, real}))})
                          : node_.withNumber("Pow", sums(padded(pPower(node_, real), 0, 0)), 1 / node_.attrs.real("p"));
         return node_.cast(result, typeOf(x));
+    }
+
+    Symbols poolWithIndices(const Symbol& x) {
+        node_.need(8);
+        std::optional<Fields> own = ownAttributes(10);
+        if (!own || !node_.isChannelsFirst())
+            throw Error("ONNX gives the indices of a pool only for NCHW, and for windows that its MaxPool can say");
+        if (node_.attrs.boolean("column_major")) own->set("storage_order", 1);
+        const Symbols results = node_.append({.type = "MaxPool", .attributes = *own}, {x}, node_.resultTypes());
+        return {node_.activate(results[0]), results[1]};
     }
 
 private:
@@ -163,7 +178,7 @@ private:
     }
 
     Symbol highest(const Symbol& x) {
-        const bool isWide = x.dtype == DType::Int32 || x.dtype == DType::Int64;
+        const bool isWide = x.dtype && isInteger(*x.dtype) && byteSize(*x.dtype) > 2;
         if (const auto own = ownAttributes(10); own && !isWide) return node_.emit("MaxPool", {x}, *own);
         const Number lowest = isFloat(typeOf(x)) ? Number(-INFINITY) : Number(lowestInteger(typeOf(x)));
         return foldSlices("Max", padded(x, lowest, lowest));
@@ -175,7 +190,7 @@ private:
             return node_.emit("AveragePool", {x}, *own);
         if (countsPadding() && !roundsUp() && !window_.isDilated()) return meansOfPadded(padded(x, 0, 0));
         return node_.cast(
-            node_.emit("Div", {sums(padded(node_.cast(x, DType::Float32), 0, 0)), divisors(DType::Float32)}),
+            node_.emit("Div", {sums(padded(node_.cast(x, node_.realType()), 0, 0)), divisors(node_.realType())}),
             typeOf(x));
     }
 
@@ -197,6 +212,7 @@ private:
 };
 
 Symbols exportPool(NodeExport& node) {
+    if (node.attrs.boolean("indices")) return PoolExport(node).poolWithIndices(node.input(0));
     if (const auto empty = node.emptyResult()) return {*empty};
     const Symbol x = node.toChannelsFirst(node.input(0));
     return {node.fromChannelsFirst(

@@ -1,4 +1,5 @@
 #include "core/formats/onnx/operators/windows.h"
+#include "core/ops/quantization.h"
 
 // Convolution and matrix products.
 namespace sw::onnx {
@@ -9,14 +10,37 @@ std::optional<Dims> kernelOf(const Fact* weights) {
     return toDims(Shape(weights->shape.begin() + 2, weights->shape.end()));
 }
 
+/// Of ConvInteger and MatMulInteger.
+void importZeroPoints(NodeImport& node) {
+    if (!node.has(2) && !node.has(3)) node.set("zero_point", 0);
+    node.wire(2, "zero_point");
+    node.wire(3, "weights_zero_point");
+}
+
+Symbols withZeroPoints(NodeExport& node, const Symbol& data) {
+    node.need(10);
+    const auto zeroPoint = [&](int port, std::string_view name) {
+        return node.attrs.isWired(name)                         ? node.input(node.portOf(name))
+               : !node.attrs.has(name) || node.attrs[name] == 0 ? Symbol()
+                                                                : node.operand(name, typeOf(node.input(port)));
+    };
+    return {data, node.input(1), zeroPoint(0, "zero_point"), zeroPoint(1, "weights_zero_point")};
+}
+
 void importConv(NodeImport& node) {
-    node.become("conv", 3);
+    const bool sumsBytes = node.operation.type == "ConvInteger";
+    node.become("conv", sumsBytes ? 2 : 3);
     importWindow(node);
     node.copy("group", "groups");
     if (const auto kernel = kernelOf(node.factIfKnown(1))) {
         node.require("kernel_shape", *kernel);
     } else {
         node.ignore("kernel_shape");
+    }
+    if (sumsBytes) {
+        node.connect(noInput);
+        importZeroPoints(node);
+        return;
     }
     if (node.operation.type == "Conv") {
         // PyTorch's exporter may give two convolutions of one tensor the same bias, which is too long for one of them.
@@ -98,7 +122,13 @@ Symbols exportConv(NodeExport& node) {
     }
     const Window window(node, *kernel);
     Symbol x = node.toChannelsFirst(node.input(0));
-    if (node.attrs.boolean("transposed")) {
+    if (ops::sumsBytes(node.attrs)) {
+        const std::optional<Fields> own = window.attributes();
+        if (!own || node.attrs.boolean("transposed")) throw Error("ONNX's ConvInteger cannot say its window");
+        x = node.emit("ConvInteger", withZeroPoints(node, x), withGroups(node, *own), DType::Int32);
+        if (node.isWired(2))
+            x = node.emit("Add", {x, node.alongAxis(convBias(node), 1, static_cast<int>(kernel->size()) + 2)});
+    } else if (node.attrs.boolean("transposed")) {
         x = convTranspose(node, window, x);
     } else {
         const std::optional<Fields> own = window.attributes();
@@ -135,6 +165,8 @@ Symbols exportDense(NodeExport& node) {
 }
 
 Symbols exportMatmul(NodeExport& node) {
+    if (ops::sumsBytes(node.attrs))
+        return {node.emit("MatMulInteger", withZeroPoints(node, node.input(0)), {}, DType::Int32)};
     if (node.input(0).dtype && !isFloat(*node.input(0).dtype)) node.need(9);
     return {node.emit("MatMul", {node.input(0), node.input(1)})};
 }
@@ -142,7 +174,11 @@ Symbols exportMatmul(NodeExport& node) {
 }  // namespace
 
 void addProductRules(Rules& rules) {
-    rules.imports["Conv"] = rules.imports["ConvTranspose"] = importConv;
+    rules.imports["MatMulInteger"] = [](NodeImport& node) {
+        node.become("matmul", 2);
+        importZeroPoints(node);
+    };
+    rules.imports["ConvInteger"] = rules.imports["Conv"] = rules.imports["ConvTranspose"] = importConv;
     rules.imports["Gemm"] = importGemm;
     rules.imports["MatMul"] = [](NodeImport& node) { node.become("matmul", 2); };
     rules.exports["conv"] = exportConv;

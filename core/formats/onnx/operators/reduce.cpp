@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "core/formats/onnx/rules.h"
 
 namespace sw::onnx {
@@ -15,7 +16,11 @@ constexpr auto reduceNames = std::to_array<ReduceName>({{"sum", "ReduceSum", 13}
                                                         {"max", "ReduceMax"},
                                                         {"min", "ReduceMin"},
                                                         {"prod", "ReduceProd"},
-                                                        {"l2", "ReduceL2"}});
+                                                        {"l2", "ReduceL2"},
+                                                        {"l1", "ReduceL1"},
+                                                        {"sum_square", "ReduceSumSquare"},
+                                                        {"log_sum", "ReduceLogSum"},
+                                                        {"log_sum_exp", "ReduceLogSumExp"}});
 
 void importReduce(NodeImport& node, const ReduceName& name) {
     node.become("reduce", 1, {{"mode", name.mode}});
@@ -55,7 +60,12 @@ Symbol reduceAs(NodeExport& node, const ReduceName& name, const Symbol& x, Field
         return node.emit(name.type, {x, node.operand("axes", DType::Int64)}, attributes);
     }
     const Dims axes = node.axes("axes");
-    if (axes.empty() && skips) return name.mode == "l2" ? node.emit("Abs", {x}) : x;
+    if (axes.empty() && skips) {
+        if (name.mode == "l1" || name.mode == "l2") return node.emit("Abs", {x});
+        return name.mode == "sum_square" ? node.emit("Mul", {x, x})
+               : name.mode == "log_sum"  ? node.emit("Log", {x})
+                                         : x;
+    }
     return node.reduce(name.type, x, axes, attributes);
 }
 
@@ -64,8 +74,9 @@ Symbols exportReduce(NodeExport& node) {
     const auto* name = std::ranges::find(reduceNames, node.attrs.word("mode"), &ReduceName::mode);
     if (name == reduceNames.end()) return {exportArgReduce(node, attributes)};
     const Symbol x = node.input(0);
-    if (name->mode != "l2" || !x.dtype || isFloat(*x.dtype)) return {reduceAs(node, *name, x, attributes)};
-    return {node.saturate(reduceAs(node, *name, node.cast(x, DType::Float32), attributes), *x.dtype)};
+    if ((name->mode != "l2" && !name->mode.starts_with("log")) || !x.dtype || isFloat(*x.dtype))
+        return {reduceAs(node, *name, x, attributes)};
+    return {node.saturate(reduceAs(node, *name, node.cast(x, node.realType()), attributes), *x.dtype)};
 }
 
 }  // namespace
@@ -76,6 +87,8 @@ void addReduceRules(Rules& rules) {
     }
     rules.imports["ArgMax"] = rules.imports["ArgMin"] = importArgReduce;
     rules.exports["reduce"] = exportReduce;
+    for (const auto& [type, since, mode] : {std::tuple{"CumSum", 11, "sum"}, {"CumProd", 26, "prod"}})
+        rules.add({type, since, "cumulative", {0}, {{"mode", mode}}, {{"exclusive"}, {"reverse"}}, {{1, "axis"}}});
 }
 
 }  // namespace sw::onnx

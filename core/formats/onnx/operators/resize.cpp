@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "core/formats/onnx/rules.h"
 
 namespace sw::onnx {
@@ -28,9 +29,7 @@ void importResize(NodeImport& node) {
         return;
     }
     node.become("resize", 1, {{"mode", node.text("mode", "nearest")}});
-    // Only tf_crop_and_resize, which is not among our coordinates, looks at the region and the value outside it.
-    node.ignoreInput(1);
-    node.ignore("extrapolation_value");
+    const bool crops = node.text("coordinate_transformation_mode", "") == "tf_crop_and_resize";
     // In opset 11, the one of scales and sizes that is not meant is an empty tensor.
     const auto isMeant = [&](int input) {
         return node.has(input) && !(node.factIfKnown(input) && node.fact(input).shape == Shape{0});
@@ -45,7 +44,15 @@ void importResize(NodeImport& node) {
     node.copy("keep_aspect_ratio_policy", "aspect");
     node.copy("cubic_coeff_a", "cubic_a");
     node.copyFlag("exclude_outside", "exclude_outside");
-    node.require("antialias", 0);
+    node.copyFlag("antialias", "antialias");
+    // Nothing else looks at the region and the value outside it.
+    if (crops) {
+        node.wire(1, "region");
+        node.copy("extrapolation_value", "outside");
+    } else {
+        node.ignoreInput(1);
+        node.ignore("extrapolation_value");
+    }
 }
 
 /// The axes that the scales or sizes speak of, counted from the front.
@@ -58,7 +65,8 @@ Dims listedAxes(const NodeExport& node) {
 /// ONNX Runtime interpolates only the last two of four axes, or the middle two if linearly. Returns the order that
 /// brings other axes there, or nothing where none is needed or would help.
 Dims interpolatingOrder(const NodeExport& node) {
-    if (node.attrs.is("mode", "nearest") || !node.factIfKnown(0) || node.rank() != 4) return {};
+    if (node.attrs.has("region") || node.attrs.is("mode", "nearest") || !node.factIfKnown(0) || node.rank() != 4)
+        return {};
     const std::vector<double> scales = node.attrs.reals("scales");
     std::array<bool, 4> changes{};
     for (size_t k = 0; int64_t axis : listedAxes(node)) {
@@ -105,7 +113,8 @@ Symbol exportOldResize(NodeExport& node, const Symbol& x, const Dims& order) {
         attrs["scales"].isList() && std::ranges::all_of(attrs.reals("scales"), [](double scale) { return scale >= 1; });
     const bool roundsAlike =
         attrs.is("mode", "linear") || (attrs.is("mode", "nearest") && attrs.is("rounding", "floor"));
-    if (!enlarges || !roundsAlike || !attrs.is("coordinates", "asymmetric")) node.need(11);
+    if (attrs.boolean("antialias") || !enlarges || !roundsAlike || !attrs.is("coordinates", "asymmetric"))
+        node.need(11);
     Fields attributes{{"mode", attrs.word("mode")}};
     if (node.opset >= 9)
         return node.emit(node.opset == 9 ? "Upsample" : "Resize", {x, spreadOver(node, order)}, attributes);
@@ -122,6 +131,12 @@ Fields resizeAttributes(const NodeExport& node) {
         attributes.set("cubic_coeff_a", floatAttribute(attrs.real("cubic_a")));
         attributes.set("exclude_outside", attrs.boolean("exclude_outside") ? 1 : 0);
     }
+    if (attrs.real("outside") != 0) attributes.set("extrapolation_value", floatAttribute(attrs.real("outside")));
+    if (attrs.boolean("antialias")) {
+        node.need(18);
+        attributes.set("antialias", 1);
+        attributes.set("exclude_outside", attrs.boolean("exclude_outside") ? 1 : 0);
+    }
     if (attrs.has("sizes") && !attrs.is("aspect", "stretch")) {
         node.need(18);
         attributes.set("keep_aspect_ratio_policy", attrs.word("aspect"));
@@ -136,8 +151,9 @@ Symbol resizeInOrder(NodeExport& node, const Symbol& x, Dims order) {
     if (node.opset < 11) return exportOldResize(node, x, order);
     Fields attributes = resizeAttributes(node);
     // ONNX Runtime trips over "axes" when it moves a Transpose past the node, so only an aspect rule gets them.
-    const bool listsAxes = namesAxes && attributes.find("keep_aspect_ratio_policy");
+    const bool listsAxes = namesAxes && (attributes.find("keep_aspect_ratio_policy") || node.attrs.has("region"));
     if (listsAxes) {
+        node.need(18);
         Dims axes = listedAxes(node);
         for (int64_t& axis : axes) axis = std::ranges::find(order, axis) - order.begin();
         attributes.set("axes", axes);
@@ -147,7 +163,10 @@ Symbol resizeInOrder(NodeExport& node, const Symbol& x, Dims order) {
                          : bySize                ? node.operand("sizes", DType::Int64)
                                                  : node.operand("scales", DType::Float32);
     const auto absent = [&] { return node.opset < 13 ? node.constant(Tensor()) : Symbol(); };
-    return node.emit("Resize", {x, absent(), bySize ? absent() : given, bySize ? given : Symbol()}, attributes);
+    return node.emit("Resize",
+                     {x, node.attrs.has("region") ? node.operand("region", DType::Float32) : absent(),
+                      bySize ? absent() : given, bySize ? given : Symbol()},
+                     attributes);
 }
 
 Symbols exportResize(NodeExport& node) {

@@ -1,11 +1,26 @@
+#include <algorithm>
+#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/rules.h"
 
 // Operators that rearrange a whole tensor, and those that make tensors from sizes.
 namespace sw::onnx {
 namespace {
 
+/// Outside training, the mask keeps everything.
+void importDropoutWithMask(NodeImport& node) {
+    const Wire data = node.requiredPort(0, "data");
+    node.port(1, "ratio");
+    node.port(2, "training");
+    const Wire shape = node.parts.add("shape", "shape_of", {data});
+    const Wire kept = node.parts.add("kept", "filled", {shape}, {{"dtype", "bool"}, {"value", 1}, {"shape", "wired"}});
+    node.results({{"result", data}, {"mask", node.opset < 10 ? node.parts.castLike(kept, data) : kept}});
+}
+
 void importDropout(NodeImport& node) {
-    node.become("identity");
+    if (node.usesOutput(1))
+        importDropoutWithMask(node);
+    else
+        node.become("identity");
     const bool trains = node.opset < oldestOpset
                             ? node.integer("is_test", 0) == 0
                             : node.has(2) && node.fact(2).constant != Tensor::filled(DType::Bool, {}, false);
@@ -25,6 +40,7 @@ void importConstantOfShape(NodeImport& node) {
                                     (header.isFields() && header.fields()["dtype"] == toString(element->dtype())));
     if (!isOurs || element->count() != 1) throw Unsupported("its value is not one element of a supported type");
     const DType dtype = element->dtype();
+    if (!isFloat(dtype) && !element->at(0).fits(DType::Int64)) throw Unsupported("its value does not fit 63 bits");
     node.become("filled", 0,
                 {{"dtype", toString(dtype)},
                  {"value", elementValue(element->at(0), dtype == DType::Bool ? DType::Int8 : dtype)}});
@@ -32,7 +48,8 @@ void importConstantOfShape(NodeImport& node) {
 }
 
 void importRange(NodeImport& node) {
-    node.become("range", 0, {{"dtype", toString(node.fact(0).dtype)}});
+    node.become("range", 0);
+    if (node.factIfKnown(0)) node.set("dtype", toString(node.fact(0).dtype));
     for (int input = 0; std::string_view name : {"start", "limit", "step"}) node.wire(input++, name);
 }
 
@@ -130,7 +147,7 @@ void addShapeRules(Rules& rules) {
 
     imports["Range"] = importRange;
     exports["range"] = [](NodeExport& node) {
-        const DType dtype = node.attrs.dtype("dtype");
+        const DType dtype = node.attrs.has("dtype") ? node.attrs.dtype("dtype") : node.result().dtype;
         return Symbols{node.emit(
             "Range", {node.operand("start", dtype), node.operand("limit", dtype), node.operand("step", dtype)})};
     };

@@ -135,6 +135,12 @@ pb::TypeProto makeType(const Fields& declaration) {
         type.Clear();
     }
     if (declaration["dtype"].isNull()) return type;
+    if (declaration["element"].isText()) {
+        (declaration["dtype"] == "optional" ? *type.mutable_optional_type()->mutable_elem_type()
+                                            : *type.mutable_sequence_type()->mutable_elem_type()) =
+            makeType({{"dtype", declaration["element"]}});
+        return type;
+    }
     type.mutable_tensor_type()->set_elem_type(typeNumber(declaration["dtype"].text()));
     if (declaration["shape"].isNull()) return type;
     pb::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();

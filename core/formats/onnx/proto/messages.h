@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 
+#include "core/formats/onnx/model.h"
 #include "core/graph/value.h"
 
 // What reading and writing share about ONNX's protobuf messages.
@@ -50,6 +51,11 @@ bool isUtf8(const std::string& text);
 /// "dtype" and "shape", as far as the type has them.
 Fields describeType(const pb::TypeProto& type);
 pb::TypeProto makeType(const Fields& declaration);
+
+/// As the file that it came from had it.
+pb::NodeProto nodeMessageOf(const Operation& operation);
+/// Empties the message, whose data must all be within it.
+Model takeGraph(pb::GraphProto& graph);
 
 /// Visits each use, within an attribute's subgraphs, of a tensor from outside them.
 void forEachCapture(pb::AttributeProto& attribute, const std::function<void(std::string&)>& visit);

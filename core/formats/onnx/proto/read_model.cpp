@@ -30,6 +30,13 @@ std::optional<Value> plainAttribute(const pb::AttributeProto& attribute) {
         case pb::AttributeProto::FLOATS: return floatsAttribute({attribute.floats().begin(), attribute.floats().end()});
         case pb::AttributeProto::STRING:
             return isUtf8(attribute.s()) ? std::optional<Value>(attribute.s()) : std::nullopt;
+        case pb::AttributeProto::STRINGS:
+            if (!std::ranges::all_of(attribute.strings(), isUtf8) || attribute.ByteSizeLong() > longestInlineAttribute)
+                return std::nullopt;
+            return Fields{{"texts", Value::List(attribute.strings().begin(), attribute.strings().end())}};
+        case pb::AttributeProto::TYPE_PROTO:
+            return Fields{{"type", merged(describeType(attribute.tp()),
+                                          {{"type", toBase64(attribute.tp().SerializeAsString())}})}};
         default: return std::nullopt;
     }
 }
@@ -127,6 +134,16 @@ void readGraph(pb::GraphProto& graph, const TensorReader& tensors, Model& model)
 }
 
 }  // namespace
+
+Operation readAgain(const Operation& operation) {
+    return readOperation(nodeMessageOf(operation), TensorReader());
+}
+
+Model takeGraph(pb::GraphProto& graph) {
+    Model model;
+    readGraph(graph, TensorReader(), model);
+    return model;
+}
 
 Model readModel(const std::filesystem::path& path) {
     pb::ModelProto proto;

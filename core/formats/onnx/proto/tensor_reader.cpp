@@ -29,23 +29,31 @@ void requireAmount(const pb::TensorProto& proto, int64_t held, int64_t needed, s
         throw Error("tensor {} has {} {}, but its shape needs {}", quote(proto.name()), held, unit, needed);
 }
 
+/// Each entry holds an element's bits, or two 4-bit elements, in its first bytes.
 template <typename List>
 Tensor takeListed(const pb::TensorProto& proto, List& list, DType dtype, const Dims& dims) {
-    requireAmount(proto, list.size(), elementCount(dims), "values");
-    Tensor tensor(dtype, dims);
-    for (int i = 0; i < list.size(); ++i) {
-        // A float16 is listed as its bits.
-        tensor.set(
-            i, dtype == DType::Float16 ? Number(std::bit_cast<Half>(static_cast<uint16_t>(list[i]))) : Number(list[i]));
-    }
+    const int64_t size = byteSize(dtype);
+    requireAmount(proto, list.size(), storedByteCount(dtype, dims) / size, "values");
+    Tensor bytes(DType::UInt8, {list.size() * size});
+    for (int i = 0; i < list.size(); ++i) std::memcpy(bytes.bytes() + i * size, &list[i], size);
     List().Swap(&list);
-    return tensor;
+    return bytes;
+}
+
+Tensor takeListed(pb::TensorProto& proto, DType dtype, const Dims& dims) {
+    switch (dtype) {
+        case DType::Float32: return takeListed(proto, *proto.mutable_float_data(), dtype, dims);
+        case DType::Float64: return takeListed(proto, *proto.mutable_double_data(), dtype, dims);
+        case DType::Int64: return takeListed(proto, *proto.mutable_int64_data(), dtype, dims);
+        case DType::UInt32:
+        case DType::UInt64: return takeListed(proto, *proto.mutable_uint64_data(), dtype, dims);
+        default: return takeListed(proto, *proto.mutable_int32_data(), dtype, dims);
+    }
 }
 
 int64_t byteCountOf(const pb::TensorProto& proto, DType dtype, const Dims& dims) {
     try {
-        if (std::ranges::all_of(dims, [](int64_t size) { return size >= 0; }))
-            return (Size(elementCount(dims)) * byteSize(dtype)).number();
+        if (std::ranges::all_of(dims, [](int64_t size) { return size >= 0; })) return storedByteCount(dtype, dims);
     } catch (const SizeOverflow&) {
         throw Error("tensor {} is too large: {}", quote(proto.name()), toString(dims));
     }
@@ -59,6 +67,8 @@ TensorReader::TensorReader(const std::filesystem::path& model)
 
 Tensor TensorReader::readSideFile(pb::TensorProto& proto, std::optional<int64_t> expected) const {
     const std::string location = sideFileEntry(proto, "location");
+    if (folder_.empty())
+        throw Error("tensor {} names a side file, which only a model's own file may", quote(proto.name()));
     std::error_code failure;
     const std::filesystem::path path = std::filesystem::weakly_canonical(folder_ / location, failure);
     if (failure) throw fileError(location, "cannot be read: {}", failure.message());
@@ -96,17 +106,7 @@ StoredTensor TensorReader::take(pb::TensorProto& proto) const {
     const std::optional<DType> dtype = parseDType(type);
     std::optional<Tensor> data =
         takeBytes(proto, dtype ? std::optional(byteCountOf(proto, *dtype, dims)) : std::nullopt);
-    if (dtype && data) {
-        if (dtype == DType::Bool) {
-            for (uint8_t& byte : data->elements<uint8_t>()) byte = byte != 0;
-        }
-        const auto owner = std::make_shared<Tensor>(*data);
-        data = Tensor(*dtype, dims, Bytes(owner, owner->bytes()));
-    } else if (dtype) {
-        data = dtype == DType::Float32 ? takeListed(proto, *proto.mutable_float_data(), *dtype, dims)
-               : dtype == DType::Int64 ? takeListed(proto, *proto.mutable_int64_data(), *dtype, dims)
-                                       : takeListed(proto, *proto.mutable_int32_data(), *dtype, dims);
-    }
+    if (dtype) data = fromStoredBytes(data ? *data : takeListed(proto, *dtype, dims), *dtype, dims);
     proto.clear_dims();
     proto.clear_data_type();
     proto.clear_data_location();

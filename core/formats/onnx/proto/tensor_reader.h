@@ -8,6 +8,8 @@ namespace sw::onnx {
 /// Reads the data of a model's tensors, from the message or from side files in the model's folder.
 class TensorReader {
 public:
+    /// For messages whose data is all within them.
+    TensorReader() = default;
     explicit TensorReader(const std::filesystem::path& model);
 
     /// Empties the message, so that its data is in memory only once.

@@ -39,6 +39,14 @@ void writeDeclarations(const std::vector<Fields>& declarations,
     }
 }
 
+void writeOpsets(const Fields& opsets, google::protobuf::RepeatedPtrField<pb::OperatorSetIdProto>& list) {
+    for (const auto& [domain, version] : opsets) {
+        pb::OperatorSetIdProto& opset = *list.Add();
+        opset.set_domain(domain);
+        opset.set_version(version.integer());
+    }
+}
+
 /// Strings a file together from pieces, so that weights are written from where they lie and never copied.
 class ModelWriter {
 public:
@@ -47,11 +55,7 @@ public:
 
     void write(const Model& model) {
         pb::GraphProto graph;
-        addNotes(graph, graphNoteFields, model.graphNotes);
-        for (const Operation& operation : model.operations) writeOperation(operation, *graph.add_node());
-        writeDeclarations(model.inputs, *graph.mutable_input());
-        writeDeclarations(model.outputs, *graph.mutable_output());
-        writeDeclarations(model.values, *graph.mutable_value_info());
+        writeGraph(model, graph);
         std::vector<std::string_view> parts{hold(graph)};
         for (const StoredTensor& initializer : model.initializers) addInitializer(initializer, parts);
 
@@ -60,11 +64,8 @@ public:
         before.set_ir_version(model.irVersion);
         pb::ModelProto after;
         addNotes(after, modelNoteFields, model.notes);
-        for (const auto& [domain, version] : model.opsets) {
-            pb::OperatorSetIdProto& opset = *after.add_opset_import();
-            opset.set_domain(domain);
-            opset.set_version(version.integer());
-        }
+        writeOpsets(model.opsets, *after.mutable_opset_import());
+        for (const Function& function : model.functions) writeFunction(function, model.opsets, *after.add_functions());
         parts.insert(parts.begin(),
                      {hold(before), hold(fieldHead(pb::ModelProto::kGraphFieldNumber, totalSize(parts)))});
         parts.push_back(hold(after));
@@ -76,7 +77,39 @@ public:
         files.commit();
     }
 
+    pb::NodeProto messageOf(const Operation& operation) {
+        pb::NodeProto node;
+        writeOperation(operation, node);
+        return node;
+    }
+
 private:
+    /// Without its initializers.
+    void writeGraph(const Model& model, pb::GraphProto& graph) {
+        addNotes(graph, graphNoteFields, model.graphNotes);
+        for (const Operation& operation : model.operations) writeOperation(operation, *graph.add_node());
+        writeDeclarations(model.inputs, *graph.mutable_input());
+        writeDeclarations(model.outputs, *graph.mutable_output());
+        writeDeclarations(model.values, *graph.mutable_value_info());
+    }
+
+    void writeTensor(const Fields& header, const std::optional<Tensor>& data, pb::TensorProto& proto) {
+        if (const auto bytes = writeHeader(header, data, proto)) proto.set_raw_data(bytes->data(), bytes->size());
+    }
+
+    /// A function has no initializers, so its constants are operations.
+    void writeFunction(const Function& function, const Fields& opsets, pb::FunctionProto& proto) {
+        proto.set_name(function.name);
+        proto.set_domain(function.domain);
+        for (const Fields& input : function.body->inputs) proto.add_input(input["name"].text());
+        for (const Fields& output : function.body->outputs) proto.add_output(output["name"].text());
+        for (const auto& [header, data] : function.body->initializers)
+            writeOperation({"Constant", {}, {header["name"].text()}, {{"value", Fields{{"tensor", header}}}}, data},
+                           *proto.add_node());
+        for (const Operation& operation : function.body->operations) writeOperation(operation, *proto.add_node());
+        writeOpsets(opsets, *proto.mutable_opset_import());
+    }
+
     static void requireWithinLimit(size_t bytes) {
         if (bytes > INT32_MAX) throw Error("even without its large tensors it is past the 2 GiB that ONNX allows");
     }
@@ -88,15 +121,18 @@ private:
         return hold(message.SerializeAsString());
     }
 
-    /// Returns whether the data is still to be embedded.
-    bool writeHeader(const Fields& header, const std::optional<Tensor>& data, pb::TensorProto& proto) {
+    /// Returns the data, if that is still to be embedded.
+    std::optional<std::string_view> writeHeader(const Fields& header, const std::optional<Tensor>& given,
+                                                pb::TensorProto& proto) {
         // Shape inference reads small tensors, and does not look in side files.
         constexpr int64_t largestAlwaysEmbedded = 1024;
         constexpr int64_t pageBytes = 4096;
         addNotes(proto, tensorNoteFields, header);
         proto.set_data_type(typeNumber(header["dtype"].text()));
         for (int64_t size : integersOf(header["shape"])) proto.add_dims(size);
-        if (!data || !usesSideFile_ || data->byteCount() <= largestAlwaysEmbedded) return data.has_value();
+        if (!given) return std::nullopt;
+        const Tensor* data = &heldData_.emplace_back(storedBytesOf(*given));
+        if (!usesSideFile_ || data->byteCount() <= largestAlwaysEmbedded) return bytesOf(*data);
 
         // Aligned, so that readers can map it.
         const int64_t gap = -sideBytes_ & (pageBytes - 1);
@@ -110,17 +146,16 @@ private:
             entry.set_value(value);
         }
         sideBytes_ += gap + data->byteCount();
-        return false;
+        return std::nullopt;
     }
 
     void addInitializer(const StoredTensor& initializer, std::vector<std::string_view>& parts) {
         pb::TensorProto proto;
-        const bool embeds = writeHeader(initializer.header, initializer.data, proto);
+        const std::optional<std::string_view> embedded = writeHeader(initializer.header, initializer.data, proto);
         std::vector<std::string_view> content{hold(proto)};
-        if (embeds) {
-            content.push_back(hold(fieldHead(pb::TensorProto::kRawDataFieldNumber, initializer.data->byteCount())));
-            content.push_back(bytesOf(*initializer.data));
-        }
+        if (embedded)
+            content.insert(content.end(),
+                           {hold(fieldHead(pb::TensorProto::kRawDataFieldNumber, embedded->size())), *embedded});
         parts.push_back(hold(fieldHead(pb::GraphProto::kInitializerFieldNumber, totalSize(content))));
         parts.insert(parts.end(), content.begin(), content.end());
     }
@@ -132,10 +167,15 @@ private:
         } else if (const Value* numbers = tagged.find("floats")) {
             attribute.set_type(pb::AttributeProto::FLOATS);
             for (const Value& each : numbers->list()) attribute.add_floats(toNumber(each).as<float>());
+        } else if (const Value* texts = tagged.find("texts")) {
+            attribute.set_type(pb::AttributeProto::STRINGS);
+            for (const Value& each : texts->list()) attribute.add_strings(each.text());
+        } else if (const Value* type = tagged.find("type")) {
+            attribute.set_type(pb::AttributeProto::TYPE_PROTO);
+            *attribute.mutable_tp() = makeType(type->fields());
         } else if (const Value* header = tagged.find("tensor")) {
             attribute.set_type(pb::AttributeProto::TENSOR);
-            if (writeHeader(header->fields(), data, *attribute.mutable_t()))
-                attribute.mutable_t()->set_raw_data(data->bytes(), data->byteCount());
+            writeTensor(header->fields(), data, *attribute.mutable_t());
         } else if (const Value* range = tagged.find("bytes")) {
             const Dims place = integersOf(*range);
             const std::string_view all = data ? bytesOf(*data) : "";
@@ -177,24 +217,45 @@ private:
                 if (const auto found = renamed.find(outer); found != renamed.end()) outer = found->second;
             });
         }
+        for (const auto& [name, subgraph] : operation.subgraphs) {
+            pb::AttributeProto& attribute = *node.add_attribute();
+            attribute.set_name(name);
+            attribute.set_type(pb::AttributeProto::GRAPH);
+            writeGraph(*subgraph, *attribute.mutable_g());
+            for (const auto& [header, data] : subgraph->initializers)
+                writeTensor(header, data, *attribute.mutable_g()->add_initializer());
+        }
     }
 
     std::filesystem::path path_;
     std::filesystem::path sidePath_;
     bool usesSideFile_;
     std::deque<std::string> held_;
+    std::deque<Tensor> heldData_;
     std::vector<std::string_view> sideParts_;
     int64_t sideBytes_ = 0;
 };
 
-}  // namespace
-
-void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit) {
+int64_t dataBytesOf(const Model& model) {
     int64_t bytes = 0;
     for (const StoredTensor& initializer : model.initializers)
         bytes += initializer.data ? initializer.data->byteCount() : 0;
-    for (const Operation& operation : model.operations) bytes += operation.data ? operation.data->byteCount() : 0;
-    ModelWriter(path, bytes > embeddedLimit).write(model);
+    for (const Operation& operation : model.operations) {
+        bytes += operation.data ? operation.data->byteCount() : 0;
+        for (const auto& subgraph : operation.subgraphs) bytes += dataBytesOf(*subgraph.second);
+    }
+    for (const Function& function : model.functions) bytes += dataBytesOf(*function.body);
+    return bytes;
+}
+
+}  // namespace
+
+pb::NodeProto nodeMessageOf(const Operation& operation) {
+    return ModelWriter({}, false).messageOf(operation);
+}
+
+void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit) {
+    ModelWriter(path, dataBytesOf(model) > embeddedLimit).write(model);
 }
 
 }  // namespace sw::onnx

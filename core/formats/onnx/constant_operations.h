@@ -1,15 +1,10 @@
 #pragma once
 
+#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/model.h"
-#include "core/ops/checked_node.h"
 
 // Initializers and Constant operations, as `constant` nodes.
 namespace sw::onnx {
-
-/// A node without an id. A few elements are written out, and more are attached.
-Node constantNode(const Tensor& data);
-/// Of a sound `constant`.
-Tensor constantData(const CheckedNode& node);
 
 /// Whether a `constant` can hold it.
 bool isOwnTensor(const StoredTensor& tensor);

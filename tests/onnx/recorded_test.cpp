@@ -18,14 +18,16 @@ Fields headerOf(const std::string& name, const Tensor& tensor) {
     return {{"name", name}, {"dtype", toString(tensor.dtype())}, {"shape", tensor.dims()}};
 }
 
-TEST(OldOpsets, GiveWhatOnnxRuntimeGave) {
+TEST(OldOpsetsAndRuntimeOperators, GiveWhatOnnxRuntimeGave) {
     Session session(BackendKind::Cpu);
-    std::istringstream lines(readFile(test::sourcePath("tests/onnx/old_opsets.jsonl")));
+    std::istringstream lines(readFile(test::sourcePath("tests/onnx/recorded.jsonl")));
     for (std::string line; std::getline(lines, line);) {
         const Fields each = parseJson(line).fields();
         SCOPED_TRACE(each["name"].text());
         onnx::Model model{.irVersion = 9, .opsets = {{"", each["opset"]}}};
         onnx::Operation operation{.type = each["op_type"].text(), .attributes = each["attributes"].fields()};
+        operation.domain = each["domain"].text();
+        if (!operation.domain.empty()) model.opsets.set(operation.domain, 1);
         test::NamedTensors inputs;
         test::NamedTensors outputs;
         for (const Value& plain : each["inputs"].list()) {

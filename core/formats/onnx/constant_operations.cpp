@@ -1,18 +1,9 @@
-#include "core/formats/onnx/constants.h"
+#include "core/formats/onnx/constant_operations.h"
 
 #include "core/formats/onnx/remembered.h"
-#include "core/ops/source_data.h"
 
 namespace sw::onnx {
 namespace {
-
-constexpr int64_t mostWrittenElements = 16;
-
-Value::List elementValues(const Tensor& data) {
-    Value::List values;
-    for (int64_t i = 0; i < data.count(); ++i) values.push_back(elementValue(data.at(i), data.dtype()));
-    return values;
-}
 
 /// The attribute of Constant that holds such a tensor as plain numbers, if there is one.
 std::string plainAttributeFor(const Tensor& data) {
@@ -21,21 +12,6 @@ std::string plainAttributeFor(const Tensor& data) {
 }
 
 }  // namespace
-
-Node constantNode(const Tensor& data) {
-    Node node{.op = "constant", .attrs = {{"dtype", toString(data.dtype())}, {"shape", data.dims()}}};
-    if (data.count() <= mostWrittenElements) {
-        node.attrs.append("values", elementValues(data));
-    } else {
-        node.attachment = std::make_shared<const Attachment>(Attachment{data});
-    }
-    return node;
-}
-
-Tensor constantData(const CheckedNode& node) {
-    const std::optional<Tensor> written = writtenData(node.attrs, node.attrs.integers("shape"));
-    return written ? *written : *node.attachment->tensor;
-}
 
 bool isOwnTensor(const StoredTensor& tensor) {
     return tensor.data && tensor.header["dtype"] == toString(tensor.data->dtype()) && tensor.data->rank() <= maxRank;

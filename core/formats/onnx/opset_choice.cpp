@@ -1,0 +1,48 @@
+#include "core/formats/onnx/opset_choice.h"
+
+#include <algorithm>
+
+#include "core/formats/onnx/model_index.h"
+#include "core/formats/onnx/remembered.h"
+#include "core/ops/block_library.h"
+#include "core/ops/operator.h"
+#include "core/tensor/error.h"
+
+namespace sw::onnx {
+namespace {
+
+/// The oldest version of the file format that knows an opset.
+int64_t irVersionFor(int opset) {
+    constexpr std::array firstOpsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
+    return 3 + (std::ranges::upper_bound(firstOpsets, opset) - firstOpsets.begin());
+}
+
+}  // namespace
+
+void setOpset(Model& model, int version) {
+    model.opsets.set(model.opsets.find("ai.onnx") ? "ai.onnx" : "", version);
+    model.irVersion = std::max(model.irVersion, irVersionFor(version));
+}
+
+std::string adoptOpsets(const Graph& graph, Model& model) {
+    std::string pinned = model.hasFunctions ? "the model's functions" : "";
+    std::vector<NodePtr> nodes = graph.nodes();
+    for (const auto& block : blocksUsedBy(nodes, graph.blocks()))
+        std::ranges::copy(block.second->nodes(), std::back_inserter(nodes));
+    for (const NodePtr& node : nodes) {
+        const Fields& remembered = rememberedOf(node->extras);
+        if (roleOf(*node) != Role::Opaque || !remembered["opset"].isInteger()) continue;
+        const std::string domain = node->attrs["domain"].isText() ? node->attrs["domain"].text() : "";
+        const int64_t wanted = remembered["opset"].integer();
+        if (isStandardDomain(domain) && standardOpset(model.opsets) == 0) setOpset(model, static_cast<int>(wanted));
+        if (!isStandardDomain(domain) && !model.opsets.find(domain)) model.opsets.set(domain, wanted);
+        const int64_t version = isStandardDomain(domain) ? standardOpset(model.opsets) : model.opsets[domain].integer();
+        if (version != wanted)
+            throw Error("the opaque node {} is written for opset {}, and the model has {}", quote(node->id), wanted,
+                        version);
+        if (isStandardDomain(domain) || remembered.find("captures")) pinned = "the opaque node " + quote(node->id);
+    }
+    return pinned;
+}
+
+}  // namespace sw::onnx

@@ -1,0 +1,43 @@
+#include "core/infer/place.h"
+
+namespace sw {
+namespace {
+
+void visitNodes(const Graph& graph, const Inference& inference, NodeOrder order, Place place,
+                const std::function<void(const Place&, const NodeAt&)>& visit) {
+    // Sorted afresh, since edits shuffle the order that inference keeps.
+    for (const Slot slot : order == NodeOrder::File ? graph.nodeSlots() : topologyOf(graph).order) {
+        place.slot = slot;
+        visit(place, {graph, inference, slot});
+        for (int k = 0; const Use& use : inference.uses(slot)) {
+            if (use.isTaken) visitNodes(*use.graph, *use.inference, order, place.within(k, noSlot), visit);
+            ++k;
+        }
+    }
+}
+
+}  // namespace
+
+Place Place::within(int use, Slot inner) const {
+    Place deeper{entries, inner};
+    deeper.entries.push_back({slot, use});
+    return deeper;
+}
+
+std::optional<NodeAt> nodeAt(const Graph& model, const Inference& inference, const Place& place) {
+    const Graph* graph = &model;
+    const Inference* inner = &inference;
+    for (const auto [slot, use] : place.entries) {
+        if (use >= std::ssize(inner->uses(slot))) return std::nullopt;
+        graph = inner->uses(slot)[use].graph;
+        inner = inner->uses(slot)[use].inference.get();
+    }
+    return NodeAt{*graph, *inner, place.slot};
+}
+
+void forEachNode(const Graph& model, const Inference& inference, NodeOrder order,
+                 const std::function<void(const Place&, const NodeAt&)>& visit) {
+    visitNodes(model, inference, order, {}, visit);
+}
+
+}  // namespace sw
