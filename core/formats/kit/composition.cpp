@@ -21,7 +21,7 @@ Wire Composition::add(const std::string& id, std::string_view op, std::vector<Wi
         attrs.set(name, "wired");
         inputs.push_back(wire);
     }
-    return add(id, op, std::move(inputs), std::move(attrs));
+    return add(id, op, std::move(inputs), attrs);
 }
 
 Wire Composition::constant(const Tensor& data) {
