@@ -202,12 +202,12 @@ Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& wr
     values_.reserve(specs.size());
     for (const AttributeSpec& spec : specs) {
         const Value& value = written[spec.name];
-        if (mayHoldExpressions(spec, value, params)) {
-            values_.push_back(checkExpressions(spec, value, params, problems).value_or(spec.fallback));
-            continue;
-        }
         Checked checked = value.isNull() && !spec.required ? spec.fallback : check(spec, value);
-        if (!checked) problems.push_back(wrongValue(spec, value));
+        // Only among sizes is an expression also a valid value as it stands.
+        if ((!checked || spec.type == AttributeType::Sizes) && mayHoldExpressions(spec, value, params))
+            checked = checkExpressions(spec, value, params, problems);
+        else if (!checked)
+            problems.push_back(wrongValue(spec, value));
         values_.push_back(std::move(checked).value_or(spec.fallback));
     }
 }

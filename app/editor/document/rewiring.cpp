@@ -77,12 +77,12 @@ void removeAndJoin(Document& document) {
     for (const Slot slot : withFolded(graph, {doomed.begin(), doomed.end()}))
         if (std::ranges::all_of(graph.consumers(slot), isSelected)) doomed.insert(slot);
     // What stands in for each removed node. In this order its source has been seen, unless they are on a cycle.
-    std::map<std::string, Wire> standIns;
+    std::map<std::string, Wire> replacements;
     for (const Slot slot : document.inference().topology().order) {
         if (!doomed.contains(slot)) continue;
         const int port = throughPort(graph, slot);
         const Wire wire = port < 0 ? Wire() : graph.node(slot)->inputs[port];
-        standIns[graph.idOf(slot)] = doomed.contains(graph.slotOf(wire.node)) ? standIns[wire.node] : wire;
+        replacements[graph.idOf(slot)] = doomed.contains(graph.slotOf(wire.node)) ? replacements[wire.node] : wire;
     }
     Patch patch;
     std::set<Slot> readers;
@@ -94,8 +94,8 @@ void removeAndJoin(Document& document) {
         if (doomed.contains(reader)) continue;
         Node node = *graph.node(reader);
         for (Wire& wire : node.inputs)
-            if (const auto placeholder = standIns.find(wire.node); placeholder != standIns.end())
-                wire = placeholder->second;
+            if (const auto replacement = replacements.find(wire.node); replacement != replacements.end())
+                wire = replacement->second;
         putTrimmed(patch, std::move(node));
     }
     document.edit("Delete and Join", std::move(patch));
