@@ -78,6 +78,7 @@ public:
     /// For a key known to be new.
     void append(std::string key, Value value) { entries_.emplace_back(std::move(key), std::move(value)); }
     void erase(std::string_view key);
+    void reserve(size_t count) { entries_.reserve(count); }
 
     bool empty() const { return entries_.empty(); }
     size_t size() const { return entries_.size(); }

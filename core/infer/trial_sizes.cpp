@@ -28,16 +28,6 @@ std::optional<int64_t> solve(const Relation& relation, const std::string& name, 
     return value >= 0 && gapAt(value) == 0 ? std::optional(value) : std::nullopt;
 }
 
-TrialSizes usualSizes(const Graph& model, const Inference& inference) {
-    TrialSizes usual;
-    for (const Slot slot : model.nodeSlots()) {
-        const Fact* input = inference.checked(slot).is(Role::Input) ? inference.fact({slot}) : nullptr;
-        for (size_t axis = 0; input && axis < input->shape.size(); ++axis)
-            if (const auto name = input->shape[axis].name()) usual.try_emplace(*name, usualTrialSize(axis));
-    }
-    return usual;
-}
-
 void makeAgree(TrialSizes& sizes, const std::vector<Relation>& relations, const TrialSizes& fixed) {
     std::set<std::string> settled;
     for (const auto& entry : fixed) settled.insert(entry.first);
@@ -60,8 +50,18 @@ void makeAgree(TrialSizes& sizes, const std::vector<Relation>& relations, const 
 
 }  // namespace
 
+TrialSizes usualTrialSizes(const Graph& model, const Inference& inference) {
+    TrialSizes usual;
+    for (const Slot slot : model.nodeSlots()) {
+        const Fact* input = inference.checked(slot).is(Role::Input) ? inference.fact({slot}) : nullptr;
+        for (size_t axis = 0; input && axis < input->shape.size(); ++axis)
+            if (const auto name = input->shape[axis].name()) usual.try_emplace(*name, usualTrialSize(axis));
+    }
+    return usual;
+}
+
 TrialSizes chooseTrialSizes(const Graph& model, const Inference& inference, const TrialSizes& fixed) {
-    const TrialSizes usual = usualSizes(model, inference);
+    const TrialSizes usual = usualTrialSizes(model, inference);
     if (usual.empty()) return {};
     std::vector<Relation> relations;
     forEachNode(model, inference, NodeOrder::File, [&](const Place&, const NodeAt& at) {

@@ -11,6 +11,9 @@ inline int64_t usualTrialSize(size_t axis) {
     return axis == 0 ? 1 : 64;
 }
 
+/// That value for each name in the inputs' shapes.
+TrialSizes usualTrialSizes(const Graph& model, const Inference& inference);
+
 /// A value for each name in the inputs' shapes, keeping those that are `fixed`. Names that nodes relate get values
 /// that agree, and the usual ones grow where a window would not fit into them.
 TrialSizes chooseTrialSizes(const Graph& model, const Inference& inference, const TrialSizes& fixed);

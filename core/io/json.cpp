@@ -69,7 +69,13 @@ private:
 
     bool open(bool isObject) {
         if (open_.size() == maxJsonDepth) throw Error("it is nested more than {} levels deep", maxJsonDepth);
-        open_.push_back({isObject});
+        // Most hold a few entries, and growing to that from one takes a tenth of the time of reading.
+        constexpr size_t few = 4;
+        Container& opened = open_.emplace_back(Container{isObject});
+        if (isObject)
+            opened.fields.reserve(few);
+        else
+            opened.list.reserve(few);
         return true;
     }
 

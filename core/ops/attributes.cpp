@@ -199,21 +199,24 @@ Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& wr
         if (std::ranges::count(specs, name, &AttributeSpec::name) == 0)
             problems.push_back(unknownAttribute(specs, name));
     }
-    values_.reserve(specs.size());
+    written_.reserve(written.size());
     for (const AttributeSpec& spec : specs) {
         const Value& value = written[spec.name];
-        Checked checked = value.isNull() && !spec.required ? spec.fallback : check(spec, value);
+        if (value.isNull() && !spec.required) continue;
+        Checked checked = check(spec, value);
         // Only among sizes is an expression also a valid value as it stands.
         if ((!checked || spec.type == AttributeType::Sizes) && mayHoldExpressions(spec, value, params))
             checked = checkExpressions(spec, value, params, problems);
         else if (!checked)
             problems.push_back(wrongValue(spec, value));
-        values_.push_back(std::move(checked).value_or(spec.fallback));
+        if (checked) written_.emplace_back(&spec, std::move(*checked));
     }
 }
 
 const Value& Attributes::operator[](std::string_view name) const {
-    return values_.at(std::ranges::find(*specs_, name, &AttributeSpec::name) - specs_->begin());
+    for (const auto& [spec, value] : written_)
+        if (spec->name == name) return value;
+    return specs_->at(std::ranges::find(*specs_, name, &AttributeSpec::name) - specs_->begin()).fallback;
 }
 
 bool Attributes::is(std::string_view name, std::string_view word) const {

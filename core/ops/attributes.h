@@ -90,7 +90,8 @@ public:
 
 private:
     const std::vector<AttributeSpec>* specs_ = nullptr;
-    std::vector<Value> values_;
+    /// Only those that are written, since an edit that reaches every node is bound by the memory that it touches.
+    std::vector<std::pair<const AttributeSpec*, Value>> written_;
 };
 
 /// The attributes with a number in place of each expression that has a value.

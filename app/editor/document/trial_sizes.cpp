@@ -25,10 +25,6 @@ TrialSizes chosenTrialSizes(const Graph& graph) {
     return sizes;
 }
 
-TrialSizes usualTrialSizes(const Document& document) {
-    return chooseTrialSizes(document.graph(), document.inference(), chosenTrialSizes(document.graph()));
-}
-
 void setTrialSize(Document& document, const std::string& name, std::optional<int64_t> value) {
     Fields extras = document.graph().extras();
     Fields editor = fieldsAt(extras, "editor");

@@ -8,8 +8,6 @@ namespace sw::editor {
 
 /// Those that the user chose.
 TrialSizes chosenTrialSizes(const Graph& graph);
-/// Every name in the inputs' shapes, with the value that it has unless another is chosen.
-TrialSizes usualTrialSizes(const Document& document);
 
 /// One undo step. An empty value goes back to the usual one.
 void setTrialSize(Document& document, const std::string& name, std::optional<int64_t> value);

@@ -23,7 +23,7 @@ QString introductionTo(const Graph& graph) {
 
 }  // namespace
 
-Inspector::Inspector(Document& document)
+Inspector::Inspector(Document& document, const Previews& previews)
     : document_(document),
       content_(new QVBoxLayout(new QWidget)),
       placeholder_(makeParagraph({}, "muted")),
@@ -32,7 +32,7 @@ Inspector::Inspector(Document& document)
     placeholder_->setObjectName("introduction");
     content_->setContentsMargins(0, 0, 4, 0);
     content_->addWidget(placeholder_);
-    content_->addWidget(new TrialSizesForm(document));
+    content_->addWidget(new TrialSizesForm(document, previews));
     content_->addStretch();
     QVBoxLayout* column = makePanelLayout(this);
     column->setContentsMargins(10, 8, 2, 8);

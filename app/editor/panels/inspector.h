@@ -10,11 +10,12 @@ class QVBoxLayout;
 namespace sw::editor {
 
 class NodeForm;
+class Previews;
 
 /// Shows the form of the selected node, and help for the field that has the focus.
 class Inspector : public QWidget {
 public:
-    explicit Inspector(Document& document);
+    Inspector(Document& document, const Previews& previews);
 
 private:
     void follow();

@@ -3,14 +3,17 @@
 #include <QFormLayout>
 #include <QLabel>
 
+#include <ranges>
 #include "app/editor/document/trial_sizes.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
+#include "app/editor/viewer/previews.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
 
-TrialSizesForm::TrialSizesForm(Document& document) : document_(document), rows_(new QFormLayout(this)) {
+TrialSizesForm::TrialSizesForm(Document& document, const Previews& previews)
+    : document_(document), previews_(previews), rows_(new QFormLayout(this)) {
     rows_->setContentsMargins(0, 0, 20, 0);
     rows_->setVerticalSpacing(4);
     rows_->addRow(makeLabel("Trial sizes", "section"));
@@ -18,6 +21,7 @@ TrialSizesForm::TrialSizesForm(Document& document) : document_(document), rows_(
         makeParagraph("What previews take each named size to be, unless an input's data decides it.", "about"));
     hide();
     connect(&document, &Document::selectionChanged, this, &TrialSizesForm::refresh);
+    connect(&previews, &Previews::updated, this, &TrialSizesForm::refresh);
     connect(&document, &Document::changed, this, [this](const Changes& changes) {
         if (changes.extras || changes.altersValues()) refresh();
     });
@@ -27,19 +31,35 @@ void TrialSizesForm::refresh() {
     const Slot current = document_.current();
     const bool wanted =
         current == noSlot ? document_.selection().empty() : document_.inference().checked(current).is(Role::Input);
-    const TrialSizes usual = wanted ? usualTrialSizes(document_) : TrialSizes();
+    const TrialSizes usual = wanted ? usualTrialSizes(document_.graph(), document_.inference()) : TrialSizes();
+    if (!std::ranges::equal(std::views::keys(usual), std::views::keys(fields_))) {
+        dropRows();
+        for (const std::string& name : std::views::keys(usual)) addRow(name);
+    }
     setVisible(!usual.empty());
     const TrialSizes chosen = chosenTrialSizes(document_.graph());
-    for (const auto& [name, size] : usual) {
-        ValueField* field = fields_.contains(name) ? fields_.at(name) : addRow(name);
-        field->setPlaceholderText(QString::number(size));
+    const TrialSizes& tried = previews_.report().trialSizes;
+    for (const auto& [name, field] : fields_) {
+        field->setPlaceholderText(QString::number((tried.contains(name) ? tried : usual).at(name)));
         field->showText(chosen.contains(name) ? QString::number(chosen.at(name)) : QString());
     }
-    // A field may be calling, so rows are hidden and not removed.
-    for (const auto& [name, field] : fields_) rows_->setRowVisible(field, usual.contains(name));
 }
 
-ValueField* TrialSizesForm::addRow(const std::string& name) {
+void TrialSizesForm::dropRows() {
+    for (ValueField* field : std::views::values(fields_)) {
+        field->blockSignals(true);
+        const auto [label, editor] = rows_->takeRow(field);
+        for (QLayoutItem* item : {label, editor}) {
+            item->widget()->hide();
+            // The field itself may be calling.
+            item->widget()->deleteLater();
+            delete item;
+        }
+    }
+    fields_.clear();
+}
+
+void TrialSizesForm::addRow(const std::string& name) {
     auto* field = new ValueField;
     field->setObjectName("trial " + toQString(name));
     field->setAccessibleName(toQString(name));
@@ -54,7 +74,7 @@ ValueField* TrialSizesForm::addRow(const std::string& name) {
     QLabel* label = makeLabel(toQString(name));
     label->setFixedWidth(110);
     rows_->addRow(label, field);
-    return fields_[name] = field;
+    fields_[name] = field;
 }
 
 }  // namespace sw::editor

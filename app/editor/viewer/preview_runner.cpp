@@ -143,6 +143,7 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
     }
     request.trialSizes =
         chooseTrialSizes(graph, inference, withSizesOf(request.feeds, graph, inference, job.trialSizes));
+    report.trialSizes = request.trialSizes;
     return blockers;
 }
 

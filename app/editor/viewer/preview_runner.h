@@ -45,6 +45,8 @@ struct RunReport {
     std::vector<NodeNote> failures;
     /// What was done to an input's file to make it fit.
     std::vector<NodeNote> notes;
+    /// What each named size was taken to be.
+    TrialSizes trialSizes;
     /// The nodes that ran, since their values were not remembered.
     int computedCount = 0;
     int64_t cachedBytes = 0;

@@ -88,7 +88,7 @@ void MainWindow::makeParts() {
         parts_.canvas->reveal(slot);
     });
     parts_.problems = problems;
-    parts_.inspector = new Inspector(document_);
+    parts_.inspector = new Inspector(document_, previews_);
     parts_.viewer = new TensorViewer(document_, previews_);
     const auto shareRoom = [this, problems] { lendRoomToViewer(parts_.viewer->showsSeveral() && problems->isEmpty()); };
     connect(parts_.viewer, &TensorViewer::tensorChanged, problems, shareRoom);

@@ -128,6 +128,23 @@ TEST_F(Models, ATrialSizeIsSavedAndUndone) {
     EXPECT_EQ(viewed().dims(), Dims({1, 64, 4, 8}));
 }
 
+TEST_F(Models, TrialSizesHaveARowForEachNameOfTheModelThatIsOpen) {
+    const std::vector<std::vector<std::string>> models{{"b", "h", "w"}, {"n"}, {}, {"b", "n", "t"}, {"h", "w"}};
+    for (const std::vector<std::string>& names : models) {
+        open(R"({"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": )" + toJson(names) + "}}");
+        for (const std::string name : {"b", "h", "w", "n", "t"})
+            EXPECT_EQ(all<QLineEdit>("trial " + QString::fromStdString(name)).size(), std::ranges::count(names, name));
+    }
+}
+
+TEST_F(Models, ATrialSizeShowsWhatThePreviewsTook) {
+    open(R"({"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, "length", 1]}},
+        {"id": "wide", "op": "pool", "inputs": ["x"], "attrs": {"mode": "max", "kernel": [100]}})");
+    settle();
+    // The usual 64, doubled until the window fits.
+    EXPECT_EQ(one<QLineEdit>("trial length")->placeholderText(), "128");
+}
+
 TEST_F(Models, AnOpaqueNodeStopsOnlyWhatDependsOnIt) {
     open(std::string(sampleNodes) + R"(,
         {"id": "alien", "op": "opaque", "inputs": ["sum"], "attrs": {"op_type": "LSTM", "outputs": [{"dtype": "float32", "shape": [2]}]}},
