@@ -31,7 +31,8 @@ int to_bool(float x) { return int(!isZero(x)); }
 
 #if HAS_INT64
 int64_t to_int64(int64_t x) { return x; }
-int64_t to_int64(int x) { return int64_t(x); }
+// From its two words, since Mesa's optimiser takes what int64_t(x) gives for a number that is never negative.
+int64_t to_int64(int x) { return packInt2x32(ivec2(x, x >> 31)); }
 int64_t to_int64(float x) {
     if (magnitudeBits(x) < magnitudeBits(9223372036854775808.0)) return int64_t(x);
     const int64_t highest = 0x7fffffffffffffffL;

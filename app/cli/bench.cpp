@@ -89,6 +89,7 @@ int bench(const Arguments& arguments) {
     for (int run = 0; run < arguments.runs; ++run) times.push_back(millisecondsOf([&] { prepared->run(); }));
     const std::vector<KernelTime> kernels = prepared->timeKernels(std::min(arguments.runs, mostKernelRuns));
     const Results results = prepared->takeResults();
+    reportWarnings(results);
     throwOnFailures(arguments.graph, results.failures);
 
     const Value::List fallbacks = reportFallbacks(results.fallbacks);

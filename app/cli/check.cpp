@@ -131,7 +131,7 @@ int check(const Arguments& arguments) {
         inference.update(
             graph,
             graph.apply(rebasePaths(graph, arguments.graph.parent_path(), arguments.output.parent_path())).changes);
-        saveGraph(graph, arguments.output);
+        for (const std::string& note : saveGraph(graph, arguments.output)) printRemark("note", note);
     }
     const std::vector<Diagnostic> diagnostics = diagnose(graph, inference);
     if (arguments.json) {

@@ -83,6 +83,9 @@ Fields comparisonReport(const Session& session, const Comparison& comparison, do
 int compare(const Arguments& arguments) {
     const Graph graph = writtenOut(openGivenGraph(arguments));
     const Request request = makeRunRequest(graph, arguments);
+    for (const NodePtr& node : graph.nodes())
+        if (const std::string doubt = doubtAbout(node->attachment.get()); !doubt.empty())
+            printWarning(fmt::format("{} {} {}", node->op, quote(node->id), doubt));
     Session session(arguments.backend);
     const ExpectedValues expected = expectedValues(arguments, graph, request, session);
     const Comparison comparison = compareValues(session, graph, request, expected);

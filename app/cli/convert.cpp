@@ -15,8 +15,13 @@ int convert(const Arguments& arguments) {
     }
     Graph graph = openGivenGraph(arguments);
     graph.apply(rebasePaths(graph, arguments.graph.parent_path(), target.parent_path()));
-    (isDrawingPath(target) ? writeDrawing : saveGraph)(graph, target);
-    if (arguments.json) printJson({{"file", target.string()}});
+    std::vector<std::string> notes;
+    if (isDrawingPath(target))
+        writeDrawing(graph, target);
+    else
+        notes = saveGraph(graph, target);
+    for (const std::string& note : notes) printRemark("note", note);
+    if (arguments.json) printJson({{"file", target.string()}, {"notes", notes}});
     return exitDone;
 }
 

@@ -27,6 +27,13 @@ Graph openGivenGraph(const Arguments& arguments) {
         }
     }
     graph.apply({{Patch::SetParams{std::move(params)}}});
+    for (const std::string& given : arguments.inputs) {
+        // An id may itself hold '='.
+        for (size_t sign = given.find('='); sign != std::string::npos; sign = given.find('=', sign + 1)) {
+            const Node* named = graph.find(given.substr(0, sign));
+            if (auto input = named ? inputInPlaceOf(*named) : std::nullopt) graph.apply(Patch().put(std::move(*input)));
+        }
+    }
     return graph;
 }
 

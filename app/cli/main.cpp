@@ -5,6 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
 #include "app/pictures/graph_picture.h"
+#include "core/io/files.h"
 
 namespace sw::cli {
 namespace {
@@ -20,7 +21,8 @@ void addGraphArgument(CLI::App& command, Arguments& arguments) {
 
 void addRunOptions(CLI::App& command, Arguments& arguments) {
     command
-        .add_option("-i,--input", arguments.inputs, "A .npy file or a picture for the input NAME; once for each input")
+        .add_option("-i,--input", arguments.inputs,
+                    "A picture, or a .npy, .npz, .safetensors, .pb or CSV file, for the input NAME")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
     std::vector<std::string> names;
@@ -131,6 +133,9 @@ int runProgram(int argc, char** argv) {
     try {
         app.parse(argc, argv);
         if (!chosen) throw UsageError("a command is needed\n\n{}", app.help());
+        for (std::filesystem::path* path : {&arguments.graph, &arguments.output, &arguments.against})
+            *path = resolvePath(*path);
+        removeStagedFilesOnInterrupt();
         // For the picture formats that are plug-ins. Drawing also needs fonts, though no display.
         int qtArguments = 1;
         qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -139,7 +144,8 @@ int runProgram(int argc, char** argv) {
                                                          ? std::make_unique<QGuiApplication>(qtArguments, argv)
                                                          : std::make_unique<QCoreApplication>(qtArguments, argv);
         const int status = chosen(arguments);
-        if (std::fflush(stdout) != 0) throw Error("the results cannot be printed: {}", std::strerror(errno));
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+            throw Error("the results cannot be printed: {}", std::strerror(errno));
         return status;
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? exitDone : exitUsage;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+#include <set>
 #include "core/io/json.h"
 #include "core/ops/attributes.h"
 
@@ -13,6 +15,13 @@ void printJson(const Fields& object) {
 
 void printRemark(std::string_view kind, std::string_view text) {
     fmt::print(stderr, "{}: {}\n", kind, text);
+}
+
+void printWarning(const std::string& text) {
+    static std::mutex mutex;
+    static std::set<std::string> printed;
+    const std::scoped_lock lock(mutex);
+    if (printed.insert(text).second) printRemark("warning", text);
 }
 
 void printTable(const std::vector<Row>& rows, size_t textColumns) {

@@ -8,6 +8,8 @@ namespace sw::cli {
 void printJson(const Fields& object);
 /// To standard error: "note: ...".
 void printRemark(std::string_view kind, std::string_view text);
+/// From any thread. Inference and each run may find the same thing, which is printed once.
+void printWarning(const std::string& text);
 
 using Row = std::vector<std::string>;
 /// Columns after the first `textColumns` are numbers, and align to the right.

@@ -1,3 +1,4 @@
+#include "app/cli/batch/receipt.h"
 #include "app/cli/output_files.h"
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
@@ -9,12 +10,15 @@ int run(const Arguments& arguments) {
     const Graph graph = openGivenGraph(arguments);
     const Request request = makeRunRequest(graph, arguments);
     requireOutputs(arguments.graph, request);
+    requireWritable(arguments.output);
     Session session(arguments.backend);
     const Results results = session.run(graph, request);
+    reportWarnings(results);
     throwOnFailures(arguments.graph, results.failures);
     StagedFiles files;
     std::vector<std::string> notes;
     const Fields outputs = stageOutputs(files, arguments.output, request.observed, results, arguments.png, notes);
+    withdrawReceipt(files, arguments.output);
     files.commit();
     for (const std::string& note : notes) printRemark("note", note);
 

@@ -27,7 +27,7 @@ InputPaths givenPaths(const Arguments& arguments, const std::vector<std::string_
             throw fileError(arguments.graph, "has no input {}. {}", quote(given.substr(0, given.find('='))),
                             inputs.empty() ? "It takes none." : "It takes " + listWords(inputs) + ".");
         }
-        if (!paths.emplace(name, given.substr(name.size() + 1)).second)
+        if (!paths.emplace(name, resolvePath(given.substr(name.size() + 1))).second)
             throw UsageError("-i gives {} twice", quote(name));
     }
     return paths;
@@ -37,6 +37,10 @@ InputPaths givenPaths(const Arguments& arguments, const std::vector<std::string_
 
 void requireOutputs(const std::filesystem::path& graph, const Request& request) {
     if (request.observed.empty()) throw fileError(graph, R"(has no "output" node, so there is nothing to compute)");
+}
+
+void reportWarnings(const Results& results) {
+    for (const NodeNote& warning : results.warnings) printWarning(warning.reason);
 }
 
 Value::List listFallbacks(const std::vector<NodeNote>& fallbacks) {
@@ -70,7 +74,7 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
     forEachNode(graph, inference, NodeOrder::File, [&](const Place&, const NodeAt& at) {
         for (const Problem& problem : at.inference.problems(at.slot)) {
             if (problem.severity != Severity::Error)
-                printRemark("warning", at.describe(problem));
+                printWarning(at.describe(problem));
             else if (!problem.isEcho)
                 errors.push_back({at.path(), at.describe(problem)});
         }
@@ -84,7 +88,7 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
         const Slot slot = graph.slotOf(id);
         const Attributes& attrs = inference.checked(slot).attrs;
         const bool isGiven = paths.contains(id);
-        if (attrs.has("file")) paths.try_emplace(id, arguments.graph.parent_path() / attrs.word("file"));
+        if (attrs.has("file")) paths.try_emplace(id, resolvePath(attrs.word("file"), arguments.graph.parent_path()));
         if (paths.contains(id))
             sources.push_back({id, declaredType(attrs), paths.at(id), isGiven, takesAnyRank(attrs)});
     }
@@ -93,7 +97,7 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
 
 Tensor InputSource::load(const std::filesystem::path& from, std::vector<std::string>& notes) const {
     try {
-        const LoadedInput loaded = loadInput(from, takesAnyRank ? withRankOf(from, type) : type);
+        const LoadedInput loaded = loadInput(from, id, takesAnyRank ? withRankOf(from, id, type) : type);
         notes.insert(notes.end(), loaded.notes.begin(), loaded.notes.end());
         return loaded.tensor;
     } catch (const Error& error) {

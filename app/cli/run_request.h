@@ -31,6 +31,8 @@ Request makeRunRequest(const Graph& graph, const Arguments& arguments);
 
 void requireOutputs(const std::filesystem::path& graph, const Request& request);
 
+void reportWarnings(const Results& results);
+
 Value::List listFallbacks(const std::vector<NodeNote>& fallbacks);
 /// Prints a note for each, and returns them for the JSON.
 Value::List reportFallbacks(const std::vector<NodeNote>& fallbacks);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "app/pictures/array_files.h"
 #include "core/tensor/tensor.h"
 
 // Arrays and pictures as data for `input` nodes. Failures are thrown as an Error that names the file.
@@ -13,17 +14,14 @@ struct LoadedInput {
     std::vector<std::string> notes;
 };
 
-/// By its name or its first bytes. Any other file is taken for a picture.
-bool isArrayFile(const std::filesystem::path& path);
-
-/// Reads a `.npy` file or a picture as a tensor of `type`, whose named sizes take what the file has.
-LoadedInput loadInput(const std::filesystem::path& path, const TensorType& type);
+/// Reads an array or a picture for the input `name`, as a tensor of `type`, whose named sizes take what the file has.
+LoadedInput loadInput(const std::filesystem::path& path, const std::string& name, const TensorType& type);
 
 /// The type for a new input that reads this file, without decoding a picture: an array's own, or float32
 /// 1×height×width×channels.
-TensorType naturalTypeOf(const std::filesystem::path& path);
+TensorType naturalTypeOf(const std::filesystem::path& path, const std::string& name);
 
 /// For an input that takes any rank: its type, in the file's own shape.
-TensorType withRankOf(const std::filesystem::path& path, TensorType type);
+TensorType withRankOf(const std::filesystem::path& path, const std::string& name, TensorType type);
 
 }  // namespace sw

@@ -6,7 +6,7 @@
 
 namespace sw::plan {
 
-void Feeds::bind(const std::string& id, const Attributes& attrs) {
+void Feeds::bind(const std::string& id, const Attributes& attrs, std::vector<Problem>& warnings) {
     const auto feed = request_.feeds.find(id);
     if (feed == request_.feeds.end()) return;
     const TensorType type = declaredType(attrs);
@@ -19,8 +19,10 @@ void Feeds::bind(const std::string& id, const Attributes& attrs) {
         if (!name) continue;
         const Binding& bound = bindings_.try_emplace(*name, Binding{given.dims()[axis], id}).first->second;
         if (bound.size == given.dims()[axis]) continue;
-        Rule::fail(Code::MissingInput, {}, "is given {} for the size {}, but {} was given {}", given.dims()[axis],
-                   quote(*name), quote(bound.input), bound.size);
+        const std::string complaint = fmt::format("is given {} for the size {}, but {} was given {}",
+                                                  given.dims()[axis], quote(*name), quote(bound.input), bound.size);
+        if (attrs.boolean("strict_names")) Rule::fail({Code::MissingInput, complaint});
+        warnings.push_back({.code = Code::Nonstandard, .complaint = complaint, .severity = Severity::Warning});
     }
 }
 

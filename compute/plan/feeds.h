@@ -12,7 +12,7 @@ public:
 
     /// Checks the feed for this input, if there is one, and learns the sizes that it binds. Call it for every input
     /// before any `dataFor`. Both fail as a shape rule does.
-    void bind(const std::string& id, const Attributes& attrs);
+    void bind(const std::string& id, const Attributes& attrs, std::vector<Problem>& warnings);
     Tensor dataFor(const std::string& id, const Attributes& attrs);
 
 private:

@@ -70,9 +70,9 @@ public:
             CheckedNode& checked = frame.nodes[slot].checked;
             if (!checked.op) checked = CheckedNode(*model.node(slot), scope);
             if (checked.is(Role::Input) && checked.isSound())
-                collectFailure(checked.problems, [&] { feeds_.bind(feed.first, checked.attrs); });
+                collectFailure(checked.problems, [&] { feeds_.bind(feed.first, checked.attrs, checked.problems); });
         }
-        requireRoomForMadeUpData(model, request_, frame.nodes, frame.topology.order, roots);
+        requireRoomForData(model, request_, frame.nodes, frame.topology.order, roots);
         std::ranges::stable_partition(frame.topology.order,
                                       [&](Slot slot) { return frame.nodes[slot].checked.is(Role::Input); });
         lowerAll(frame);
@@ -241,6 +241,8 @@ private:
         if (isReady && !isLowered) collectFailure(node.findings.problems, [&] { compute(frame, slot, inputs.facts); });
         if (!builder_.checks().empty() && builder_.checks().back().origin == origin) checkedOps_[origin] = written.op;
         for (const Problem& problem : node.findings.problems) {
+            if (problem.code == Code::Nonstandard)
+                lowered_.warnings.push_back({(*nodes_)[origin].path, describe(written, problem, frame.scope.prefix)});
             if (problem.severity != Severity::Error) continue;
             lowered_.failures.push_back(
                 {{(*nodes_)[origin].path, describe(written, problem, frame.scope.prefix)}, origin});
@@ -324,6 +326,10 @@ private:
             results = std::move(findings.outputs);
             for (const Problem& problem : findings.problems)
                 if (problem.severity == Severity::Error) Rule::fail(problem);
+            node.findings.problems = std::move(findings.problems);
+            if (const std::string doubt = doubtAbout(node.checked.attachment.get()); !doubt.empty())
+                node.findings.problems.push_back(
+                    {.code = Code::Nonstandard, .complaint = doubt, .severity = Severity::Warning});
             if (results.empty()) Rule::fail(Code::BadRank, {}, "cannot tell the rank of its result");
             std::ranges::for_each(results, requireRoomFor);
             values = lowerNode(node.checked, builder_, inputs, facts, results, !options_.isForTracing);

@@ -26,6 +26,8 @@ struct LoweredGraph {
     /// Empty where it needs a node in `failures`, or lies in a branch that does not run.
     std::vector<std::optional<Observed>> observed;
     std::vector<Failure> failures;
+    /// Where the run bends a rule, or reads data that is in doubt. Inference may have told of some already.
+    std::vector<NodeNote> warnings;
     /// Faults that only running can reveal.
     std::vector<Failure> deferred;
 

@@ -18,10 +18,11 @@ double bytesOf(const TensorType& type) {
 
 }  // namespace
 
-Error notEnoughMemory(double bytes, const std::string& largestNode, double itsBytes) {
-    return Error("the run needs {} of memory at once, and there is {}. The largest part is {} for node {}",
-                 describeBytes(bytes), describeBytes(static_cast<double>(memoryLimit())), describeBytes(itsBytes),
-                 quote(largestNode));
+Error notEnoughMemory(double bytes, const std::string& largestNode, double itsBytes, double weightBytes) {
+    return Error("the run needs {} of memory at once, and there is {}. The largest part is {} for {}",
+                 describeBytes(bytes), describeBytes(static_cast<double>(memoryLimit())),
+                 describeBytes(std::max(itsBytes, weightBytes)),
+                 weightBytes > itsBytes ? "the weights" : "node " + quote(largestNode));
 }
 
 void requireRoomFor(const Fact& fact) {
@@ -30,15 +31,21 @@ void requireRoomFor(const Fact& fact) {
                describeBytes(bytesOf(fact)), toString(fact), describeBytes(static_cast<double>(memoryLimit())));
 }
 
-void requireRoomForMadeUpData(const Graph& model, const Request& request, const std::vector<InferredNode>& nodes,
-                              const std::vector<Slot>& order, const std::vector<Slot>& roots) {
+void requireRoomForData(const Graph& model, const Request& request, const std::vector<InferredNode>& nodes,
+                        const std::vector<Slot>& order, const std::vector<Slot>& roots) {
     std::map<Slot, double> held;
+    double weights = 0;
     for (Slot slot : order) {
         const CheckedNode& checked = nodes[slot].checked;
+        if (checked.attachment && checked.attachment->tensor)
+            weights += static_cast<double>(checked.attachment->tensor->byteCount());
         if (!checked.isSound() || !(checked.is(Role::Input) || checked.is(Role::Constant))) continue;
         if (!checked.attachment && !request.feeds.contains(model.idOf(slot)))
             held[slot] = bytesOf(declaredType(checked.attrs));
     }
+    if (weights > static_cast<double>(memoryLimit()))
+        throw Error("the weights that the run needs take {}, and there is {} of memory", describeBytes(weights),
+                    describeBytes(static_cast<double>(memoryLimit())));
     const auto total = [&] {
         return std::accumulate(held.begin(), held.end(), 0.0, [](double sum, auto each) { return sum + each.second; });
     };

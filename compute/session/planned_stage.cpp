@@ -28,7 +28,10 @@ PlannedStage::PlannedStage(Session& session, prim::Stage stage, std::shared_ptr<
     if (const auto [bytes, step] = plan::footprintOf(planned.plan);
         step && !step->origins.empty() && bytes > static_cast<double>(memoryLimit())) {
         const auto itsBytes = static_cast<double>(planned.plan.buffers[step->result].byteCount());
-        throw plan::notEnoughMemory(bytes, pathsOf(*step).back(), itsBytes);
+        double weights = 0;
+        for (const plan::Buffer& buffer : planned.plan.buffers)
+            weights += buffer.constant ? static_cast<double>(buffer.byteCount()) : 0;
+        throw plan::notEnoughMemory(bytes, pathsOf(*step).back(), itsBytes, weights);
     }
     // A single run gains nothing by it, and would hold all the folded values at once.
     if (runs == plan::Runs::Many) foldConstantSteps(planned.plan, session.cpu(), stop);

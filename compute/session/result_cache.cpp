@@ -189,6 +189,7 @@ Results ResultCache::run(Session& session, const Graph& graph, const Request& re
     }
     results.failures = std::move(computed.failures);
     results.fallbacks = std::move(computed.fallbacks);
+    results.warnings = std::move(computed.warnings);
     return results;
 }
 

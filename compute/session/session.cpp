@@ -6,7 +6,9 @@
 #include "compute/session/placeholders.h"
 #include "compute/session/prepared_run.h"
 #include "compute/vulkan/vulkan_backend.h"
+#include "core/infer/costs.h"
 #include "core/infer/inference.h"
+#include "core/infer/place.h"
 
 namespace sw {
 namespace {
@@ -16,6 +18,20 @@ std::unique_ptr<plan::Backend> openDevice() {
     const char* home = std::getenv("HOME");
     std::filesystem::path folder = caches && *caches ? caches : home ? std::filesystem::path(home) / ".cache" : "";
     return vulkan::makeBackend({.cacheFolder = folder.empty() ? folder : folder / "shapewire" / "pipelines"});
+}
+
+/// By path, at the sizes that the request gives. A node that only moves data counts for next to nothing.
+std::map<std::string, double> arithmeticOfNodes(const Graph& graph, const Inference& named, const Request& request) {
+    const TrialSizes sizes =
+        chooseTrialSizes(graph, named, withSizesOf(request.feeds, graph, named, request.trialSizes));
+    Scope scope = named.scope();
+    scope.sizes = {sizes.begin(), sizes.end()};
+    std::map<std::string, double> amounts;
+    forEachNode(graph, Inference(graph, std::move(scope)), NodeOrder::File, [&](const Place&, const NodeAt& at) {
+        const Size arithmetic = costOf(at.graph, at.inference, at.slot).arithmetic;
+        amounts[at.path()] = arithmetic.isNumber() ? static_cast<double>(arithmetic.number()) : 0;
+    });
+    return amounts;
 }
 
 std::unique_ptr<plan::Backend> openHardwareDevice() {
@@ -67,10 +83,12 @@ std::map<std::string, double> Session::timeNodes(const Graph& graph, Request req
     prepared.run(stop);
     constexpr int runs = 5;
     std::map<std::string, double> times;
+    std::map<std::string, double> arithmetic = arithmeticOfNodes(graph, inference, request);
     for (const KernelTime& kernel : prepared.timeKernels(runs, stop)) {
+        double total = 0;
+        for (const std::string& path : kernel.nodes) total += arithmetic[path] + 1;
         for (const std::string& path : kernel.nodes)
-            times[graph.idOf(plan::holderOf(graph, path))] +=
-                kernel.milliseconds / static_cast<double>(kernel.nodes.size());
+            times[graph.idOf(plan::holderOf(graph, path))] += kernel.milliseconds * (arithmetic[path] + 1) / total;
     }
     return times;
 }

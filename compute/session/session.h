@@ -27,6 +27,8 @@ struct Results {
     std::vector<NodeNote> failures;
     /// Nodes that ran on the CPU because the device could not run them.
     std::vector<NodeNote> fallbacks;
+    /// Whole messages, likewise: where the run bent a rule, or read data that is in doubt.
+    std::vector<NodeNote> warnings;
 };
 
 /// Runs graphs on one backend, with the CPU behind it. Used from one thread at a time.
@@ -48,9 +50,8 @@ public:
     /// Computes all that can be computed. Throws Cancelled, or Error if the run as a whole cannot be done.
     Results run(const Graph& graph, const Request& request, const std::stop_token& stop = {});
 
-    /// Milliseconds by id: each kernel's, shared evenly among its nodes. A block has the sum of those inside it.
-    /// The reference has no kernels, and gives the
-    /// CPU's.
+    /// Milliseconds by id: each kernel's, shared among its nodes by their arithmetic. A block has the sum of those
+    /// inside it. The reference has no kernels, and gives the CPU's.
     std::map<std::string, double> timeNodes(const Graph& graph, Request request, const std::stop_token& stop = {});
 
 private:

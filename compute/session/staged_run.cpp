@@ -167,7 +167,7 @@ Results StagedRun::takeResults(const std::stop_token& stop) {
     }
     // What follows a bad index has read made-up values, so neither its results nor its faults mean anything.
     const std::vector<bool> spoilt = failures.size() > graph.failures.size() ? readersOf(*graph.nodes, faulty) : faulty;
-    Results results{.fallbacks = fallbacks_};
+    Results results{.fallbacks = fallbacks_, .warnings = graph.warnings};
     for (const plan::Failure& failure : failures)
         if (!spoilt[failure.origin]) results.failures.push_back(failure.note);
     for (auto next = computed.begin(); const auto& observed : graph.observed) {

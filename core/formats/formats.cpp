@@ -5,7 +5,9 @@
 #include "core/formats/graph/graph_file.h"
 #include "core/formats/graph/side_files.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/remembered.h"
 #include "core/formats/other_files.h"
+#include "core/ops/operator.h"
 #include "core/tensor/limits.h"
 
 namespace sw {
@@ -20,9 +22,13 @@ Graph openOnnx(const std::filesystem::path& path) {
     }
 }
 
-void saveOnnx(const Graph& graph, const std::filesystem::path& path) {
+std::vector<std::string> stageOnnx(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
     try {
-        onnx::writeModel(onnx::exportModel(graph), path);
+        const onnx::Model model = onnx::exportModel(graph);
+        onnx::stageModel(model, path, files);
+        return model.changes;
+    } catch (const DiskFull&) {
+        throw;
     } catch (const Error& error) {
         throw fileError(path, "was not exported: {}", error.what());
     } catch (const std::bad_variant_access&) {
@@ -53,18 +59,30 @@ Graph openGraphFile(const std::filesystem::path& path) {
     return graph;
 }
 
-void saveGraphFile(const Graph& graph, const std::filesystem::path& path) {
-    StagedFiles files;
+std::vector<std::string> stageGraphFile(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
     Graph stored = graph;
     stored.apply(stageSideFiles(graph, path, files));
     files.add(path, {formatGraph(stored)});
-    files.commit();
+    return {};
+}
+
+/// Of the main graph and of every block. Throws Error if their data is more than the memory.
+std::vector<NodePtr> nodesWithWeights(const Graph& graph) {
+    std::vector<NodePtr> nodes = graph.nodes();
+    for (const auto& block : graph.blocks()) std::ranges::copy(block.second->nodes(), std::back_inserter(nodes));
+    std::erase_if(nodes, [](const NodePtr& node) { return !node->attachment || !node->attachment->tensor; });
+    double bytes = 0;
+    for (const NodePtr& node : nodes) bytes += static_cast<double>(node->attachment->tensor->byteCount());
+    if (bytes > static_cast<double>(memoryLimit()))
+        throw Error("the model's weights take {}, and there is {} of memory", describeBytes(bytes),
+                    describeBytes(static_cast<double>(memoryLimit())));
+    return nodes;
 }
 
 /// The graph file comes first.
 constexpr auto formats = std::to_array<Format>({
-    {"a graph file", ".json", startsAsJson, openGraphFile, saveGraphFile},
-    {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, saveOnnx},
+    {"a graph file", ".json", startsAsJson, openGraphFile, stageGraphFile},
+    {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, stageOnnx},
 });
 
 }  // namespace
@@ -101,8 +119,40 @@ Graph openGraph(const std::filesystem::path& path) {
     return formatOf(path).read(path);
 }
 
-void saveGraph(const Graph& graph, const std::filesystem::path& path) {
-    (formatNamedBy(path) ? formatNamedBy(path) : formats.data())->write(graph, path);
+void loadWeights(const Graph& graph, const std::stop_token& stop) {
+    for (const NodePtr& node : nodesWithWeights(graph)) {
+        throwIfCancelled(stop);
+        node->attachment->tensor->load();
+    }
+}
+
+std::vector<std::string> stageGraph(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
+    const std::vector<NodePtr> weights = nodesWithWeights(graph);
+    std::vector<std::string> notes =
+        (formatNamedBy(path) ? formatNamedBy(path) : formats.data())->stage(graph, path, files);
+    for (const NodePtr& node : weights)
+        if (const std::string doubt = doubtAbout(node->attachment.get()); !doubt.empty())
+            notes.push_back(fmt::format("{} {} {}", node->op, quote(node->id), doubt));
+    return notes;
+}
+
+std::vector<std::string> saveGraph(const Graph& graph, const std::filesystem::path& path) {
+    StagedFiles files;
+    std::vector<std::string> notes = stageGraph(graph, path, files);
+    files.commit();
+    return notes;
+}
+
+std::optional<Node> inputInPlaceOf(const Node& constant) {
+    const Value& declared = onnx::rememberedOf(constant.extras)["input"];
+    if (roleOf(constant) != Role::Constant || !declared.isFields()) return std::nullopt;
+    // The declaration is remembered only where it differs from the constant's own type.
+    const Value& shape = declared.fields().find("inferred") ? declared.fields()["shape"] : constant.attrs["shape"];
+    return Node{
+        .id = constant.id,
+        .op = "input",
+        .attrs = {
+            {"dtype", constant.attrs["dtype"]}, {"shape", shape.isNull() ? "any" : shape}, {"strict_names", false}}};
 }
 
 }  // namespace sw

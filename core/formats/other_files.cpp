@@ -18,6 +18,8 @@ struct Signature {
 
 constexpr std::string_view zip = "PK\x03\x04";
 constexpr std::string_view checkpoint = "a PyTorch checkpoint: export it to ONNX first";
+constexpr std::string_view namedAsCheckpoint =
+    "a zip archive with the name of a PyTorch checkpoint: export the model to ONNX first";
 constexpr std::string_view data = "data, not a model: give it to a graph's input with -i";
 constexpr std::string_view picture = "a picture, not a model: give it to a graph's input with -i";
 constexpr std::string_view page = "a web page, so its download probably went wrong";
@@ -27,6 +29,9 @@ constexpr std::string_view tensorFlow = "a TensorFlow model: convert it to ONNX 
 constexpr auto signatures = std::to_array<Signature>({
     {0, zip, checkpoint, "data.pkl"},
     {0, zip, checkpoint, "/data/"},
+    {0, zip, namedAsCheckpoint, "", ".pt"},
+    {0, zip, namedAsCheckpoint, "", ".pth"},
+    {0, zip, namedAsCheckpoint, "", ".ckpt"},
     {0, zip, "a Keras model: export it to ONNX first", "metadata.json"},
     {0, zip, "a NumPy archive of arrays, not a model", ".npy"},
     {0, zip, "a zip archive: unpack it first"},

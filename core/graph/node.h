@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "core/graph/value.h"
 #include "core/tensor/tensor.h"
 
@@ -23,7 +24,14 @@ struct Wire {
 struct Attachment {
     std::optional<Tensor> tensor;
     std::string problem;
+    /// Optional. It reads the data, and says what is wrong with it that does not stop a run, if anything is.
+    std::function<std::string()> verify;
 };
+
+/// Continues a sentence that begins with the node; empty if all is well.
+inline std::string doubtAbout(const Attachment* data) {
+    return data && data->verify ? data->verify() : "";
+}
 
 /// A node as the user wrote it, right or wrong. Once in a graph it never changes: an edit replaces it.
 struct Node {
@@ -35,6 +43,9 @@ struct Node {
     Fields extras;
     std::shared_ptr<const Attachment> attachment;
 };
+
+/// Among a node's extras: a list of the ways in which the model that it came from bends its format.
+inline constexpr std::string_view importWarningsKey = "import_warnings";
 
 using NodePtr = std::shared_ptr<const Node>;
 

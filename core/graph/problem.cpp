@@ -74,6 +74,7 @@ std::string_view toString(Code code) {
         case Code::BadIndex: return "bad_index";
         case Code::Opaque: return "opaque";
         case Code::SuspiciousBroadcast: return "suspicious_broadcast";
+        case Code::Nonstandard: return "nonstandard";
         case Code::Cycle: break;
     }
     return "cycle";

@@ -26,6 +26,7 @@ enum class Code {
     BadIndex,
     Opaque,
     SuspiciousBroadcast,
+    Nonstandard,
 };
 
 struct PortAxis {

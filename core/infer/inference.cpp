@@ -59,6 +59,7 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
     for (Slot slot : stale) enqueue(slot);
     while (!ranks.empty()) {
         const Slot slot = topology().order[ranks.top()];
+        prefetchAfter(graph, ranks.top());
         ranks.pop();
         queued_[slot] = false;
         revisited.push_back(slot);
@@ -66,6 +67,20 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
         for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
     }
     return revisited;
+}
+
+// An edit that reaches far is bound by memory, and what it reaches next is likely what follows in the order.
+void Inference::prefetchAfter(const Graph& graph, size_t rank) const {
+    const std::vector<Slot>& order = topology().order;
+    if (rank + 6 >= order.size() || order[rank + 6] == noSlot || order[rank + 3] == noSlot) return;
+    for (size_t at = 0; at < sizeof(InferredNode); at += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(&nodes_[order[rank + 6]]) + at);
+    __builtin_prefetch(&graph.sources(order[rank + 6]));
+    const Slot near = order[rank + 3];
+    __builtin_prefetch(graph.sources(near).data());
+    __builtin_prefetch(graph.consumers(near).data());
+    for (size_t at = 0; at < sizeof(Fact) && !outputs(near).empty(); at += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(outputs(near).data()) + at);
 }
 
 void Inference::check(const Graph& graph, Slot slot) {

@@ -36,6 +36,7 @@ public:
     const Topology& topology() const { return ranking_.topology(); }
 
 private:
+    void prefetchAfter(const Graph& graph, size_t rank) const;
     void check(const Graph& graph, Slot slot);
     /// Returns whether the outputs changed.
     bool infer(const Graph& graph, Slot slot);

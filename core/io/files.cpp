@@ -1,11 +1,8 @@
 #include "core/io/files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
-#include <random>
 #include <set>
 
 #include "core/tensor/memory.h"
@@ -32,12 +29,6 @@ std::string safeStem(std::string name) {
     size_t end = std::min(name.size(), longestStem);
     while ((name[end] & 0xC0) == 0x80 && end > 1) --end;  // Not within a character.
     return name.substr(0, end);
-}
-
-[[noreturn]] void failToWrite(const fs::path& path, std::string_view complaint, std::error_code cause) {
-    const Error error = fileError(path, "{}: {}", complaint, cause.message());
-    if (cause.value() == ENOSPC || cause.value() == EDQUOT) throw DiskFull(error);
-    throw Error(error);
 }
 
 }  // namespace
@@ -83,59 +74,21 @@ void requireAtMost(const fs::path& path, int64_t bytes, std::string_view kind) {
     }
 }
 
-void makeFolder(const fs::path& folder) {
-    std::error_code failure;
-    fs::create_directories(folder, failure);
-    if (failure) failToWrite(folder, "cannot be made a folder", failure);
+DeferredFile::DeferredFile(const fs::path& path) : path_(fs::absolute(path)) {
+    std::error_code ignored;  // Opening it will say what is wrong.
+    modified_ = fs::last_write_time(path_, ignored);
 }
 
-void removeAbandonedFiles(const fs::path& folder) {
-    std::error_code ignored;
-    for (const fs::path& path : fs::directory_iterator(folder, ignored))
-        if (path.filename().string().starts_with(".shapewire-") && path.extension() == ".part")
-            fs::remove(path, ignored);
+InputFile DeferredFile::open() const {
+    InputFile file(path_);
+    if (DeferredFile(path_).modified_ != modified_)
+        throw fileError(path_, "has changed since the model was opened. Open the model again");
+    return file;
 }
 
-StagedFiles::~StagedFiles() {
-    std::error_code ignored;
-    for (const Staged& staged : staged_) fs::remove(staged.temporary, ignored);
-}
-
-void StagedFiles::add(const fs::path& path, const std::vector<std::string_view>& parts) {
-    // Through a link, it is the file linked to that is replaced.
-    std::error_code failure;
-    const fs::path target = fs::weakly_canonical(path, failure);
-    if (failure) throw fileError(path, "cannot be written: {}", failure.message());
-    const fs::file_status old = fs::status(target, failure);
-    if (fs::exists(old) && !fs::is_regular_file(old))
-        throw fileError(path, "cannot be written: it is not a plain file");
-
-    const fs::path temporary = target.parent_path() / fmt::format(".shapewire-{:08x}.part", std::random_device()());
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(temporary.c_str(), "wbx"), std::fclose);
-    if (file) staged_.push_back({temporary, target});
-    const auto write = [&](std::string_view part) {
-        return std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
-    };
-    if (!file || !std::ranges::all_of(parts, write) || std::fflush(file.get()) != 0 ||
-        fdatasync(fileno(file.get())) != 0) {
-        failToWrite(path, "cannot be written", {errno, std::generic_category()});
-    }
-    if (fs::exists(old)) fs::permissions(temporary, old.permissions(), failure);
-}
-
-void StagedFiles::commit() {
-    for (const Staged& staged : staged_) {
-        std::error_code failure;
-        fs::rename(staged.temporary, staged.target, failure);
-        if (failure) failToWrite(staged.target, "cannot be written", failure);
-    }
-    staged_.clear();
-}
-
-void writeFile(const fs::path& path, std::string_view content) {
-    StagedFiles files;
-    files.add(path, {content});
-    files.commit();
+fs::path resolvePath(const fs::path& written, const fs::path& folder) {
+    const char* home = std::getenv("HOME");
+    return home && written.string().starts_with("~/") ? fs::path(home + written.string().substr(1)) : folder / written;
 }
 
 std::string extensionOf(const fs::path& path) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
+#include <map>
 #include "core/graph/value.h"
 #include "core/tensor/error.h"
 
@@ -42,15 +44,35 @@ private:
     int64_t size_ = 0;
 };
 
+/// Smaller tensors are read at once, and larger ones only when their elements are needed.
+inline constexpr int64_t leastDeferredBytes = 4096;
+
+/// A file to be opened later, which must then still be as it is now.
+class DeferredFile {
+public:
+    explicit DeferredFile(const std::filesystem::path& path);
+
+    InputFile open() const;
+
+private:
+    std::filesystem::path path_;
+    std::filesystem::file_time_type modified_;
+};
+
 std::string readFile(const std::filesystem::path& path);
 
 /// Also that the file can be read. `kind` is for the message: "a graph file".
 void requireAtMost(const std::filesystem::path& path, int64_t bytes, std::string_view kind);
 
 /// Files that appear whole or not at all. Each is first written beside its target, and `commit` moves them all into
-/// place; without it, the targets stay as they were.
+/// place; without it, the targets stay as they were. What a killed process left in a folder is cleared on the way.
 class StagedFiles {
 public:
+    struct Staged {
+        std::filesystem::path temporary;
+        std::filesystem::path target;
+    };
+
     StagedFiles() = default;
     StagedFiles(const StagedFiles&) = delete;
     StagedFiles& operator=(const StagedFiles&) = delete;
@@ -58,24 +80,34 @@ public:
 
     /// The file's content is the parts, one after another.
     void add(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
+    /// Has `commit` remove this file, if it is there, before it moves any.
+    void removeFirst(std::filesystem::path path) { removed_.push_back(std::move(path)); }
+    const std::vector<Staged>& staged() const { return staged_; }
+    /// Processes whose last files go to one folder take turns, so that it never holds some files of each.
     void commit();
 
 private:
-    struct Staged {
-        std::filesystem::path temporary;
-        std::filesystem::path target;
-    };
+    class FolderClaim;
+
     std::vector<Staged> staged_;
+    std::vector<std::filesystem::path> removed_;
+    std::map<std::filesystem::path, std::shared_ptr<FolderClaim>> claims_;
 };
+
+/// From now on, Ctrl+C and its like first remove what is staged. Call it before any thread starts.
+void removeStagedFilesOnInterrupt();
+
+/// Before work whose results will go to this folder, which need not exist yet.
+void requireWritable(const std::filesystem::path& folder);
 
 /// With any that are missing above it.
 void makeFolder(const std::filesystem::path& folder);
 
-/// What a killed process had staged there. No other may be writing to the folder.
-void removeAbandonedFiles(const std::filesystem::path& folder);
-
 /// Whole or not at all.
 void writeFile(const std::filesystem::path& path, std::string_view content);
+
+/// A path as a user wrote it, from a folder. A leading "~/" is the home folder.
+std::filesystem::path resolvePath(const std::filesystem::path& written, const std::filesystem::path& folder = {});
 
 /// In lower case, with its dot.
 std::string extensionOf(const std::filesystem::path& path);

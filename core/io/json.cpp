@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/io/json_mistakes.h"
 #include "core/tensor/error.h"
 
 namespace sw {
@@ -11,6 +12,8 @@ namespace {
 /// Builds a Value from the parser's events. The library's own ordered object would take quadratic time.
 class ValueReader : public nlohmann::json::json_sax_t {
 public:
+    explicit ValueReader(std::string_view text) : text_(text) {}
+
     Value take() { return std::move(root_); }
 
     bool null() override { return add({}); }
@@ -44,10 +47,11 @@ public:
         return add(std::move(list));
     }
 
-    bool parse_error(size_t, const std::string&, const nlohmann::json::exception& error) override {
+    bool parse_error(size_t read, const std::string&, const nlohmann::json::exception& error) override {
+        if (const auto mistake = describeJsonMistake(text_, read)) throw Error("{}", *mistake);
         const std::string_view text = error.what();
         // Past the library's own tag. It may quote a long stretch of the file.
-        throw Error("{:.300}", toValidUtf8(text.substr(text.find(' ') + 1)));
+        throw Error("{}", toValidUtf8(text.substr(text.find(' ') + 1, 300)));
     }
 
 private:
@@ -90,6 +94,7 @@ private:
         return true;
     }
 
+    std::string_view text_;
     std::vector<Container> open_;
     Value root_;
 };
@@ -97,7 +102,7 @@ private:
 }  // namespace
 
 Value parseJson(std::string_view text) {
-    ValueReader reader;
+    ValueReader reader(text);
     nlohmann::json::sax_parse(text, &reader, nlohmann::json::input_format_t::json, /*strict=*/true,
                               /*ignore_comments=*/true);
     return reader.take();

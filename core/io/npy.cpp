@@ -13,6 +13,7 @@ namespace sw {
 namespace {
 
 constexpr std::string_view npyMagic = "\x93NUMPY";
+constexpr std::string_view npySpace = " \t\r\n\f";
 static_assert(std::endian::native == std::endian::little);
 
 struct NpyHeader {
@@ -31,7 +32,7 @@ struct NpyHeader {
 
 /// What follows a key and its colon in the Python dictionary that is the header.
 std::string_view entryOf(std::string_view header, std::string_view key) {
-    const size_t start = header.find_first_not_of(' ', header.find(':', header.find(key)) + 1);
+    const size_t start = header.find_first_not_of(npySpace, header.find(':', header.find(key)) + 1);
     return header.find(key) == std::string_view::npos || start == std::string_view::npos ? "" : header.substr(start);
 }
 
@@ -40,7 +41,7 @@ std::optional<Dims> parseTuple(std::string_view text) {
     Dims dims;
     const char* end = text.data() + text.find(')');
     for (const char* at = text.data() + 1; at < end;) {
-        if (*at == ' ' || *at == ',' || *at == 'L') {
+        if (npySpace.find(*at) != std::string_view::npos || *at == ',' || *at == 'L') {
             ++at;
             continue;
         }
@@ -49,6 +50,29 @@ std::optional<Dims> parseTuple(std::string_view text) {
         at = next;
     }
     return dims;
+}
+
+/// "f4", for any of the ways that NumPy takes to say it; empty for a type that we lack.
+std::string_view typeCodeOf(std::string_view descr) {
+    struct Spellings {
+        std::string_view code, letter, name;
+    };
+    static constexpr auto known = std::to_array<Spellings>({{"b1", "?", "bool"},
+                                                            {"i1", "b", "int8"},
+                                                            {"i2", "h", "int16"},
+                                                            {"i4", "i", "int32"},
+                                                            {"i8", "q", "int64"},
+                                                            {"u1", "B", "uint8"},
+                                                            {"u2", "H", "uint16"},
+                                                            {"u4", "I", "uint32"},
+                                                            {"u8", "Q", "uint64"},
+                                                            {"f2", "e", "float16"},
+                                                            {"f4", "f", "float32"},
+                                                            {"f8", "d", "float64"}});
+    if (descr.find_first_of("<>|=") == 0) descr.remove_prefix(1);
+    for (const auto& [code, letter, name] : known)
+        if (descr == code || descr == letter || descr == name) return code;
+    return {};
 }
 
 NpyHeader readNpyHeader(const InputFile& file) {
@@ -64,16 +88,18 @@ NpyHeader readNpyHeader(const InputFile& file) {
     const std::string text = file.read(8 + lengthBytes, length);
 
     const std::string_view descr = entryOf(text, "descr");
+    const std::string_view order = entryOf(text, "fortran_order");
     const auto dims = parseTuple(entryOf(text, "shape"));
-    if (!dims || descr.size() < 5) throw fileError(path, "has a damaged .npy header");
-    const NpyHeader header{descr[2],        descr[3] - '0',
-                           descr[1] == '>', entryOf(text, "fortran_order").starts_with("True"),
-                           *dims,           8 + lengthBytes + length};
-    constexpr std::array known{"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"};
-    if (std::ranges::count(known, descr.substr(2, 2)) == 0 || descr[4] != descr[0]) {
+    if (!dims || descr.size() < 3 || !(order.starts_with("True") || order.starts_with("False")))
+        throw fileError(path, "has a damaged .npy header");
+
+    const std::string_view code = typeCodeOf(descr.substr(1, descr.find(descr[0], 1) - 1));
+    if (code.empty()) {
         throw fileError(path, "holds {}, not booleans, integers or floats",
-                        header.kind == 'O' ? "pickled Python objects" : "elements of another kind");
+                        descr.substr(1, 2).find('O') < 2 ? "pickled Python objects" : "elements of another kind");
     }
+    const NpyHeader header{code[0], code[1] - '0',           descr[1] == '>', order.starts_with("True"),
+                           *dims,   8 + lengthBytes + length};
     if (header.dims.size() > maxRank) {
         throw fileError(path, "has rank {}, and the most is {}", header.dims.size(), maxRank);
     }
@@ -84,25 +110,6 @@ NpyHeader readNpyHeader(const InputFile& file) {
                         toString(header.dims), describeBytes(bytes), file.size() - header.dataOffset);
     }
     return header;
-}
-
-template <typename T>
-Number elementAs(const std::byte* bytes) {
-    T value;
-    std::memcpy(&value, bytes, sizeof value);
-
-    return value;
-}
-
-auto elementReader(const NpyHeader& header) {
-    const size_t width = std::countr_zero(static_cast<unsigned>(header.itemBytes));
-    constexpr std::array signedReaders{elementAs<int8_t>, elementAs<int16_t>, elementAs<int32_t>, elementAs<int64_t>};
-    constexpr std::array unsignedReaders{elementAs<uint8_t>, elementAs<uint16_t>, elementAs<uint32_t>,
-                                         elementAs<uint64_t>};
-    constexpr std::array floatReaders{elementAs<Half>, elementAs<float>, elementAs<double>};
-    return header.kind == 'f'   ? floatReaders[width - 1]
-           : header.kind == 'i' ? signedReaders[width]
-                                : unsignedReaders[width];
 }
 
 Tensor reverseAxes(const Tensor& tensor) {
@@ -118,39 +125,32 @@ TensorType readNpyType(const std::filesystem::path& path) {
     return {*parseDType(header.typeName()), toShape(header.dims)};
 }
 
-NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted) {
-    return readNpy(InputFile(path), wanted);
+Tensor readNpy(const std::filesystem::path& path) {
+    return readNpy(InputFile(path));
 }
 
-NpyArray readNpy(const InputFile& file, std::optional<DType> wanted) {
-    const std::filesystem::path& path = file.path();
+Tensor readNpy(const InputFile& file) {
     const NpyHeader header = readNpyHeader(file);
-    const DType dtype = wanted.value_or(*parseDType(header.typeName()));
     const Dims dims = header.fortranOrder ? Dims(header.dims.rbegin(), header.dims.rend()) : header.dims;
     const int64_t count = elementCount(dims);
-    const double largest = static_cast<double>(count) * std::max<double>(header.itemBytes, byteSize(dtype));
-    if (largest > static_cast<double>(memoryLimit())) {
-        throw fileError(path, "needs {}, which is more memory than there is", describeBytes(largest));
+    if (count * header.itemBytes > memoryLimit()) {
+        throw fileError(file.path(), "needs {}, which is more memory than there is",
+                        describeBytes(static_cast<double>(count * header.itemBytes)));
     }
-
-    const Bytes stored = allocateBytes(count * header.itemBytes);
-    file.read(header.dataOffset, count * header.itemBytes, stored.get());
-    const auto element = [&](int64_t index) { return stored.get() + index * header.itemBytes; };
+    Tensor tensor(*parseDType(header.typeName()), dims);
+    file.read(header.dataOffset, tensor.byteCount(), tensor.bytes());
+    const auto element = [&](int64_t index) { return tensor.bytes() + index * header.itemBytes; };
     for (int64_t i = 0; header.bigEndian && i < count; ++i) std::reverse(element(i), element(i + 1));
     for (int64_t i = 0; header.kind == 'b' && i < count; ++i) *element(i) = std::byte{*element(i) != std::byte{0}};
+    return header.fortranOrder ? reverseAxes(tensor) : tensor;
+}
 
-    const bool converts = header.typeName() != toString(dtype);
-    Tensor tensor = converts ? Tensor(dtype, dims) : Tensor(dtype, dims, stored);
-    const auto read = elementReader(header);
-    for (int64_t i = 0; converts && i < count; ++i) {
-        const Number number = read(element(i));
-        if (!number.fits(dtype)) {
-            throw fileError(path, "is {}, and cannot become {}: it holds {}", header.typeName(), toString(dtype),
-                            number.real());
-        }
-        tensor.set(i, number);
-    }
-    return {header.fortranOrder ? reverseAxes(tensor) : tensor, header.typeName()};
+Tensor readNpyLater(const std::filesystem::path& path) {
+    const DeferredFile later(path);
+    const InputFile file(path);
+    if (file.size() < leastDeferredBytes) return readNpy(file);
+    const NpyHeader header = readNpyHeader(file);
+    return Tensor::deferred(*parseDType(header.typeName()), header.dims, [later] { return readNpy(later.open()); });
 }
 
 void stageNpy(StagedFiles& files, const std::filesystem::path& path, const Tensor& tensor) {

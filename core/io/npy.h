@@ -7,18 +7,13 @@
 
 namespace sw {
 
-struct NpyArray {
-    Tensor tensor;
-    /// NumPy's name for the type in the file, such as "float64".
-    std::string storedType;
-};
+/// Reads any version, byte order and axis order, of booleans, integers and floats.
+Tensor readNpy(const std::filesystem::path& path);
+Tensor readNpy(const InputFile& file);
+/// Likewise, but a large array's elements are read only when they are needed.
+Tensor readNpyLater(const std::filesystem::path& path);
 
-/// Reads any version, byte order and axis order, of booleans, integers and floats. With `wanted` it converts, if that
-/// is a float or holds every value.
-NpyArray readNpy(const std::filesystem::path& path, std::optional<DType> wanted = {});
-NpyArray readNpy(const InputFile& file, std::optional<DType> wanted = {});
-
-/// What `readNpy` would give without `wanted`, from the header alone.
+/// What `readNpy` would give, from the header alone.
 TensorType readNpyType(const std::filesystem::path& path);
 
 /// A type that NumPy lacks is written as the one that `DTypeTraits::npy` names.

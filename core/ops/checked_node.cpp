@@ -81,6 +81,9 @@ CheckedNode::CheckedNode(const Node& node, const Scope& scope)
     }
     if (usesBlocks(op->role)) connectBlocks(*this, scope, written);
     checkWiring(node, inputs, problems);
+    for (const Value& warning : listOf(node.extras[importWarningsKey]))
+        if (warning.isText())
+            problems.push_back({.code = Code::Nonstandard, .complaint = warning.text(), .severity = Severity::Warning});
 }
 
 std::string CheckedNode::caption() const {

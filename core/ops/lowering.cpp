@@ -1,4 +1,5 @@
 #include "core/ops/lowering.h"
+#include <algorithm>
 
 namespace sw {
 
@@ -9,7 +10,9 @@ Dims Lowering::integers(std::string_view name) const {
 std::vector<int> Lowering::axes(std::string_view name, int rank) const {
     if (!attrs.has(name)) return allAxes(rank);
     std::vector<int> result;
-    for (int64_t axis : integers(name)) result.push_back(static_cast<int>((axis + rank) % rank));
+    for (const int64_t written : integers(name))
+        if (const auto axis = static_cast<int>((written + rank) % rank); std::ranges::count(result, axis) == 0)
+            result.push_back(axis);
     return result;
 }
 

@@ -104,17 +104,17 @@ std::optional<int> Rule::wiredAxis(std::string_view name, int rank) const {
     return written.isNumber() ? std::optional(checkedAxis(name, written.number(), rank)) : std::nullopt;
 }
 
-std::optional<std::vector<int>> Rule::axes(std::string_view name, int rank) const {
+std::optional<std::vector<int>> Rule::axes(std::string_view name, int rank, Severity ifTwice) const {
     const auto written = integers(name);
     if (!written) return std::nullopt;
     std::vector<int> result;
     for (int64_t axis : *written) {
         result.push_back(checkedAxis(name, axis, rank));
         if (std::ranges::count(result, result.back()) == 1) continue;
-        fail({Code::BadAxis,
-              fmt::format("has axis {} twice in {}", result.back(), quote(name)),
-              {0},
-              std::string(name)});
+        const std::string complaint = fmt::format("has axis {} twice in {}", result.back(), quote(name));
+        if (ifTwice == Severity::Error) fail({Code::BadAxis, complaint, {0}, std::string(name)});
+        warn({Code::Nonstandard, complaint + ", and counts it once", {}, std::string(name)});
+        result.pop_back();
     }
     return attrs.has(name) ? result : allAxes(rank);
 }

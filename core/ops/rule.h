@@ -31,7 +31,7 @@ public:
     /// Empty unless all of them are known.
     std::optional<Dims> integers(std::string_view name) const;
     /// Those axes, each once and counted from the front; all of them if the attribute is absent.
-    std::optional<std::vector<int>> axes(std::string_view name, int rank) const;
+    std::optional<std::vector<int>> axes(std::string_view name, int rank, Severity ifTwice = Severity::Error) const;
 
     [[noreturn]] static void fail(Problem problem) { throw Failure{std::move(problem)}; }
     template <typename... Args>

@@ -48,6 +48,7 @@ Size WindowAxis::outputSize(const Size& size, int axis, bool ceilMode) const {
     const Size padded = size + given.before + given.after;
     const Size slack = padded - span();
     if (fit != Fit::Given) return ceilDiv(size, stride);
+    if (ceilMode && justOverhangs(size)) return 1;
     if (slack.isNumber() && slack.number() < 0) {
         const std::string padding = padded == size ? "" : fmt::format(" ({} with padding)", toString(padded));
         Rule::failAtSize(Code::WindowTooLarge, {0, axis},
@@ -57,6 +58,11 @@ Size WindowAxis::outputSize(const Size& size, int axis, bool ceilMode) const {
     if (!ceilMode) return floorDiv(slack, stride) + 1;
     // Where a last window could start past the input, the input's end is what limits the count.
     return stride > span() - given.after ? ceilDiv(size + given.before, stride) : ceilDiv(slack, stride) + 1;
+}
+
+bool WindowAxis::justOverhangs(const Size& size) const {
+    const Size slack = size + given.before + given.after - span();
+    return fit == Fit::Given && size != 0 && slack.isNumber() && slack.number() < 0 && slack.number() > -stride;
 }
 
 Padding WindowAxis::paddingFor(int64_t size) const {

@@ -25,6 +25,8 @@ struct WindowAxis {
     int64_t span() const { return (Size(kernel - 1) * dilation + 1).number(); }
     /// Fails the rule if the window does not fit once. `axis` is the input's, for the message.
     Size outputSize(const Size& size, int axis, bool ceilMode = false) const;
+    /// Whether even the first window passes the padded input, but by less than a stride.
+    bool justOverhangs(const Size& size) const;
     Padding paddingFor(int64_t size) const;
     prim::Taps tapsFor(int64_t size) const { return {kernel, stride, dilation, paddingFor(size).before}; }
 };

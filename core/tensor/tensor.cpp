@@ -1,7 +1,9 @@
 #include "core/tensor/tensor.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <mutex>
 
 namespace sw {
 
@@ -11,6 +13,31 @@ Tensor::Tensor(DType dtype, Dims dims) : Tensor(dtype, std::move(dims), nullptr)
 
 Tensor::Tensor(DType dtype, Dims dims, Bytes bytes)
     : dtype_(dtype), dims_(std::move(dims)), count_(elementCount(dims_)), bytes_(std::move(bytes)) {}
+
+struct Tensor::Deferred {
+    std::mutex mutex;
+    std::function<Tensor()> read;
+    std::optional<Tensor> loaded;
+    std::atomic<std::byte*> bytes = nullptr;
+};
+
+Tensor Tensor::deferred(DType dtype, Dims dims, std::function<Tensor()> read) {
+    Tensor tensor(dtype, std::move(dims), nullptr);
+    tensor.deferred_ = std::make_shared<Deferred>();
+    tensor.deferred_->read = std::move(read);
+    return tensor;
+}
+
+std::byte* Tensor::deferredBytes() const {
+    if (std::byte* loaded = deferred_->bytes) return loaded;
+    const std::scoped_lock lock(deferred_->mutex);
+    if (!deferred_->loaded) deferred_->loaded = deferred_->read();
+    return deferred_->bytes = deferred_->loaded->bytes();
+}
+
+std::weak_ptr<const void> Tensor::storage() const {
+    return deferred_ ? std::shared_ptr<const void>(deferred_) : bytes_;
+}
 
 Tensor Tensor::of(DType dtype, Dims dims, const std::vector<Number>& values) {
     Tensor tensor(dtype, std::move(dims));
@@ -62,7 +89,8 @@ Tensor Tensor::castTo(DType dtype) const {
 
 bool Tensor::operator==(const Tensor& other) const {
     return dtype_ == other.dtype_ && dims_ == other.dims_ && quantization_ == other.quantization_ &&
-           (bytes_ == other.bytes_ || std::memcmp(bytes(), other.bytes(), byteCount()) == 0);
+           ((bytes_ == other.bytes_ && deferred_ == other.deferred_) ||
+            std::memcmp(bytes(), other.bytes(), byteCount()) == 0);
 }
 
 }  // namespace sw

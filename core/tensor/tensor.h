@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include <functional>
 #include "core/tensor/memory.h"
 #include "core/tensor/number.h"
 #include "core/tensor/shape.h"
@@ -19,6 +20,8 @@ public:
     Tensor(DType dtype, Dims dims);
     /// Over memory from `allocateBytes`, or a part of it.
     Tensor(DType dtype, Dims dims, Bytes bytes);
+    /// Its elements are those that `read` gives when any copy first asks for them, so asking may throw Error.
+    static Tensor deferred(DType dtype, Dims dims, std::function<Tensor()> read);
     static Tensor of(DType dtype, Dims dims, const std::vector<Number>& values);
     static Tensor filled(DType dtype, Dims dims, Number value);
 
@@ -32,10 +35,12 @@ public:
     /// Null unless this vector holds a sequence.
     const ItemsPtr& items() const { return items_; }
 
-    const std::byte* bytes() const { return bytes_.get(); }
+    const std::byte* bytes() const { return deferred_ ? deferredBytes() : bytes_.get(); }
+    std::byte* bytes() { return deferred_ ? deferredBytes() : bytes_.get(); }
     /// Tells whether two tensors share their elements, and whether those still exist.
-    std::weak_ptr<const std::byte> storage() const { return bytes_; }
-    std::byte* bytes() { return bytes_.get(); }
+    std::weak_ptr<const void> storage() const;
+    /// Reads the elements now, if they were deferred.
+    void load() const { bytes(); }
     template <typename T>
     std::span<const T> elements() const {
         assert(sizeof(T) == byteSize(dtype_));
@@ -63,12 +68,17 @@ public:
     bool operator==(const Tensor& other) const;
 
 private:
+    struct Deferred;
+
+    std::byte* deferredBytes() const;
+
     DType dtype_;
     Dims dims_;
     int64_t count_;
     std::optional<Quantization> quantization_;
     ItemsPtr items_;
     Bytes bytes_;
+    std::shared_ptr<Deferred> deferred_;
 };
 
 }  // namespace sw

@@ -17,6 +17,7 @@
 #include "core/infer/costs.h"
 #include "core/infer/fixes.h"
 #include "core/infer/origins.h"
+#include "core/io/conversion.h"
 #include "core/io/npy.h"
 #include "tests/support/scratch.h"
 #include "tests/support/single_stage.h"
@@ -100,7 +101,10 @@ void readModel(std::string_view bytes) {
 void readArray(std::string_view bytes) {
     std::string copy(bytes);
     const auto read = [&](std::optional<DType> wanted) {
-        allowingErrors([&] { readNpy(InputFile("array.npy", std::as_writable_bytes(std::span(copy))), wanted); });
+        allowingErrors([&] {
+            const Tensor array = readNpy(InputFile("array.npy", std::as_writable_bytes(std::span(copy))));
+            convertArray(array, std::optional<DType>(wanted).value_or(array.dtype()), "array.npy");
+        });
     };
     read({});
     for (const DType dtype : allDTypes) read(dtype);

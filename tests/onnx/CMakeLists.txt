@@ -1,4 +1,5 @@
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 suite(onnx_tests sw_session onnx_proto GTest::gtest_main)
+loads_vulkan_driver(onnx_tests)
 target_precompile_headers(onnx_tests PRIVATE <onnx/onnx_pb.h>)

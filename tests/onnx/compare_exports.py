@@ -171,4 +171,4 @@ if __name__ == "__main__":
     for dtype in [*NUMBERS, "bool"]:
         type_cases(dtype)
     wiring_cases()
-    sys.exit(not try_all(cases, attempt))
+    sys.exit(not try_all(cases, attempt, "".join(sys.argv[1:2])))

@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
-from peer import Mismatch, in_onnxruntime, in_shapewire, noise, require_same, shapewire, try_all
+from peer import Mismatch, in_onnxruntime, in_shapewire, noise, recorded_tensor, require_same, shapewire, try_all
 from runtime_operators import add_runtime_cases
 
 cases = []
@@ -152,10 +152,6 @@ def attempt(case, folder):
 
 
 def recorded(case):
-    def tensor(array):
-        values = [float(str(v)) if array.dtype.kind == "f" else v.item() for v in array.ravel()]
-        return {"dtype": array.dtype.name, "shape": array.shape, "values": values}
-
     def attribute(value):
         if isinstance(value, list) and isinstance(value[0], float):
             return {"floats": value}
@@ -165,15 +161,15 @@ def recorded(case):
         "name": case["name"], "source": f"ONNX Runtime {onnxruntime.__version__}", "op_type": case["op_type"],
         "domain": case["domain"], "opset": case["opset"],
         "attributes": {name: attribute(value) for name, value in case["attributes"].items()},
-        "inputs": [None if array is None else tensor(array) for array in case["inputs"]],
-        "outputs": [tensor(array) for array in case["results"]]}, separators=(",", ":"))
+        "inputs": [None if array is None else recorded_tensor(array) for array in case["inputs"]],
+        "outputs": [recorded_tensor(array) for array in case["results"]]}, separators=(",", ":"))
 
 
 if __name__ == "__main__":
     for add in (axes_cases, bounds_cases, resize_cases, layer_cases):
         add()
     add_runtime_cases(case)
-    if not try_all(cases, attempt):
+    if not try_all(cases, attempt, "".join(sys.argv[1:2])):
         sys.exit(1)
     if len(sys.argv) == 1:
         Path(__file__).with_name("recorded.jsonl").write_text("".join(recorded(case) + "\n" for case in cases))

@@ -129,13 +129,40 @@ TEST_F(Export, RefusesAGraphWithErrorsAndLeavesTheOldFile) {
     EXPECT_EQ(test::loadModel(scratch / "exported.onnx").SerializeAsString(), before);
 }
 
+TEST_F(Export, SaysWhatItHadToChange) {
+    Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [2, 4]}},
+        {"id": "scale", "op": "constant", "attrs": {"dtype": "float32", "shape": [4], "fill": "ones"}},
+        {"id": "norm", "op": "normalize", "inputs": ["x", "scale"], "attrs": {"mode": "layer"}},
+        {"id": "curve", "op": "activation", "inputs": ["norm"], "attrs": {"mode": "celu"}},
+        {"id": "y", "op": "output", "inputs": ["curve"]})");
+    EXPECT_THAT(saveGraph(graph, scratch / "new.onnx"), testing::IsEmpty());
+    graph.apply({{Patch::SetExtras{{{"onnx", Fields{{"ir_version", 6}, {"opsets", Fields{{"", 11}}}}}}}}});
+    // Celu came in opset 12, and LayerNormalization in 17.
+    EXPECT_THAT(saveGraph(graph, scratch / "old.onnx"),
+                testing::ElementsAre(testing::HasSubstr(R"(opset 12, not 11, because node "curve")"),
+                                     testing::ContainsRegex("1 normalize node is spelled out.*Opset 17")));
+}
+
+TEST_F(Export, KeepsInfinityThroughAClipWithOneBound) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "constant", "attrs": {"dtype": "float32", "shape": [2], "values": [-1, "inf"]}},
+        {"id": "clip", "op": "clip", "inputs": ["x"], "attrs": {"min": 0}},
+        {"id": "y", "op": "output", "inputs": ["clip"]})");
+    auto model = exported(graph);
+    model.clear_metadata_props();
+    test::expectResults(reference, imported(model), {}, {{"y", Tensor::of(DType::Float32, {2}, {0, INFINITY})}});
+}
+
 TEST_F(Export, MovesLargeTensorsToASideFilePastTheLimit) {
     const Graph graph = test::graphOf(R"(
         {"id": "a", "op": "constant", "attrs": {"dtype": "int32", "shape": [300], "fill": "ramp", "range": [0, 299]}},
         {"id": "b", "op": "constant", "attrs": {"dtype": "int32", "shape": [300], "fill": "ramp", "range": [299, 0]}},
         {"id": "sum", "op": "eltwise", "inputs": ["a", "b"], "attrs": {"mode": "sum"}},
         {"id": "y", "op": "output", "inputs": ["sum"]})");
-    onnx::writeModel(onnx::exportModel(graph), scratch / "large.onnx", 2000);
+    StagedFiles files;
+    onnx::stageModel(onnx::exportModel(graph), scratch / "large.onnx", files, 2000);
+    files.commit();
     EXPECT_LT(file_size(scratch / "large.onnx"), 1000);
     EXPECT_EQ(file_size(scratch / "large.onnx.data"), 4096 + 1200);
     test::expectResults(reference, openGraph(scratch / "large.onnx"), {},

@@ -1,6 +1,8 @@
+#include "core/formats/onnx/onnx.h"
 #include "core/graph/edits.h"
 #include "core/infer/inference.h"
 #include "tests/onnx/support.h"
+#include "tests/support/graphs.h"
 
 namespace sw {
 namespace {
@@ -107,7 +109,7 @@ TEST_F(Import, KeepsTheSubgraphsFunctionsAndTensorsThatItCannotRun) {
         "input " + declared("flag", ::onnx::TensorProto::BOOL, {}) + "input " + declared("wide", complex64, {"2"}) + R"(
         initializer { name: 'raw' dims: 1 data_type: 14 raw_data: '12345678' }
         initializer { name: 'listed' dims: 1 data_type: 14 float_data: [1, 2] }
-        sparse_initializer { values { name: 'few' dims: 1 data_type: 1 float_data: 1 } indices { dims: 1 data_type: 7 int64_data: 0 } dims: 4 }
+        sparse_initializer { values { name: 'few' dims: 1 data_type: 14 float_data: 1 } indices { dims: 1 data_type: 7 int64_data: 0 } dims: 4 }
         node { op_type: 'Sum' input: ['wide', 'raw', 'listed'] output: 'sum' }
         node { op_type: 'Twice' domain: 'local' input: 'few' output: ['', 'twice'] }
         node { op_type: 'Choose' domain: 'local' name: 'choose' input: 'flag' output: 'y' attribute { name: 'then_branch' )" +
@@ -144,6 +146,22 @@ TEST_F(Import, ReadsSideFilesOnceAndForAll) {
     EXPECT_THAT([&] { imported(withSideFile("below/w.bin")); },
                 ThrowsMessage<Error>(HasSubstr("\"below/w.bin\" is cut off")));
     EXPECT_THAT([&] { imported(withSideFile("absent.bin")); }, ThrowsMessage<Error>(HasSubstr("absent.bin")));
+}
+
+TEST_F(Import, OpensAModelAndItsSideFileThatAreLinksIntoOneFolder) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "w", "op": "constant", "attrs": {"dtype": "int32", "shape": [2000], "fill": "ones"}},
+        {"id": "y", "op": "output", "inputs": ["w"]})");
+    for (const char* folder : {"snapshot", "blobs"}) makeFolder(scratch / folder);
+    StagedFiles files;
+    onnx::stageModel(onnx::exportModel(graph), scratch / "snapshot/model.onnx", files, 0);
+    files.commit();
+    for (const auto& [name, blob] : {std::pair{"model.onnx", "1a"}, {"model.onnx.data", "2b"}}) {
+        std::filesystem::rename(scratch / "snapshot" / name, scratch / "blobs" / blob);
+        create_symlink(std::filesystem::path("../blobs") / blob, scratch / "snapshot" / name);
+    }
+    test::expectResults(reference, openGraph(scratch / "snapshot/model.onnx"), {},
+                        {{"y", Tensor::filled(DType::Int32, {2000}, 1)}});
 }
 
 TEST_F(Import, RefusesASideFileOutsideItsFolder) {

@@ -3,13 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from onnx import helper, numpy_helper
 
 PROGRAM = Path(os.environ.get("SHAPEWIRE", Path(__file__).parents[2] / "build/bin/shapewire"))
 rng = np.random.default_rng(0)
@@ -33,12 +33,28 @@ def shapewire(*arguments):
     return done.stdout
 
 
-def in_shapewire(path, inputs):
+def model_of(nodes, inputs, weights, outputs, opset, shapes=None):
+    """`shapes` replaces the declared shapes of inputs."""
+    declared = [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype),
+                                              (shapes or {}).get(name, array.shape)) for name, array in inputs.items()]
+    graph = helper.make_graph(nodes, "g", declared, [helper.make_empty_tensor_value_info(name) for name in outputs],
+                              [numpy_helper.from_array(array, name) for name, array in weights.items()])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+
+
+def recorded_tensor(array):
+    def element(value):
+        return value.item() if array.dtype.kind != "f" else float(str(value)) if np.isfinite(value) else str(value)
+
+    return {"dtype": array.dtype.name, "shape": array.shape, "values": [element(value) for value in array.ravel()]}
+
+
+def in_shapewire(path, inputs, backend="reference"):
     flags = []
     for name, array in inputs.items():
         np.save(path.with_name(f"{name}.npy"), array)
         flags += ["-i", f"{name}={path.with_name(name)}.npy"]
-    report = json.loads(shapewire("run", path, *flags, "-o", path.parent, "--backend", "reference", "--json"))
+    report = json.loads(shapewire("run", path, *flags, "-o", path.parent, "--backend", backend, "--json"))
     return [np.load(path.with_name(output["file"])) for output in report["outputs"].values()]
 
 
@@ -57,8 +73,8 @@ def require_same(results, expected):
             raise Mismatch(f"{got.ravel()[:12]} for {want.ravel()[:12]}")
 
 
-def try_all(cases, attempt):
-    """Calls attempt(case, folder) for the cases whose names hold the first argument, and returns whether all pass."""
+def try_all(cases, attempt, part=""):
+    """Calls attempt(case, folder) for the cases whose names hold `part`, and returns whether all pass."""
     def outcome(case):
         with tempfile.TemporaryDirectory() as folder:
             try:
@@ -66,7 +82,7 @@ def try_all(cases, attempt):
             except Exception as error:  # ONNX and ONNX Runtime share no base class.
                 return f"{case['name']}: {' '.join(str(error).split())[:700]}"
 
-    cases = [case for case in cases if "".join(sys.argv[1:2]) in case["name"]]
+    cases = [case for case in cases if part in case["name"]]
     with ThreadPoolExecutor() as pool:
         failures = [text for text in pool.map(outcome, cases) if text]
     print(*failures, f"{len(cases) - len(failures)} passed, {len(failures)} failed", sep="\n")

@@ -9,10 +9,7 @@
 namespace sw {
 namespace {
 
-Tensor recordedTensor(const Value& plain) {
-    const Fields& fields = plain.fields();
-    return toTensor(fields["values"], *parseDType(fields["dtype"].text())).reshaped(integersOf(fields["shape"]));
-}
+using test::recordedTensor;
 
 Fields headerOf(const std::string& name, const Tensor& tensor) {
     return {{"name", name}, {"dtype", toString(tensor.dtype())}, {"shape", tensor.dims()}};

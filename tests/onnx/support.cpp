@@ -2,9 +2,15 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "core/ops/attributes.h"
 #include "tests/support/tensors.h"
 
 namespace sw::test {
+
+Tensor recordedTensor(const Value& plain) {
+    const Fields& fields = plain.fields();
+    return toTensor(fields["values"], *parseDType(fields["dtype"].text())).reshaped(integersOf(fields["shape"]));
+}
 
 ::onnx::ModelProto modelOf(const std::string& text) {
     ::onnx::ModelProto model;

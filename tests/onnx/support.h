@@ -12,6 +12,9 @@ namespace sw::test {
 
 using NamedTensors = std::map<std::string, Tensor>;
 
+/// As the scripts here write one.
+Tensor recordedTensor(const Value& plain);
+
 /// From protobuf's text format.
 ::onnx::ModelProto modelOf(const std::string& text);
 /// In that format, the declaration of a tensor. A size is a number, a name, or empty for neither.

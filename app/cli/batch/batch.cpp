@@ -1,6 +1,8 @@
 #include <atomic>
 #include <future>
 
+#include <csignal>
+#include <cstring>
 #include "app/cli/batch/items.h"
 #include "app/cli/batch/lanes.h"
 #include "app/cli/batch/progress.h"
@@ -35,18 +37,24 @@ public:
 
     bool run() {
         makeFolder(arguments_.output);
+        // With nothing left to do, a folder that cannot be written is no fault.
+        if (!arguments_.resume) requireWritable(arguments_.output);
+        // A reader of the log that goes away must not stop an item halfway.
+        std::signal(SIGPIPE, SIG_IGN);
         Progress progress(list_.items.size());
         std::vector<std::future<void>> workers(2 * lanes_.count() + 6);
         for (std::future<void>& worker : workers) worker = std::async(std::launch::async, [&] { work(progress); });
         for (std::future<void>& worker : workers) worker.get();
         const bool isComplete = progress.finish();
         if (diskIsFull_) throw fileError(arguments_.output, "has no room left. Make some, and go on with --resume");
+        if (progress.logFailure() != 0)
+            throw Error("the log cannot be written: {}", std::strerror(progress.logFailure()));
         return isComplete;
     }
 
 private:
     void work(Progress& progress) {
-        for (size_t k = next_++; k < list_.items.size() && !diskIsFull_; k = next_++) {
+        for (size_t k = next_++; k < list_.items.size() && !diskIsFull_ && progress.logFailure() == 0; k = next_++) {
             const Item& item = list_.items[k];
             Fields details;
             Progress::Outcome outcome = Progress::Outcome::Failed;
@@ -78,8 +86,9 @@ private:
         }
 
         std::vector<std::string> notes;
+        requireWritable(folder);
         const Results results = compute(item, notes);
-        removeAbandonedFiles(folder);
+        reportWarnings(results);
         StagedFiles files;
         const Fields outputs = stageOutputs(files, folder, request_.observed, results, arguments_.png, notes);
         commitWithReceipt(files, folder, source, outputs);
@@ -111,6 +120,7 @@ int batch(const Arguments& arguments) {
     const Graph graph = openGivenGraph(arguments);
     auto [request, inputs] = setUpRun(graph, arguments);
     requireOutputs(arguments.graph, request);
+    loadWeights(graph);
     ItemList list = listItems(std::move(inputs));
     keepShard(list.items, arguments.shard);
     return Batch(arguments, graph, std::move(request), std::move(list)).run() ? exitDone : exitFault;

@@ -35,8 +35,12 @@ void Progress::report(const std::string& item, Outcome outcome, const Fields& de
     clearCount();
     if (outcome == Outcome::Failed)
         printRemark("error", fmt::format("item {}: {}", quote(item), details["error"].text()));
-    printJson(line);
-    std::fflush(stdout);
+    try {
+        printJson(line);
+        if (std::fflush(stdout) != 0) logFailure_ = errno;
+    } catch (const std::system_error& failure) {
+        logFailure_ = failure.code().value();
+    }
     showCount();
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 
+#include <atomic>
 #include "core/graph/value.h"
 
 namespace sw::cli {
@@ -16,6 +17,8 @@ public:
     explicit Progress(size_t total);
 
     void report(const std::string& item, Outcome outcome, const Fields& details);
+    /// The system's number for why the lines cannot be written, or 0.
+    int logFailure() const { return logFailure_; }
     /// Prints the totals, and returns whether every item has its results.
     bool finish();
 
@@ -29,6 +32,7 @@ private:
 
     size_t total_;
     bool isOnTerminal_;
+    std::atomic<int> logFailure_ = 0;
     std::mutex mutex_;
     std::array<size_t, 3> counts_{};
     Clock::time_point start_ = Clock::now();

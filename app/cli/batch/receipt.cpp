@@ -43,7 +43,10 @@ Fingerprint& Fingerprint::addGraph(const Graph& graph) {
     if (!graph.params().empty()) add(toJson(graph.params()));
     for (const auto& [name, block] : graph.blocks()) add(name).addGraph(*block).add("end");
     for (const NodePtr& node : graph.nodes()) {
-        add(node->id).add(node->op).add(toJson(node->attrs));
+        // Import sets these now, and the first release's receipts for the same model were made without them.
+        Fields attrs = node->attrs;
+        for (const std::string_view lenience : {"strict_names", "partial_window"}) attrs.erase(lenience);
+        add(node->id).add(node->op).add(toJson(attrs));
         for (const Wire& wire : node->inputs) add(wire.node).add(std::to_string(wire.port));
         if (!node->attachment || !node->attachment->tensor) continue;
         const Tensor& data = *node->attachment->tensor;
@@ -66,19 +69,30 @@ std::optional<Fields> finishedOutputs(const fs::path& folder, const Fingerprint&
         if (!receipt.isFields() || !source.matches(receipt.fields()["source"])) return std::nullopt;
         const Value& outputs = receipt.fields()["outputs"];
         const auto isThere = [&](const auto& output) { return isWhole(folder, output.second); };
-        if (outputs.isFields() && std::ranges::all_of(outputs.fields(), isThere)) return outputs.fields();
+        const auto isUnchanged = [&](const auto& file) {
+            return Fingerprint(false).addFile(folder / file.first).matches(file.second);
+        };
+        // The first release's receipts have no "contents".
+        if (outputs.isFields() && std::ranges::all_of(outputs.fields(), isThere) &&
+            std::ranges::all_of(fieldsOf(receipt.fields()["contents"]), isUnchanged))
+            return outputs.fields();
         return std::nullopt;
     } catch (const Error&) {
         return std::nullopt;
     }
 }
 
+void withdrawReceipt(StagedFiles& files, const fs::path& folder) {
+    files.removeFirst(folder / receiptName);
+}
+
 void commitWithReceipt(StagedFiles& files, const fs::path& folder, const Fingerprint& source, const Fields& outputs) {
-    const Fields receipt{{"source", source.text()}, {"outputs", outputs}};
+    Fields contents;
+    for (const auto& [temporary, target] : files.staged())
+        contents.append(target.filename().string(), Fingerprint(false).addFile(temporary).text());
+    const Fields receipt{{"source", source.text()}, {"outputs", outputs}, {"contents", contents}};
     files.add(folder / receiptName, {toValidUtf8(toJson(receipt))});
-    std::error_code failure;
-    fs::remove(folder / receiptName, failure);
-    if (failure) throw fileError(folder / receiptName, "cannot be removed: {}", failure.message());
+    withdrawReceipt(files, folder);
     files.commit();
 }
 

@@ -29,6 +29,9 @@ private:
 /// The outputs' entries, if the folder has whole results that were made from this.
 std::optional<Fields> finishedOutputs(const std::filesystem::path& folder, const Fingerprint& source);
 
+/// For whoever else writes results to a folder that may be an item's.
+void withdrawReceipt(StagedFiles& files, const std::filesystem::path& folder);
+
 /// Moves staged results into their folder, with a receipt.
 void commitWithReceipt(StagedFiles& files, const std::filesystem::path& folder, const Fingerprint& source,
                        const Fields& outputs);

@@ -203,8 +203,9 @@ void Canvas::paintEvent(QPaintEvent*) {
     if (gesture_) gesture_->paint(painter);
 }
 
-void Canvas::resizeEvent(QResizeEvent*) {
-    if (untouched_)
+void Canvas::resizeEvent(QResizeEvent* event) {
+    // A notice that comes and goes changes only the height, and must not move the graph.
+    if (untouched_ && event->size().width() != event->oldSize().width())
         showOpeningView();
     else
         refresh();

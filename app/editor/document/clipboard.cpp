@@ -12,6 +12,7 @@
 #include "app/pictures/qt_text.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
+#include "core/io/files.h"
 #include "core/ops/block_library.h"
 #include "core/ops/expression.h"
 
@@ -94,8 +95,9 @@ Graph copyOf(const Document& document, const Excerpt& excerpt) {
     Graph copy(Snapshot{{}, graph.params()});
     copy.apply(patch);
     copy.apply(defineBlocks(copy, blocksUsedBy(copy.nodes(), graph.blocks())));
-    copy.apply(withFilesRenamed(
-        copy, [&](const std::string& file) { return (document.folder() / file).lexically_normal().generic_string(); }));
+    copy.apply(withFilesRenamed(copy, [&](const std::string& file) {
+        return resolvePath(file, document.folder()).lexically_normal().generic_string();
+    }));
     copy.apply(putFrames(copy, asNewFrames(excerpt.frames, {})));
     return copy;
 }

@@ -16,7 +16,21 @@ public:
     PatchCommand(Document& document, const QString& what, Patch patch)
         : QUndoCommand(what), document_(document), patch_(std::move(patch)), drag_(document.drag_) {}
 
-    void redo() override { patch_ = document_.apply(patch_); }
+    /// A step that adds or removes nodes also swaps the selections from before and after it.
+    void redo() override {
+        const bool setsNodes = std::ranges::any_of(
+            patch_.edits, [](const Patch::Edit& edit) { return std::holds_alternative<Patch::SetNode>(edit); });
+        std::set<Slot> left = setsNodes ? document_.selection() : std::set<Slot>();
+        const auto isThere = [&](Slot slot) { return document_.graph().node(slot) != nullptr; };
+        patch_ = document_.apply(patch_);
+        const bool lostSome = !std::ranges::all_of(left, isThere);
+        if (std::set<Slot> back = std::exchange(selection_, std::move(left));
+            std::exchange(lostSome_, lostSome) || lostSome) {
+            std::erase_if(back, std::not_fn(isThere));
+            if (hasRun_) document_.select(std::move(back));
+        }
+        hasRun_ = true;
+    }
     void undo() override { redo(); }
     int id() const override { return drag_ == 0 ? -1 : drag_; }
     /// The inverse of a drag's first edit undoes the later ones too, but for what else a key changes meanwhile.
@@ -55,6 +69,10 @@ private:
     Document& document_;
     Patch patch_;
     int drag_;
+    /// What was selected on the other side, and whether coming from there removed any of it.
+    std::set<Slot> selection_;
+    bool lostSome_ = false;
+    bool hasRun_ = false;
 };
 
 LaidOutGraph::LaidOutGraph(Graph read) : graph(std::move(read)), inference(graph) {

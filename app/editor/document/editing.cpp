@@ -88,6 +88,8 @@ void changeAttribute(Document& document, const std::string& id, std::string_view
         node.attrs.erase(name);
     else
         node.attrs.set(name, value);
+    // They speak of the node as it was imported.
+    node.extras.erase(importWarningsKey);
     const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
     if (!value.isNull() && (before.is(Role::Input) || before.is(Role::Constant))) keepOneDataSource(node, name);
     if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
@@ -143,18 +145,21 @@ std::string pathFrom(const Document& document, const std::filesystem::path& file
 }
 
 Node inputNodeFor(const Document& document, const std::filesystem::path& file) {
-    const TensorType type = naturalTypeOf(file);
+    const std::string id = freshId(document.graph(), file.stem().string());
+    const TensorType type = naturalTypeOf(file, id);
     return {
-        .id = freshId(document.graph(), file.stem().string()),
+        .id = id,
         .op = "input",
         .attrs = {{"dtype", toString(type.dtype)}, {"shape", toValue(type.shape)}, {"file", pathFrom(document, file)}}};
 }
 
 void feedInput(Document& document, Slot input, const std::filesystem::path& file) {
     const std::string id = document.graph().idOf(input);
-    const Shape given = naturalTypeOf(file).shape;
     if (const Fact* wanted = document.inference().fact({input, 0})) {
         const bool isArray = isArrayFile(file);
+        std::vector<std::string> ignored;
+        const Shape given =
+            isArray ? readArray(file, id, wanted->shape, ignored).type().shape : naturalTypeOf(file, id).shape;
         if (isArray ? !admits(wanted->shape, *toDims(given)) : !pictureAxesOf(wanted->shape)) {
             throw fileError(file, "is {}, which does not suit the input {}, {}",
                             isArray ? toString(given) : "a picture", quote(id), toString(wanted->shape));

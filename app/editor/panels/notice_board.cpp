@@ -7,42 +7,20 @@
 #include <QProgressBar>
 #include <QPushButton>
 
+#include <QHBoxLayout>
 #include "app/editor/panels/widgets.h"
 
 namespace sw::editor {
 
-NoticeBoard::NoticeBoard(QWidget& canvas) : QWidget(&canvas) {
-    setAttribute(Qt::WA_NoMousePropagation);
-    setCursor(Qt::ArrowCursor);
+NoticeBoard::NoticeBoard() {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->setSizeConstraint(QLayout::SetNoConstraint);
-    canvas.installEventFilter(this);
-    installEventFilter(this);
+    column->setSpacing(0);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
 }
 
-void NoticeBoard::add(QWidget* card) {
-    layout()->addWidget(card);
-}
-
-bool NoticeBoard::eventFilter(QObject* watched, QEvent* event) {
-    if (event->type() == (watched == this ? QEvent::LayoutRequest : QEvent::Resize)) place();
-    return false;
-}
-
-void NoticeBoard::place() {
-    constexpr int cardWidth = 244;
-    constexpr int margin = 10;
-    const int tall = layout()->hasHeightForWidth() ? layout()->heightForWidth(cardWidth) : sizeHint().height();
-    setGeometry(parentWidget()->width() - cardWidth - margin, margin, cardWidth, std::max(tall, 0));
-}
-
-QString fittedToCard(const QString& text) {
-    constexpr int roomBesideButton = 166;
-    const QFontMetrics metrics(QApplication::font());
-    QStringList words = text.split(' ');
-    for (QString& word : words) word = metrics.elidedText(word, Qt::ElideMiddle, roomBesideButton);
-    return words.join(' ');
+void NoticeBoard::add(QWidget* line) {
+    layout()->addWidget(line);
 }
 
 Notice::Notice(const QString& name, const QString& buttonText, const std::function<void()>& pressed)
@@ -51,26 +29,26 @@ Notice::Notice(const QString& name, const QString& buttonText, const std::functi
     setProperty("role", "card");
     bar_->setRange(0, 0);
     connect(button_, &QPushButton::clicked, this, pressed);
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(10, 6, 10, 8);
-    grid->setVerticalSpacing(3);
-    grid->setColumnStretch(0, 1);
-    grid->addWidget(text_, 0, 0);
-    grid->addWidget(button_, 0, 1, Qt::AlignTop);
-    grid->addWidget(bar_, 1, 0, 1, 2);
+    bar_->setFixedWidth(120);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(10, 3, 10, 3);
+    row->setSpacing(12);
+    row->addWidget(text_, 1);
+    row->addWidget(bar_);
+    row->addWidget(button_);
     patience_.setSingleShot(true);
     connect(&patience_, &QTimer::timeout, this, &QWidget::show);
     hide();
 }
 
 void Notice::say(const QString& text) {
-    text_->setText(fittedToCard(text));
+    text_->setText(text);
     bar_->hide();
     setHidden(text.isEmpty());
 }
 
 void Notice::sayBusy(const QString& activity) {
-    text_->setText(fittedToCard(activity));
+    text_->setText(activity);
     if (activity.isEmpty()) {
         patience_.stop();
         hide();

@@ -10,22 +10,13 @@ class QPushButton;
 
 namespace sw::editor {
 
-/// A column of cards in the top right corner of the canvas.
+/// Lines under the canvas, so that they cover no node. It takes room only while one of them shows.
 class NoticeBoard : public QWidget {
 public:
-    explicit NoticeBoard(QWidget& canvas);
+    NoticeBoard();
 
-    void add(QWidget* card);
-
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
-private:
-    void place();
+    void add(QWidget* line);
 };
-
-/// The text with its longest words shortened, since a card cannot wrap within one.
-QString fittedToCard(const QString& text);
 
 /// A sentence with one button.
 class Notice : public QFrame {

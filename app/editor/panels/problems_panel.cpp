@@ -157,6 +157,7 @@ std::vector<ProblemsPanel::Entry> ProblemsPanel::collect() const {
     };
     const RunReport& report = previews_.report();
     addNotes(report.failures, Kind::Error, ": ");
+    addNotes(report.warnings, Kind::Warning, ": ");
     if (!report.backendFailure.empty())
         entries.push_back({Kind::Warning, noSlot, "Everything ran on the CPU: " + report.backendFailure});
     addNotes(report.fallbacks, Kind::Note, " ran on the CPU: ");

@@ -3,14 +3,12 @@
 namespace sw::editor {
 
 BackgroundTask::BackgroundTask(QObject* parent) : QObject(parent) {
-    worker_.setMaxThreadCount(1);
     delay_.setSingleShot(true);
     connect(&delay_, &QTimer::timeout, this, &BackgroundTask::launch);
 }
 
 BackgroundTask::~BackgroundTask() {
     stop_.request_stop();
-    worker_.waitForDone();
 }
 
 void BackgroundTask::start(const QString& activity, std::function<Work()> prepare, int delayMilliseconds) {
@@ -38,21 +36,16 @@ void BackgroundTask::launch() {
         return;
     }
     stop_ = {};
-    worker_.start([this, work = std::move(work), stop = stop_.get_token()] {
-        Delivery delivery;
-        try {
-            if (!stop.stop_requested()) delivery = work(stop);
-        } catch (const std::bad_alloc&) {
-            delivery = [this] { Q_EMIT failed("There is not enough memory."); };
-        } catch (const std::exception& failure) {
-            delivery = [this, reason = QString(failure.what())] { Q_EMIT failed(reason); };
-        }
-        QMetaObject::invokeMethod(this, [this, delivery = std::move(delivery), stop] {
-            if (stop.stop_requested()) return;
-            setActivity({});
-            delivery();
-        });
-    });
+    const auto finish = [this, stop = stop_.get_token()](const Delivery& delivery) {
+        if (stop.stop_requested()) return;
+        setActivity({});
+        delivery();
+    };
+    worker_.post(
+        [work = std::move(work), finish](const std::stop_token& stop) -> Delivery {
+            return [finish, delivery = work(stop)] { finish(delivery); };
+        },
+        stop_.get_token(), [this, finish](const QString& reason) { finish([&] { Q_EMIT failed(reason); }); });
 }
 
 void BackgroundTask::setActivity(const QString& activity) {

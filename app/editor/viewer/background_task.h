@@ -1,9 +1,9 @@
 #pragma once
 
-#include <QThreadPool>
 #include <QTimer>
 #include <functional>
 #include <stop_token>
+#include "app/editor/document/worker.h"
 
 namespace sw::editor {
 
@@ -12,10 +12,8 @@ class BackgroundTask : public QObject {
     Q_OBJECT
 
 public:
-    /// Hands over a result, on the UI thread.
-    using Delivery = std::function<void()>;
-    /// Runs on the worker, so it must touch nothing but what it captured.
-    using Work = std::function<Delivery(const std::stop_token&)>;
+    using Delivery = Worker::Delivery;
+    using Work = Worker::Job;
 
     explicit BackgroundTask(QObject* parent);
     ~BackgroundTask() override;
@@ -42,7 +40,7 @@ private:
     std::function<Work()> prepare_;
     std::stop_source stop_;
     QTimer delay_;
-    QThreadPool worker_;
+    Worker worker_;
 };
 
 }  // namespace sw::editor

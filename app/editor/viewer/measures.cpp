@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <QStringList>
 #include <algorithm>
 #include "compute/session/compare.h"
 #include "compute/session/placeholders.h"

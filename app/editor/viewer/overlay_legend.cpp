@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QPushButton>
 
+#include <QHBoxLayout>
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 
@@ -19,22 +20,29 @@ OverlayLegend::OverlayLegend(Overlay& overlay)
     setObjectName("legend");
     setProperty("role", "card");
     title_->setObjectName("measure");
-    bar_->setFixedHeight(8);
+    bar_->setFixedSize(90, 8);
+    title_->setWordWrap(false);
     QPushButton* hide = makeButton("Hide", "link");
     connect(hide, &QPushButton::clicked, this, [this] { overlay_.choose(Measure::None); });
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(10, 6, 10, 6);
-    grid->setVerticalSpacing(1);
-    grid->setColumnStretch(0, 1);
-    grid->addWidget(title_, 0, 0);
-    grid->addWidget(hide, 0, 1, Qt::AlignRight | Qt::AlignTop);
-    grid->addWidget(bar_, 1, 0, 1, 2);
-    grid->addWidget(low_, 2, 0);
-    grid->addWidget(high_, 2, 1, Qt::AlignRight);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(10, 3, 10, 3);
+    column->setSpacing(0);
+    auto* scale = new QHBoxLayout;
+    auto* highest = new QHBoxLayout;
+    for (QHBoxLayout* row : {scale, highest}) {
+        row->setSpacing(6);
+        column->addLayout(row);
+    }
+    scale->addWidget(title_, 1);
+    for (QWidget* part : std::array<QWidget*, 3>{low_, bar_, high_}) scale->addWidget(part);
+    scale->addSpacing(6);
+    scale->addWidget(hide);
+    highest->setAlignment(Qt::AlignLeft);
     for (int rank = 0; rank < std::ssize(leaders_); ++rank) {
         leaders_[rank] = {makeButton({}, "link"), makeLabel({})};
-        grid->addWidget(leaders_[rank].name, 3 + rank, 0);
-        grid->addWidget(leaders_[rank].amount, 3 + rank, 1, Qt::AlignRight);
+        highest->addWidget(leaders_[rank].name);
+        highest->addWidget(leaders_[rank].amount);
+        highest->addSpacing(10);
         connect(leaders_[rank].name, &QPushButton::clicked, this,
                 [this, rank] { Q_EMIT nodeChosen(overlay_.readings()[rank].node); });
     }

@@ -5,6 +5,7 @@
 #include "app/pictures/qt_text.h"
 #include "compute/plan/lower_graph.h"
 #include "core/infer/inference.h"
+#include "core/io/files.h"
 #include "core/ops/source_data.h"
 #include "core/tensor/error.h"
 #include "core/tensor/picture_axes.h"
@@ -28,6 +29,13 @@ std::string situationOf(const Graph& graph, const Inference& inference, Slot slo
     for (const Source source : graph.sources(slot))
         if (const Fact* fact = inference.fact(source)) text += toString(*fact);
     return text;
+}
+
+bool isKnownToInference(const Graph& graph, const Inference& inference, const NodeNote& warning) {
+    const Slot slot = graph.slotOf(warning.node);
+    return graph.node(slot) && std::ranges::any_of(inference.problems(slot), [&](const Problem& problem) {
+               return describe(*graph.node(slot), problem) == warning.reason;
+           });
 }
 
 Preview previewOf(const Tensor& tensor, const ViewAxes& axes, const Preview& shown) {
@@ -113,7 +121,7 @@ const LoadedInput& PreviewRunner::load(const std::string& id, const std::filesys
     if (known != files_.end() && known->second.path == path && known->second.modified == modified &&
         known->second.type == type)
         return known->second.input;
-    return (files_[id] = {path, modified, type, loadInput(path, type)}).input;
+    return (files_[id] = {path, modified, type, loadInput(path, id, type)}).input;
 }
 
 std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph, const Inference& inference,
@@ -129,8 +137,8 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
         if (blockers[slot] != noSlot || !checked.is(Role::Input) || !checked.attrs.has("file")) continue;
         const std::string& id = graph.idOf(slot);
         try {
-            const auto path = (job.folder / checked.attrs.word("file")).lexically_normal();
-            const TensorType type = takesAnyRank(checked.attrs) ? withRankOf(path, declaredType(checked.attrs))
+            const auto path = resolvePath(checked.attrs.word("file"), job.folder).lexically_normal();
+            const TensorType type = takesAnyRank(checked.attrs) ? withRankOf(path, id, declaredType(checked.attrs))
                                                                 : TensorType(inference.outputs(slot).front());
             const LoadedInput& input = load(id, path, isArrayFile(path) ? type : pictureTypeFor(type, job.trialSizes));
             request.feeds[id] = input.tensor;
@@ -168,9 +176,11 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
     Results results = cache_.run(*session_, graph, request, stop);
     outcome.report.computedCount = cache_.lastComputedCount();
     // What happens inside a block shows on the node that uses it.
-    for (auto* notes : {&results.fallbacks, &results.failures})
+    std::erase_if(results.warnings, [&](const NodeNote& note) { return isKnownToInference(graph, inference, note); });
+    for (auto* notes : {&results.fallbacks, &results.failures, &results.warnings})
         for (NodeNote& note : *notes)
             if (const Slot holder = plan::holderOf(graph, note.node); holder != noSlot) note.node = graph.idOf(holder);
+    outcome.report.warnings = std::move(results.warnings);
     outcome.report.fallbacks = rememberFallbacks(graph, inference, results.fallbacks);
     for (NodeNote& failure : results.failures) {
         const Slot slot = graph.slotOf(failure.node);

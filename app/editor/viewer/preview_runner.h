@@ -43,6 +43,8 @@ struct RunReport {
     std::vector<NodeNote> fallbacks;
     /// What only running shows, such as a missing file. A failure of the whole run names no node.
     std::vector<NodeNote> failures;
+    /// Likewise, what does not stop it.
+    std::vector<NodeNote> warnings;
     /// What was done to an input's file to make it fit.
     std::vector<NodeNote> notes;
     /// What each named size was taken to be.

@@ -36,8 +36,6 @@ void mergeNotes(std::vector<NodeNote>& known, const std::vector<NodeNote>& more)
 }  // namespace
 
 Previews::Previews(Document& document) : document_(document), budget_(savedBudget()) {
-    worker_.setMaxThreadCount(1);
-    worker_.setExpiryTimeout(-1);
     starter_.setSingleShot(true);
     starter_.start(0);
     connect(&starter_, &QTimer::timeout, this, &Previews::startRun);
@@ -63,7 +61,6 @@ Previews::Previews(Document& document) : document_(document), budget_(savedBudge
 
 Previews::~Previews() {
     stop_.request_stop();
-    worker_.waitForDone();
 }
 
 void Previews::setBackend(BackendKind backend) {
@@ -197,15 +194,11 @@ void Previews::startRun() {
     running_ = true;
     stop_ = {};
     Q_EMIT activityChanged();
-    worker_.start([this, job = std::move(job), nodes, revision = revision_, stop = stop_.get_token()] {
-        std::optional<PreviewOutcome> outcome;
-        try {
-            outcome = runner_.run(job, stop);
-        } catch (const Cancelled&) {
-            outcome.reset();
-        }
-        QMetaObject::invokeMethod(this, [this, nodes, revision, outcome] { finishRun(nodes, revision, outcome); });
-    });
+    worker_.post(
+        [this, job = std::move(job), nodes, revision = revision_](const std::stop_token& stop) -> Worker::Delivery {
+            return [this, nodes, revision, outcome = runner_.run(job, stop)] { finishRun(nodes, revision, outcome); };
+        },
+        stop_.get_token(), [this](const QString&) { finishRun({}, 0, std::nullopt); });
 }
 
 void Previews::finishRun(const std::vector<Slot>& nodes, int64_t revision, std::optional<PreviewOutcome> outcome) {
@@ -218,6 +211,7 @@ void Previews::finishRun(const std::vector<Slot>& nodes, int64_t revision, std::
         report_.computedCount += outcome->report.computedCount;
         report_.cachedBytes = outcome->report.cachedBytes;
         mergeNotes(report_.failures, outcome->report.failures);
+        mergeNotes(report_.warnings, outcome->report.warnings);
     } else {
         report_ = std::move(outcome->report);
     }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <QThreadPool>
 #include <QTimer>
 
 #include "app/editor/document/document.h"
+#include "app/editor/document/worker.h"
 #include "app/editor/viewer/preview_runner.h"
 
 namespace sw::editor {
@@ -100,7 +100,7 @@ private:
     std::stop_source stop_;
     QTimer starter_;
     PreviewRunner runner_;
-    QThreadPool worker_;
+    Worker worker_;
 };
 
 }  // namespace sw::editor

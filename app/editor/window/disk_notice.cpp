@@ -8,6 +8,7 @@
 #include <QPushButton>
 #include <QTimer>
 
+#include <QHBoxLayout>
 #include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
@@ -26,12 +27,12 @@ public:
         auto* keep = makeButton("Keep this version", "link");
         reload_->setObjectName("reload");
         keep->setObjectName("keep");
-        auto* grid = new QGridLayout(this);
-        grid->setContentsMargins(10, 8, 10, 6);
-        grid->setVerticalSpacing(3);
-        grid->addWidget(label_, 0, 0, 1, 2);
-        grid->addWidget(reload_, 1, 0, Qt::AlignLeft);
-        grid->addWidget(keep, 1, 1, Qt::AlignRight);
+        auto* row = new QHBoxLayout(this);
+        row->setContentsMargins(10, 3, 10, 3);
+        row->setSpacing(12);
+        row->addWidget(label_, 1);
+        row->addWidget(reload_);
+        row->addWidget(keep);
 
         connect(reload_, &QPushButton::clicked, this,
                 [this, &files] { files.open(toQString(document_.path().string())); });
@@ -63,13 +64,13 @@ private:
 
     void look() {
         const Stamp stamp = stampNow();
-        label_->setText(fittedToCard(document_.title()) + (stamp ? " has changed on disk." : " is no longer on disk."));
+        label_->setText(document_.title() + (stamp ? " has changed on disk." : " is no longer on disk."));
         reload_->setVisible(stamp.has_value());
         setVisible(stamp != known_);
     }
 
     Document& document_;
-    QLabel* label_ = makeParagraph({});
+    QLabel* label_ = makeShortLine({});
     QPushButton* reload_ = makeButton("Reload", "link");
     Stamp known_;
 };

@@ -10,12 +10,14 @@
 namespace sw::editor {
 
 /// Adds what belongs at this path, and beside it.
-using Staging = std::function<void(StagedFiles& files, const std::filesystem::path& path)>;
+/// Returns what the user should be told.
+using Staging = std::function<std::vector<std::string>(StagedFiles& files, const std::filesystem::path& path)>;
 
-/// In the format that the name ends in.
-void stageGraph(StagedFiles& files, const std::filesystem::path& path, Graph graph);
+/// In the format that the name ends in, which may be that of a drawing.
+std::vector<std::string> stageExport(StagedFiles& files, const std::filesystem::path& path, const Graph& graph);
 
 /// If it fails or is stopped, the folder stays as it was.
-void exportFiles(const std::filesystem::path& path, const Staging& stage, const std::stop_token& stop);
+std::vector<std::string> exportFiles(const std::filesystem::path& path, const Staging& stage,
+                                     const std::stop_token& stop);
 
 }  // namespace sw::editor

@@ -63,6 +63,7 @@ void FileCommands::open(const QString& path) {
                 if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
                 for (QDialog* dialog : window_.findChildren<QDialog*>()) dialog->reject();
                 document_.adopt(std::move(*opened), path.toStdString());
+                startLoadingWeights();
                 remember();
             }
         });
@@ -115,14 +116,18 @@ void FileCommands::exportSelection() {
 
 QString FileCommands::chooseInputFile() {
     const QString pictures = " *." + QImageReader::supportedImageFormats().join(" *.");
-    return QFileDialog::getOpenFileName(&window_, "Add an input", toQString(document_.folder().string()),
-                                        "Pictures and arrays (*.npy" + pictures + ");;All files (*)");
+    return QFileDialog::getOpenFileName(
+        &window_, "Add an input", toQString(document_.folder().string()),
+        "Pictures and arrays (*.npy *.npz *.safetensors *.pb *.csv *.tsv" + pictures + ");;All files (*)");
 }
 
 void FileCommands::saveTensor(const Tensor& tensor, const std::string& name) {
     const QString path = chooseTarget("Save the tensor", toQString(safeStems({name}).front()) + ".npy", "npy");
     if (path.isEmpty()) return;
-    startWriting(path, [tensor](StagedFiles& files, const auto& target) { stageNpy(files, target, tensor); });
+    startWriting(path, [tensor](StagedFiles& files, const auto& target) {
+        stageNpy(files, target, tensor);
+        return std::vector<std::string>();
+    });
 }
 
 void FileCommands::showFailure(const QString& reason) {
@@ -151,23 +156,31 @@ QString FileCommands::chooseExportTarget(const QString& stem, const QString& suf
 }
 
 void FileCommands::startExport(Graph graph, const QString& path) {
-    startWriting(
-        path, [graph = std::move(graph)](StagedFiles& files, const auto& target) { stageGraph(files, target, graph); });
+    startWriting(path, [graph = std::move(graph)](StagedFiles& files, const auto& target) {
+        return stageExport(files, target, graph);
+    });
 }
 
 void FileCommands::startWriting(const QString& path, Staging stage) {
+    const auto notes = std::make_shared<std::vector<std::string>>();
     worker_.start(
         "Writing " + QFileInfo(path).fileName() + "…",
-        [path, stage = std::move(stage), stop = worker_.stopToken()] { exportFiles(path.toStdString(), stage, stop); },
-        [this](const QString& failure) {
+        [path, notes, stage = std::move(stage), stop = worker_.stopToken()] {
+            *notes = exportFiles(path.toStdString(), stage, stop);
+        },
+        [this, path, notes](const QString& failure) {
+            remark(path.toStdString(), *notes);
             if (!failure.isEmpty()) showFailure(failure);
         });
 }
 
 bool FileCommands::saveTo(const std::filesystem::path& path) {
     ++generation_;
-    const QString failure = worker_.finish("Saving " + toQString(path.filename().string()) + "…",
-                                           [graph = document_.copyFor(path), path] { saveGraph(graph, path); });
+    std::vector<std::string> notes;
+    const QString failure =
+        worker_.finish("Saving " + toQString(path.filename().string()) + "…",
+                       [graph = document_.copyFor(path), path, &notes] { notes = saveGraph(graph, path); });
+    remark(path, notes);
     if (!failure.isEmpty()) {
         showFailure(failure);
         return false;
@@ -175,6 +188,23 @@ bool FileCommands::saveTo(const std::filesystem::path& path) {
     document_.markSaved(path);
     remember();
     return true;
+}
+
+void FileCommands::startLoadingWeights() {
+    // A run that needs a weight which cannot be read says so, on its node.
+    weights_.start("Reading the weights…", [this]() -> BackgroundTask::Work {
+        return [model = document_.graph().snapshot()](const std::stop_token& stop) -> BackgroundTask::Delivery {
+            loadWeights(Graph(model), stop);
+            return [] {};
+        };
+    });
+}
+
+void FileCommands::remark(const std::filesystem::path& path, const std::vector<std::string>& notes) {
+    QStringList sentences;
+    for (const std::string& note : notes) sentences << toQString(note);
+    Q_EMIT remarked(notes.empty() ? ""
+                                  : "In " + toQString(path.filename().string()) + ", " + sentences.join("; ") + ".");
 }
 
 void FileCommands::remember() {

@@ -3,6 +3,7 @@
 #include <QStringList>
 
 #include "app/editor/document/document.h"
+#include "app/editor/viewer/background_task.h"
 #include "app/editor/window/exporting.h"
 #include "app/editor/window/file_worker.h"
 
@@ -47,12 +48,19 @@ public:
     void saveTensor(const Tensor& tensor, const std::string& name);
     void showFailure(const QString& reason);
 
+Q_SIGNALS:
+    /// What a file that was just written has differently from the graph. Empty if nothing.
+    void remarked(const QString& text);
+
 private:
     QString nameStem() const;
     /// Empty if the user chose none, or one for another format.
     QString chooseExportTarget(const QString& stem, const QString& suffix);
     void startExport(Graph graph, const QString& path);
     bool saveTo(const std::filesystem::path& path);
+    /// Once they are in memory, the model's files may change or go.
+    void startLoadingWeights();
+    void remark(const std::filesystem::path& path, const std::vector<std::string>& notes);
     void remember();
 
     Document& document_;
@@ -60,6 +68,7 @@ private:
     /// Counts the commands that make a file still being read unwanted.
     int generation_ = 0;
     FileWorker worker_;
+    BackgroundTask weights_{this};
 };
 
 }  // namespace sw::editor

@@ -2,28 +2,25 @@
 
 #include <QEventLoop>
 #include <QScopedValueRollback>
+#include <utility>
 
 namespace sw::editor {
 
 void FileWorker::start(const QString& activity, std::function<void()> job, Done done) {
     activities_ << activity;
     Q_EMIT activityChanged();
-    queues_.back()->start([this, job = std::move(job), done = std::move(done), stop = stopToken()] {
-        QString failure;
-        try {
-            if (!stop.stop_requested()) job();
-        } catch (const std::bad_alloc&) {
-            failure = "There is not enough memory for this file.";
-        } catch (const std::exception& error) {
-            failure = error.what();
-        }
-        QMetaObject::invokeMethod(this, [this, done, failure, stop] {
-            if (stop.stop_requested()) return;
-            activities_.pop_front();
-            Q_EMIT activityChanged();
-            done(failure);
-        });
-    });
+    const auto finish = [this, done = std::move(done), stop = stopToken()](const QString& failure) {
+        if (stop.stop_requested()) return;
+        activities_.pop_front();
+        Q_EMIT activityChanged();
+        done(failure);
+    };
+    queues_.back()->post(
+        [job = std::move(job), finish](const std::stop_token&) -> Worker::Delivery {
+            job();
+            return [finish] { finish({}); };
+        },
+        stopToken(), finish);
 }
 
 QString FileWorker::finish(const QString& activity, std::function<void()> job) {
@@ -43,8 +40,8 @@ void FileWorker::cancel() {
 }
 
 void FileWorker::addQueue() {
-    std::erase_if(queues_, [](const auto& queue) { return queue->activeThreadCount() == 0; });
-    queues_.emplace_back(std::make_unique<QThreadPool>())->setMaxThreadCount(1);
+    std::erase_if(queues_, [](const auto& queue) { return !queue->isBusy(); });
+    queues_.push_back(std::make_unique<Worker>());
 }
 
 }  // namespace sw::editor

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <QObject>
-#include <QThreadPool>
+
 #include <functional>
 #include <memory>
 #include <stop_token>
 #include <vector>
+#include "app/editor/document/worker.h"
 
 namespace sw::editor {
 
@@ -44,7 +45,7 @@ private:
     std::stop_source stop_;
     bool finishing_ = false;
     /// The last takes new jobs. In the others, cancelled ones run out.
-    std::vector<std::unique_ptr<QThreadPool>> queues_;
+    std::vector<std::unique_ptr<Worker>> queues_;
 };
 
 }  // namespace sw::editor

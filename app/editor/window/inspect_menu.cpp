@@ -124,8 +124,9 @@ private:
         };
         const auto folder = [this] { return toQString(parts_.document.folder().string()); };
         addCommand(menu, "&Compare with a Model or .npz…", "", [this, compareWith, folder] {
-            compareWith(QFileDialog::getOpenFileName(parts_.canvas->window(), "Compare with", folder(),
-                                                     "Graphs, models and archives (*.json *.onnx *.npz)"));
+            compareWith(
+                QFileDialog::getOpenFileName(parts_.canvas->window(), "Compare with", folder(),
+                                             "Graphs, models and archives (*.json *.onnx *.npz *.safetensors)"));
         });
         addCommand(menu, "Compare with a Fo&lder of .npy…", "", [this, compareWith, folder] {
             compareWith(QFileDialog::getExistingDirectory(parts_.canvas->window(), "Compare with", folder()));
@@ -196,6 +197,7 @@ void addTensorExports(QMenu& menu, const WindowParts& parts) {
         if (path.isEmpty()) return;
         parts.files.startWriting(path, [grid, suffix](StagedFiles& files, const auto& target) {
             files.add(target, {suffix == "csv" ? csvOf(grid.tensor()) : pngOfTiles(grid)});
+            return std::vector<std::string>();
         });
     };
     enableWithElements(addCommand(menu, "Save Tensor as &CSV…", "", [save] { save("csv"); }), parts.viewer);

@@ -64,7 +64,8 @@ int launch(int argc, char** argv) {
         return 2;
     }
     parser.process(application);
-    const QString graph = parser.positionalArguments().value(0);
+    const QString graph =
+        QString::fromStdString(resolvePath(parser.positionalArguments().value(0).toStdString()).string());
 
     try {
         if (!hasDisplay && !parser.isSet(screenshot))

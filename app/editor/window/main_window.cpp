@@ -66,7 +66,11 @@ void MainWindow::makeParts() {
     parts_.canvas = new Canvas(document_, previews_);
     parts_.adder = new NodeAdder(*parts_.canvas);
     new Welcome(*parts_.canvas, document_, files_);
-    parts_.notices = new NoticeBoard(*parts_.canvas);
+    parts_.notices = new NoticeBoard;
+    const auto written = std::make_shared<Notice*>();
+    *written = new Notice("written", "Close", [written] { (*written)->say({}); });
+    parts_.notices->add(*written);
+    connect(&files_, &FileCommands::remarked, *written, &Notice::say);
     addDiskNotice(*parts_.notices, document_, files_);
     addBusyNotice(*parts_.notices, files_.worker());
     // A dialog during a drop would hold up the program that the file came from.
@@ -106,7 +110,13 @@ void MainWindow::makeParts() {
 }
 
 void MainWindow::arrangeParts() {
-    QSplitter* upper = makeSplitter("upper row", Qt::Horizontal, {parts_.palette, parts_.canvas, parts_.inspector},
+    auto* middle = new QWidget;
+    auto* column = new QVBoxLayout(middle);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(parts_.canvas, 1);
+    column->addWidget(parts_.notices);
+    QSplitter* upper = makeSplitter("upper row", Qt::Horizontal, {parts_.palette, middle, parts_.inspector},
                                     {paletteWidth, 600, 284}, 1);
     QSplitter* lower = makeSplitter("lower row", Qt::Horizontal, {parts_.problems, parts_.viewer}, {600, 500}, 1);
     setCentralWidget(makeSplitter("rows", Qt::Vertical, {upper, lower}, {400, 226}, 0));

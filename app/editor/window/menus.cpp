@@ -4,6 +4,8 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include <QApplication>
+#include <QKeyEvent>
 #include "app/editor/canvas/canvas_actions.h"
 #include "app/editor/canvas/canvas_keys.h"
 #include "app/editor/canvas/copying.h"
@@ -34,6 +36,23 @@ constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
 <tr><td><b>Drop a file</b></td><td>A graph or model opens; a picture or array becomes an input, or its data</td></tr>
 <tr><td><b>Escape</b></td><td>Cancel a drag; else select nothing</td></tr></table>)";
+
+/// While a menu is open, plain keys are the menu's. Qt would still match them with the shortcuts of its entries.
+class MenuKeys : public QObject {
+public:
+    explicit MenuKeys(QObject* parent) : QObject(parent) { qApp->installEventFilter(this); }
+
+protected:
+    bool eventFilter(QObject*, QEvent* event) override {
+        if (event->type() != QEvent::ShortcutOverride || !qobject_cast<QMenu*>(QApplication::activePopupWidget()))
+            return false;
+        const auto* key = static_cast<QKeyEvent*>(event);
+        const bool isArrow = key->key() >= Qt::Key_Left && key->key() <= Qt::Key_Down;
+        if (!isArrow && key->modifiers().testAnyFlags(Qt::ControlModifier | Qt::AltModifier)) return false;
+        event->accept();
+        return true;
+    }
+};
 
 class MenuBuilder {
 public:
@@ -285,6 +304,7 @@ void addMenus(QMainWindow& window, const WindowParts& parts) {
     fillInspectMenu(*window.findChild<QMenuBar*>()->addMenu("&Inspect"), parts);
     builder.addHelpMenu();
     builder.addContextMenu();
+    new MenuKeys(&window);
 }
 
 }  // namespace sw::editor

@@ -44,6 +44,7 @@ void removeFolder(const fs::path& folder) {
 /// The copy as the document had it: data that went to side files is its own again, and paths start from `home`.
 Graph readCopy(const fs::path& folder, const fs::path& home) {
     Graph graph = openGraph(folder / copyName);
+    loadWeights(graph);
     for (const NodePtr& node : graph.nodes()) {
         const Value& file = node->attrs["file"];
         if (!node->attachment || !file.isText() || *fs::path(file.text()).begin() != "graph.weights") continue;

@@ -5,7 +5,9 @@
 #include <climits>
 
 #include <algorithm>
+#include "core/formats/graph/side_files.h"
 #include "core/graph/edits.h"
+#include "core/io/conversion.h"
 #include "core/io/json.h"
 #include "core/io/npy.h"
 #include "core/ops/operator.h"
@@ -174,7 +176,7 @@ Patch rebaseOwnPaths(const Graph& graph, const fs::path& from, const fs::path& t
     const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
     for (const NodePtr& node : graph.nodes()) {
         const Value& file = node->attrs["file"];
-        if (!file.isText() || fs::path(file.text()).is_absolute()) continue;
+        if (!file.isText() || resolvePath(file.text()).is_absolute()) continue;
         const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
         if (moved == fs::path(file.text()).lexically_normal()) continue;
         Node rebased = *node;
@@ -236,7 +238,24 @@ void attachFile(Node& node, const fs::path& folder) {
         for (DType dtype : allDTypes) {
             if (declared.isText() && equalIgnoringCase(declared.text(), toString(dtype))) wanted = dtype;
         }
-        attachment.tensor = readNpy(folder / node.attrs["file"].text(), wanted).tensor;
+        const fs::path path = resolvePath(node.attrs["file"].text(), folder);
+        const Tensor stored = readNpyLater(path);
+        attachment.verify = contentCheck(node.attrs["file"].text(), stored, node.id);
+        if (!wanted || wanted == stored.dtype()) {
+            attachment.tensor = stored;
+        } else if (traitsOf(*wanted).npy == stored.dtype() && stored.byteCount() >= leastDeferredBytes) {
+            // This is how a type that NumPy lacks is saved.
+            attachment.tensor = Tensor::deferred(*wanted, stored.dims(), [later = DeferredFile(path), wanted] {
+                const InputFile file = later.open();
+                return convertArray(readNpy(file), *wanted, file.path()).tensor;
+            });
+            attachment.verify = contentCheck(node.attrs["file"].text(), *attachment.tensor, node.id);
+        } else {
+            const Converted converted = convertArray(stored, *wanted, path);
+            attachment.tensor = converted.tensor;
+            if (!converted.overflow.empty())
+                attachment.verify = [doubt = "reads a file in which " + converted.overflow] { return doubt; };
+        }
     } catch (const Error& error) {
         attachment.problem = error.what();
     }

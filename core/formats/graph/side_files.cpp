@@ -1,5 +1,7 @@
 #include "core/formats/graph/side_files.h"
 
+#include <charconv>
+#include <mutex>
 #include "core/formats/kit/constants.h"
 #include "core/formats/onnx/model.h"
 #include "core/formats/onnx/remembered.h"
@@ -19,6 +21,18 @@ constexpr size_t mostListedValues = 1024;
 
 std::string_view contentOf(const Tensor& tensor) {
     return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byteCount())};
+}
+
+uint64_t contentHashOf(const Tensor& tensor) {
+    return hashOf(contentOf(tensor), hashOf(toString(tensor.type())));
+}
+
+/// The first release's, which also covers the node's id. It added one for each name that was taken.
+bool hasFirstReleaseHash(const Tensor& tensor, const std::string& id, uint64_t named) {
+    constexpr uint32_t mostTaken = 16;
+    const size_t hash =
+        std::hash<std::string_view>()(contentOf(tensor)) ^ std::hash<std::string>()(id + toString(tensor.type()));
+    return static_cast<uint32_t>(named - hash) < mostTaken;
 }
 
 bool holdsTensor(const fs::path& path, const Tensor& tensor) {
@@ -54,8 +68,9 @@ std::optional<Tensor> bulkOf(const Node& node, const fs::path& folder) {
     // A file of the user's own stays theirs to change, unless it is gone.
     const fs::path file = node.attrs["file"].text();
     std::error_code ignored;
-    return file.parent_path().extension() == sideFolderExtension || !fs::exists(folder / file, ignored) ? attached
-                                                                                                        : std::nullopt;
+    return file.parent_path().extension() == sideFolderExtension || !fs::exists(resolvePath(file, folder), ignored)
+               ? attached
+               : std::nullopt;
 }
 
 /// Returns its path from the graph's folder.
@@ -67,10 +82,10 @@ std::string stageTensor(const Tensor& tensor, const std::string& id, const Value
         holdsTensor(graphPath.parent_path() / earlier.text(), tensor))
         return earlier.text();
     const std::string stem = safeStems({id})[0];
-    // Ids that differ may share a stem, so the id is hashed too.
-    auto hash = static_cast<uint32_t>(hashOf(contentOf(tensor), hashOf(id + toString(tensor.type()))));
-    for (;; ++hash) {
-        const fs::path relative = sideFolder / fmt::format("{}-{:08x}.npy", stem, hash);
+    // A file of this name that holds something else has been damaged, and stays for whatever still names it.
+    for (int copy = 0;; ++copy) {
+        const fs::path relative =
+            sideFolder / fmt::format("{}{}-{:016x}.npy", stem, std::string(copy, '_'), contentHashOf(tensor));
         const fs::path path = graphPath.parent_path() / relative;
         std::error_code failure;
         if (fs::exists(path, failure)) {
@@ -110,7 +125,8 @@ Patch attachOwnOpaqueData(const Graph& graph, const fs::path& folder) {
         if (!file.isText() || roleOf(*node) != Role::Opaque) continue;
         Attachment attachment;
         try {
-            attachment.tensor = readNpy(folder / file.text()).tensor;
+            attachment.tensor = readNpyLater(folder / file.text());
+            attachment.verify = contentCheck(file.text(), *attachment.tensor, node->id);
         } catch (const Error& error) {
             attachment.problem = error.what();
         }
@@ -122,6 +138,33 @@ Patch attachOwnOpaqueData(const Graph& graph, const fs::path& folder) {
 }
 
 }  // namespace
+
+std::function<std::string()> contentCheck(const fs::path& file, const Tensor& stored, const std::string& owner) {
+    const std::string name = file.stem().string();
+    const size_t dash = name.rfind('-');
+    if (file.parent_path().extension() != sideFolderExtension || dash == std::string::npos) return {};
+    const std::string_view digits = std::string_view(name).substr(dash + 1);
+    uint64_t named = 0;
+    // Where the node has been renamed since, what the older hash was made from is not known.
+    const bool isOld = digits.size() == 8 && name.substr(0, dash) == safeStems({owner})[0];
+    if ((digits.size() != 16 && !isOld) || std::from_chars(digits.begin(), digits.end(), named, 16).ptr != digits.end())
+        return {};
+    struct Outcome {
+        std::mutex mutex;
+        std::optional<bool> matches;
+    };
+    return [=, outcome = std::make_shared<Outcome>()] {
+        const std::scoped_lock lock(outcome->mutex);
+        if (!outcome->matches)
+            outcome->matches = isOld ? hasFirstReleaseHash(stored, owner, named)
+                                     : contentHashOf(stored.castTo(traitsOf(stored.dtype()).npy)) == named;
+        return *outcome->matches ? std::string()
+                                 : fmt::format(
+                                       "reads {}, which has changed since it was saved: its name no longer "
+                                       "matches its content. If that is meant, give the file a name of your own",
+                                       quote(file.generic_string()));
+    };
+}
 
 Patch stageSideFiles(const Graph& graph, const fs::path& path, StagedFiles& files) {
     return inEveryGraph(graph, [&](const Graph& each, const std::string& block) {

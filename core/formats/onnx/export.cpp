@@ -1,5 +1,6 @@
 #include <algorithm>
 #include "core/formats/onnx/constant_operations.h"
+#include "core/formats/onnx/export_changes.h"
 #include "core/formats/onnx/hints.h"
 #include "core/formats/onnx/kernels.h"
 #include "core/formats/onnx/onnx.h"
@@ -31,6 +32,7 @@ struct ExportContext {
     Model model;
     /// Those that stay within the model's notes.
     FunctionTable keptFunctions{model.notes};
+    ExportChanges changes;
 };
 
 bool isFunction(const Block& block) {
@@ -122,6 +124,8 @@ public:
         model_.opsets = context_.model.opsets;
         model_.notes = context_.model.notes;
         model_.functions = context_.model.functions;
+        model_.changes = context_.model.changes;
+        std::ranges::move(context_.changes.sentences(), std::back_inserter(model_.changes));
         putHints(hints_, model_.notes);
         return std::move(model_);
     }
@@ -185,6 +189,7 @@ private:
         const Tensor data = constantData(inference_.checked(slot));
         StoredTensor tensor{
             merged(fieldsOf(remembered["tensor"]), {{"dtype", toString(data.dtype())}, {"shape", data.dims()}}), data};
+        if (tensor.header.find("sparse")) context_.changes.noteDense();
         if (remembered["attribute"].isNull()) {
             tensor.header.set("name", names_.of(slot)[0]);
             model_.initializers.push_back(std::move(tensor));
@@ -314,6 +319,7 @@ private:
         }
         Fragment fragment = exportNode(typed, opset_);
         const bool isPlain = portsIfPlain(fragment, typed, opset_).has_value();
+        context_.changes.noteFragment(typed, fragment, opset_);
         const size_t first = model_.operations.size();
         std::vector<std::string> outputs = names_.of(slot);
         for (std::string& name : outputs) name = name.empty() && !isPlain ? names_.fresh(graph_.idOf(slot)) : name;
@@ -423,6 +429,7 @@ Model exportModel(const Graph& graph) {
     Model model = emptyModel(graph);
     const std::string pinned = adoptOpsets(graph, model);
     if (rememberedOf(graph.extras()).empty() && standardOpset(model.opsets) == 0) setOpset(model, usualOpset);
+    const int asked = standardOpset(model.opsets);
     while (true) {
         try {
             ExportContext context{model};
@@ -436,6 +443,9 @@ Model exportModel(const Graph& graph) {
                             quote(raise.path), raise.version, current, pinned);
             }
             setOpset(model, current == 0 ? usualOpset : raise.version);
+            if (asked != 0)
+                model.changes = {fmt::format("the model is written at opset {}, not {}, because node {} needs that",
+                                             raise.version, asked, quote(raise.path))};
         }
     }
 }

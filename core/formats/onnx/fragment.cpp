@@ -9,6 +9,14 @@
 #include "core/tensor/error.h"
 
 namespace sw::onnx {
+namespace {
+
+/// A bound outside an integer type saturates, as a real does.
+Number saturated(Number bound, DType dtype) {
+    return bound.fits(dtype) ? bound : Number(bound.real()).castTo(dtype);
+}
+
+}  // namespace
 
 DType typeOf(const Symbol& symbol) {
     if (!symbol.dtype) throw Error("the type of its input is not known");
@@ -103,15 +111,13 @@ Symbol FragmentBuilder::reduce(std::string_view type, const Symbol& symbol, cons
     return emit(type, {symbol}, std::move(attributes));
 }
 
+Symbol FragmentBuilder::clipBound(const Symbol& data, const std::optional<Number>& bound) {
+    return bound ? scalar(typeOf(data), saturated(*bound, typeOf(data))) : Symbol();
+}
+
 Symbol FragmentBuilder::clip(const Symbol& symbol, std::optional<Number> lowest, std::optional<Number> highest) {
-    // A bound outside an integer type saturates, as a real does.
-    const auto bound = [&](Number number) {
-        return number.fits(typeOf(symbol)) ? number : Number(number.real()).castTo(typeOf(symbol));
-    };
-    if (opset >= 11) {
-        return emit("Clip", {symbol, lowest ? scalar(typeOf(symbol), bound(*lowest)) : Symbol(),
-                             highest ? scalar(typeOf(symbol), bound(*highest)) : Symbol()});
-    }
+    if (opset >= 11) return emit("Clip", {symbol, clipBound(symbol, lowest), clipBound(symbol, highest)});
+    const auto bound = [&](Number number) { return saturated(number, typeOf(symbol)); };
     Fields bounds;
     if (highest) bounds.set("max", floatAttribute((symbol.dtype ? bound(*highest) : *highest).real()));
     if (lowest) bounds.set("min", floatAttribute((symbol.dtype ? bound(*lowest) : *lowest).real()));

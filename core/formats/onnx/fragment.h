@@ -66,6 +66,8 @@ public:
     /// ReduceSum and the like, keeping the axes unless `attributes` say otherwise. No axes means all.
     Symbol reduce(std::string_view type, const Symbol& symbol, const Dims& axes, Fields attributes = {});
     Symbol clip(const Symbol& symbol, std::optional<Number> lowest, std::optional<Number> highest);
+    /// As an input of Clip; left out if there is none.
+    Symbol clipBound(const Symbol& data, const std::optional<Number>& bound);
     /// From a float, as our `cast` has it: ONNX leaves NaN and values out of range undefined.
     Symbol saturate(const Symbol& symbol, DType dtype);
 

@@ -38,6 +38,17 @@ std::string whyForeign(const Fields& declaration) {
     return declaration["dtype"].isNull() ? "its type is not stated" : "it has too many axes or elements";
 }
 
+Fields inputAttributesOf(const Fields& declaration) {
+    Fields attrs = pick(declaration, {"dtype"});
+    Value::List shape = listOf(declaration["shape"]);
+    // Some converters write Python's word for every free size.
+    std::ranges::replace(shape, Value("None"), Value());
+    attrs.set("shape", declaration["shape"].isNull() ? Value("any") : Value(shape));
+    // Exporters reuse a name for sizes that differ, and ONNX Runtime lets them.
+    if (std::ranges::any_of(shape, &Value::isText)) attrs.set("strict_names", false);
+    return attrs;
+}
+
 class Importer {
 public:
     /// A block has `arguments`, one for each of its inputs.
@@ -106,6 +117,14 @@ private:
         return merged(isImplied ? Fields() : Fields{{"name", name}}, rememberDeclaration(*entry.value, fact));
     }
 
+    void addWarnings(Node& node, const std::string& tensor) const {
+        for (auto [each, end] = model_.warnings.equal_range(tensor); each != end; ++each) {
+            Value::List warnings = listOf(node.extras[importWarningsKey]);
+            warnings.emplace_back(each->second);
+            node.extras.set(importWarningsKey, std::move(warnings));
+        }
+    }
+
     void add(TypedNode typed, const std::string& id, std::vector<std::string> outputs, Fields remembered) {
         outputs.resize(typed.checked.outputCount);
         nameUnknownSizes(typed.findings.outputs, "", id);
@@ -118,6 +137,8 @@ private:
         while (!tensors.empty() && tensors.back().isNull()) tensors.pop_back();
         if (!tensors.empty()) remembered = merged({{"outputs", tensors}}, remembered);
         typed.node.id = id;
+        for (const std::string& name : outputs)
+            if (!name.empty()) addWarnings(typed.node, name);
         if (!remembered.empty()) typed.node.extras.set("onnx", std::move(remembered));
         nodes_.push_back(std::make_shared<const Node>(std::move(typed.node)));
     }
@@ -159,11 +180,7 @@ private:
             addSource(std::move(port), name, name, {});
             return;
         }
-        const TypedNode input =
-            withSourceHint({.op = "input",
-                            .attrs = merged(pick(declaration, {"dtype"}),
-                                            {{"shape", declaration["shape"].isNull() ? "any" : declaration["shape"]}})},
-                           name);
+        const TypedNode input = withSourceHint({.op = "input", .attrs = inputAttributesOf(declaration)}, name);
         addSource(!hasErrors(input.findings.problems)
                       ? input
                       : TypedNode(opaqueNode("input", {statedType(declaration)}, whyForeign(declaration)), {}),
@@ -172,7 +189,7 @@ private:
 
     void addInitializer(const StoredTensor& tensor) {
         const std::string& name = tensor.header["name"].text();
-        const Fields notes = pick(tensor.header, {"doc", "metadata", "proto"});
+        const Fields notes = pick(tensor.header, {"doc", "metadata", "proto", "sparse"});
         if (isOwnTensor(tensor)) {
             addSource(withSourceHint(constantNode(*tensor.data), name), ids_.fresh(name), name,
                       notes.empty() ? notes : Fields{{"tensor", notes}});
@@ -278,7 +295,7 @@ private:
             return;
         }
         Fields remembered{{"attribute", operation.attributes.begin()->first}};
-        if (const Fields notes = pick(value.header, {"name", "doc", "metadata", "proto"}); !notes.empty())
+        if (const Fields notes = pick(value.header, {"name", "doc", "metadata", "proto", "sparse"}); !notes.empty())
             remembered.set("tensor", notes);
         addAs(withSourceHint(constantNode(*value.data), operation.outputs[0]), operation, operation.outputs,
               remembered);
@@ -304,6 +321,7 @@ private:
         const std::string& name = declaration["name"].text();
         const Imported& source = tensors_.at(name);
         Node node{id, "output", {source.wire}};
+        if (&declaration == model_.outputs.data()) addWarnings(node, "");
         Fields remembered =
             merged(id == name ? Fields() : Fields{{"name", name}}, rememberDeclaration(declaration, source.fact));
         if (declaration["dtype"].isNull()) remembered.set("untyped", true);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include <map>
 #include <memory>
 #include "core/graph/value.h"
 #include "core/tensor/tensor.h"
@@ -10,7 +11,12 @@
 // An ONNX file as plain data, so that only `proto/` compiles against protobuf and a graph file can hold the rest.
 //
 // "Notes" are what a message says beyond its meaning: "doc", "metadata", and in "proto" the base64 of all its other
-// fields, those newer than our protobuf classes included. Writing ignores any other key.
+// fields, those newer than our protobuf classes included. An operation's also have "attribute_docs", and a tensor's
+// "sparse" if it was. Writing ignores any other key.
+namespace sw {
+class StagedFiles;
+}
+
 namespace sw::onnx {
 
 /// A tensor's "name", "dtype", "shape" and notes. Data of a type that we lack is bytes, or else within the notes.
@@ -60,23 +66,31 @@ struct Model {
     std::vector<Fields> outputs;
     std::vector<Fields> values;
     std::vector<StoredTensor> initializers;
-    /// Of the sparse initializers, which stay within the graph's notes.
+    /// Of the sparse initializers of types that we lack, which stay within the graph's notes. Others are made dense.
     std::vector<std::string> sparseNames;
     std::vector<Operation> operations;
     /// For writing. Those that were read stay within the notes, for `FunctionTable`.
     std::vector<Function> functions;
+    /// How a file that was read bends the format: complaints, by the tensor that each is about. "" is the whole graph.
+    std::multimap<std::string, std::string> warnings;
+    /// What export had to change, as whole sentences.
+    std::vector<std::string> changes;
 };
 
 /// Before this version of the format, every initializer is listed among the inputs.
 inline constexpr int64_t firstIrWithPrivateInitializers = 4;
 
-/// With the data of its side files. An Error's text does not name the model's own file.
+/// Large initializers are read when their elements are needed. An Error's text does not name the model's own file.
 Model readModel(const std::filesystem::path& path);
 
 inline constexpr int64_t mostEmbeddedBytes = (int64_t{1} << 31) - (int64_t{1} << 26);
 
 /// With more data than `embeddedLimit`, large tensors go to the side file NAME.onnx.data.
-void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit = mostEmbeddedBytes);
+void stageModel(const Model& model, const std::filesystem::path& path, StagedFiles& files,
+                int64_t embeddedLimit = mostEmbeddedBytes);
+
+/// One tensor, as ONNX's test data has it. Throws an Error that names the file.
+Tensor readTensorFile(const std::filesystem::path& path);
 
 /// The graph in an attribute of an operation that was read. The outer tensors that it reads are not declared in it.
 Model readSubgraph(const Operation& operation, std::string_view attribute);

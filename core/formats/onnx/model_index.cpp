@@ -82,11 +82,17 @@ void ModelIndex::sort() {
     throw Error("its nodes form a cycle, at or before {}", quote(stuck.name.empty() ? stuck.type : stuck.name));
 }
 
+Fields withStandardOpset(Fields opsets, int64_t version) {
+    if (opsets.find("")) opsets.erase("ai.onnx");
+    opsets.set(opsets.find("ai.onnx") ? "ai.onnx" : "", version);
+    return opsets;
+}
+
 int standardOpset(const Fields& opsets) {
-    for (const auto& [domain, version] : opsets) {
-        if (isStandardDomain(domain)) return static_cast<int>(std::clamp<int64_t>(version.integer(), 0, INT32_MAX));
-    }
-    return 0;
+    int64_t highest = 0;
+    for (const auto& [domain, version] : opsets)
+        if (isStandardDomain(domain)) highest = std::max(highest, version.integer());
+    return static_cast<int>(std::min<int64_t>(highest, INT32_MAX));
 }
 
 }  // namespace sw::onnx

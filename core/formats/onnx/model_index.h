@@ -43,5 +43,6 @@ private:
 
 /// The version of ONNX's own operators among these, or 0.
 int standardOpset(const Fields& opsets);
+Fields withStandardOpset(Fields opsets, int64_t version);
 
 }  // namespace sw::onnx

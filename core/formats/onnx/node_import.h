@@ -28,6 +28,8 @@ struct Translation {
     bool lossy = false;
     /// For an operation that takes several nodes: their block, which has no name yet.
     BlockPtr block;
+    /// How the operation bends the specification, and what is done about it.
+    std::vector<std::string> warnings;
 };
 
 /// What an import rule reads and builds. Any attribute or input that the rule leaves untouched is unsupported.
@@ -57,6 +59,11 @@ public:
     void require(std::string_view attribute, const Value& value);
     /// For one that has no effect on the result.
     void ignore(std::string_view attribute);
+    /// The complaint continues a sentence that begins with the node.
+    void warn(std::string complaint) {
+        result_.warnings.push_back(std::move(complaint));
+        result_.lossy = true;
+    }
     void ignoreInput(int input) { readInputs_.insert(input); }
 
     /// Begins the node, with the operation's first inputs as its own.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "core/formats/onnx/constant_operations.h"
+#include "core/formats/onnx/model_index.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/operation_import.h"
 #include "core/formats/onnx/remembered.h"
@@ -64,7 +65,7 @@ private:
     static Node inPlaceOf(const Node& old, Node node, const Fields& more) {
         Fields remembered = rememberedOf(old.extras);
         for (const std::string_view key : {"opset", "attributes", "captures", "file", "tensor"}) remembered.erase(key);
-        node.extras = old.extras;
+        node.extras = merged(old.extras, node.extras);
         node.extras.set("onnx", merged(remembered, more));
         return node;
     }
@@ -73,7 +74,7 @@ private:
         const std::optional<StoredTensor> value = constantValue(readAgain(kept));
         if (!value || !isOwnTensor(*value)) return std::nullopt;
         Fields more = wasOperation ? Fields{{"attribute", "value"}} : Fields();
-        if (const Fields notes = pick(value->header, {"name", "doc", "metadata", "proto"}); !notes.empty())
+        if (const Fields notes = pick(value->header, {"name", "doc", "metadata", "proto", "sparse"}); !notes.empty())
             more.set("tensor", notes);
         return inPlaceOf(old, constantNode(*value->data), more);
     }
@@ -107,9 +108,10 @@ private:
         if (operation.type == "Constant") return asConstant(old, operation, true);
         if (!operation.captures) operation = readAgain(operation);
         if (isStandardDomain(operation.domain))
-            context_.opsets.set(context_.opsets.find("ai.onnx") ? "ai.onnx" : "", rememberedOf(old.extras)["opset"]);
-        const auto [typed, remembered] =
+            context_.opsets = withStandardOpset(context_.opsets, rememberedOf(old.extras)["opset"].integer());
+        auto [typed, remembered] =
             importOperation(operation, [&](const std::string& name) { return tensors[name]; }, context_);
+        remembered = merged(remembered, pick(operation.notes, {"attribute_docs", "proto"}));
         // Such an input is kept by name alone, and these names are made up.
         const auto isName = [](const Value& input) { return input.isText(); };
         if (std::ranges::any_of(listOf(fieldsOf(remembered["original"])["inputs"]), isName))
@@ -141,6 +143,7 @@ Operation keptOperation(const Node& node, std::vector<std::string> inputs, std::
                         fieldsOf(remembered["attributes"]),
                         node.attachment ? node.attachment->tensor : std::nullopt,
                         node.attrs["domain"].isText() ? node.attrs["domain"].text() : ""};
+    operation.notes = pick(remembered, {"attribute_docs", "proto"});
     if (!remembered.find("captures")) return operation;
     const Value::List& inner = remembered["captures"].list();
     const int64_t first = std::ssize(operation.inputs) - std::ssize(inner);

@@ -64,6 +64,7 @@ public:
         Translation translation = translate(withoutUnreadOutputs(), facts_, opset_);
         if (translation.block) translation.attrs.set("name", context_.define(operation_.type, translation.block));
         TypedNode typed = typedAs(translation, {});
+        if (!translation.warnings.empty()) typed.node.extras.set(importWarningsKey, translation.warnings);
         const Value original = rememberOriginal(operation_, facts_, translation, typed, opset_);
         return {std::move(typed), original.isNull() ? Fields() : Fields{{"original", original}}};
     }
@@ -132,6 +133,8 @@ private:
         const Nesting nesting(context_, operation_.domain + "." + operation_.type);
         Model body = readBody([&] { return context_.functions.bodyFor(operation_); });
         context_.opsets = merged(context_.opsets, body.opsets);
+        if (const int own = standardOpset(body.opsets); own > 0)
+            context_.opsets = withStandardOpset(context_.opsets, own);
         Translation use{"block"};
         std::vector<const Fact*> facts;
         for (int input = 0; input < std::ssize(operation_.inputs); ++input) {

@@ -20,7 +20,7 @@ int64_t irVersionFor(int opset) {
 }  // namespace
 
 void setOpset(Model& model, int version) {
-    model.opsets.set(model.opsets.find("ai.onnx") ? "ai.onnx" : "", version);
+    model.opsets = withStandardOpset(model.opsets, version);
     model.irVersion = std::max(model.irVersion, irVersionFor(version));
 }
 

@@ -88,13 +88,17 @@ std::vector<Fact> inferSource(const Rule& rule) {
 
 std::vector<Ref> lowerConstant(const Lowering& node) {
     const std::optional<Tensor> written = writtenData(node.attrs, node.resultDims());
+    // Here, a file that cannot be read is this node's fault.
+    if (!written) node.attachment->tensor->load();
     return {node.builder.constant(written ? *written : *node.attachment->tensor)};
 }
 
 std::vector<AttributeSpec> inputAttributes() {
     auto attributes = sourceAttributes(
         R"(Each size is a number, a name that the given data binds, or null for any size. "any" is any rank.)",
-        "A .npy file or a picture.");
+        "A picture, or an array as .npy, .npz, .safetensors, .pb or CSV.");
+    attributes.push_back({"strict_names", AttributeType::Bool,
+                          "Refuses data that gives one name two sizes. Otherwise that is a warning.", true});
     attributes[1].words = {"any"};
     return attributes;
 }

@@ -247,6 +247,14 @@ Ref powerOfInteger(Ref base, Ref exponent) {
     return prim::select(equal(real, prim::map(ScalarOp::Floor, {real})), exact, inexact);
 }
 
+/// A large exponent becomes even as a float, so the sign comes from the integer.
+Ref wholePower(Ref base, Ref exponent) {
+    const Ref rounded = prim::map(ScalarOp::Pow, {base, exponent.cast(base.dtype())});
+    const Ref isOdd = prim::map(ScalarOp::And, {exponent, exponent.like(1)}).cast(DType::Bool);
+    return prim::select(isOdd & less(base, 0) & logicalNot(less(rounded, 0)), prim::map(ScalarOp::Abs, {rounded}) * -1,
+                        rounded);
+}
+
 Ref padResult(const Lowering& node, Ref result) {
     Dims before(result.rank());
     Dims after(result.rank());
@@ -270,6 +278,11 @@ std::vector<Ref> lowerEltwise(const Lowering& node) {
     const int operands = operandCount(attrs, node.inputCount());
     for (int port = 0; port < operands; ++port) {
         Ref operand = stridedOperand(node, port);
+        if (folded && isFloat(node.fact(0).dtype) && isInteger(operand.dtype()) && byteSize(operand.dtype()) >= 4 &&
+            !attrs.has("input_factors")) {
+            folded = wholePower(*folded, operand);
+            continue;
+        }
         if (inFloat) operand = operand.cast(real);
         if (attrs.has("input_factors")) operand = operand * factors[port];
         if (!coefficients.empty()) operand = operand * coefficients[port];

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include <cstring>
 #include <numbers>
 #include "core/ops/catalogue.h"
 #include "core/ops/common.h"
@@ -97,6 +98,16 @@ std::vector<Fact> inferClip(const Rule& rule) {
     return {alike(rule.input(0))};
 }
 
+double largestFinite(DType dtype) {
+    // It comes just before infinity, in the order of their bits. The floats that have none saturate.
+    Tensor limit = Tensor::filled(dtype, {}, INFINITY);
+    uint64_t bits = 0;
+    std::memcpy(&bits, limit.bytes(), byteSize(dtype));
+    bits -= std::isinf(limit.at(0).real()) ? 1 : 0;
+    std::memcpy(limit.bytes(), &bits, byteSize(dtype));
+    return limit.at(0).real();
+}
+
 std::vector<Ref> lowerClip(const Lowering& node) {
     const auto bound = [&](std::string_view name) {
         // As a real, a bound outside an integer type saturates rather than wraps.
@@ -107,8 +118,12 @@ std::vector<Ref> lowerClip(const Lowering& node) {
         return node.scalar(name, node.resultType()).widen();
     };
     Ref result = node.input(0).widen();
-    if (node.attrs.has("min")) result = maximum(result, bound("min"));
-    if (node.attrs.has("max")) result = minimum(result, bound("max"));
+    const bool isBounded = node.attrs.boolean("finite") && isFloat(node.resultType());
+    const double largest = isBounded ? largestFinite(node.resultType()) : 0;
+    if (node.attrs.has("min") || isBounded)
+        result = maximum(result, node.attrs.has("min") ? bound("min") : result.like(-largest));
+    if (node.attrs.has("max") || isBounded)
+        result = minimum(result, node.attrs.has("max") ? bound("max") : result.like(largest));
     return {result.cast(node.resultType())};
 }
 
@@ -156,7 +171,9 @@ Operator clip() {
             .aliases = "clamp limit relu6",
             .inputs = {{{"data"}}},
             .attributes = {wirable(Wiring::Data, elementAttribute("min", "The lower bound.")),
-                           wirable(Wiring::Data, elementAttribute("max", "The upper bound."))},
+                           wirable(Wiring::Data, elementAttribute("max", "The upper bound.")),
+                           {"finite", AttributeType::Bool,
+                            "Takes an absent bound to be the type's largest finite value, as ONNX does.", false}},
             .infer = inferClip,
             .lower = lowerClip,
             .caption = clipCaption,

@@ -59,8 +59,15 @@ std::vector<Fact> inferPool(const Rule& rule) {
     const Value::List& kernel = attrs["kernel"].list();
     rule.requireRank(0, static_cast<int>(kernel.size()) + 2, "batch, channels and its kernel's axes");
     for (int k = 0; k < std::ssize(kernel); ++k) {
-        shape[first + k] = WindowAxis(attrs, k, kernel[k].integer())
-                               .outputSize(shape[first + k], first + k, attrs.boolean("ceil_mode"));
+        const WindowAxis window(attrs, k, kernel[k].integer());
+        Size& size = shape[first + k];
+        const bool bends = attrs.boolean("partial_window") && window.justOverhangs(size);
+        if (bends)
+            rule.warn({Code::Nonstandard,
+                       fmt::format("has a window that spans {} along axis {}, where its input has only {}. It pools "
+                                   "those, as ONNX Runtime does",
+                                   window.span(), first + k, toString(size))});
+        size = window.outputSize(size, first + k, bends || attrs.boolean("ceil_mode"));
     }
     if (attrs.boolean("indices")) return {withShape(data, shape), makeFact(DType::Int64, shape)};
     return {withShape(data, std::move(shape))};
@@ -246,6 +253,9 @@ Operator pool() {
                 dilationsAttribute(),
                 layoutAttribute(),
                 {"ceil_mode", Bool, "Keeps a last window that overhangs the padded input.", false},
+                {"partial_window", Bool,
+                 "Gives one result, with a warning, where even the first window overhangs by less than a stride.",
+                 false},
                 {"count_include_pad", Bool, "Counts padding in an average, as zeros.", false},
                 {"p", Real, "The power, for lp.", 2},
                 activationAttribute(),

@@ -104,7 +104,8 @@ std::vector<Ref> lowerDense(const Lowering& node) {
     };
     Ref result =
         scaled(multiply(matrix(0, "transpose_data"), matrix(1, "transpose_weights"), node.resultDims()), "alpha");
-    if (node.isWired(2)) result = result + scaled(node.input(2).widen(), "beta");
+    // As in BLAS, a bias that counts for nothing is not read, so a NaN in it stays out.
+    if (node.isWired(2) && node.attrs.real("beta") != 0) result = result + scaled(node.input(2).widen(), "beta");
     return {activate(result, node.attrs).cast(node.resultType())};
 }
 

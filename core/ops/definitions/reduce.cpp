@@ -21,7 +21,7 @@ std::vector<Fact> inferReduce(const Rule& rule) {
     if (!rule.attrs.is("mode", "max") && !rule.attrs.is("mode", "min")) rule.requireNumbers(0);
     const DType dtype = findsIndex(rule.attrs) ? DType::Int64 : data.dtype;
     const bool keeps = rule.attrs.boolean("keep_dims");
-    const auto listed = rule.axes("axes", data.rank());
+    const auto listed = rule.axes("axes", data.rank(), Severity::Warning);
     if (!listed) {
         const auto count = rule.sizes("axes");
         if (!keeps && (!count || std::ssize(*count) > data.rank())) return {};
@@ -106,7 +106,7 @@ std::vector<Ref> lowerCumulative(const Lowering& node) {
 
 Size reduceWork(const Rule& rule) {
     const Fact& data = rule.input(0);
-    const auto listed = rule.axes("axes", data.rank());
+    const auto listed = rule.axes("axes", data.rank(), Severity::Warning);
     if (!listed) return Size::unknown();
     Size terms = 1;
     for (int axis : reducedAxes(*listed, rule.attrs, data.rank())) terms = terms * data.shape[axis];

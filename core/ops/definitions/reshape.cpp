@@ -46,7 +46,7 @@ std::vector<Fact> inferFlatten(const Rule& rule) {
 
 std::vector<Fact> inferSqueeze(const Rule& rule) {
     const Fact& data = rule.input(0);
-    const auto axes = rule.axes("axes", data.rank());
+    const auto axes = rule.axes("axes", data.rank(), Severity::Warning);
     if (!axes) {
         const auto count = rule.sizes("axes");
         if (!count || count->size() > data.shape.size()) return {};

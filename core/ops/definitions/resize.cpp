@@ -53,7 +53,7 @@ void validateResize(const Rule& rule) {
 
 std::vector<Fact> inferResize(const Rule& rule) {
     const Fact& data = rule.input(0);
-    if (!rule.attrs.is("mode", "nearest")) rule.requireFloat(0);
+    if (!rule.attrs.is("mode", "nearest")) rule.requireNumbers(0);
     const std::vector<int> axes = *rule.axes("axes", data.rank());
     const std::string_view given = rule.attrs.has("scales") ? "scales" : "sizes";
     const auto scales = rule.attrs.has("scales") ? rule.numbers("scales", DType::Float32) : std::nullopt;
@@ -103,7 +103,8 @@ float sourcePosition(float cell, float from, float to, float scale, Region regio
     return offset + (cell + 0.5F) / scale - 0.5F;
 }
 
-float nearestCell(float position, const std::string& rounding) {
+float nearestCell(float position, float scale, const std::string& rounding) {
+    if (rounding == "by_scale") return scale < 1 ? std::ceil(position) : std::floor(position);
     if (rounding == "floor") return std::floor(position);
     if (rounding == "ceil") return std::ceil(position);
     return rounding == "round_prefer_ceil" ? std::floor(position + 0.5F) : std::ceil(position - 0.5F);
@@ -138,7 +139,7 @@ ResizeTaps resizeTaps(int64_t from, const AxisScale& scaled, Region region, DTyp
         const float position = sourcePosition(static_cast<float>(cell), static_cast<float>(from),
                                               static_cast<float>(to), scaled.scale, region, attrs);
         table.inside.set(cell, position >= 0 && position <= static_cast<float>(from - 1));
-        const double first = picks ? nearestCell(position, attrs.word("rounding"))
+        const double first = picks ? nearestCell(position, scaled.scale, attrs.word("rounding"))
                                    : std::floor(position) - static_cast<double>(reach - 1);
         std::vector<double> weights(taps);
         for (int64_t tap = 0; tap < taps; ++tap) {
@@ -166,7 +167,7 @@ Ref resizeAxis(Ref x, int axis, const ResizeTaps& table) {
 }
 
 std::vector<Ref> lowerResize(const Lowering& node) {
-    Ref x = node.attrs.is("mode", "nearest") ? node.input(0) : node.input(0).widen();
+    Ref x = node.attrs.is("mode", "nearest") ? node.input(0) : node.input(0).cast(realTypeFor(node.resultType()));
     const std::vector<int> axes = node.axes("axes", x.rank());
     const auto scales = node.attrs.has("scales") ? node.numbers("scales", DType::Float32) : std::nullopt;
     const bool crops = node.attrs.is("coordinates", "tf_crop_and_resize");
@@ -183,6 +184,7 @@ std::vector<Ref> lowerResize(const Lowering& node) {
         if (crops) inside = inside & node.builder.constant(table.inside).alongAxis(axis, x.rank());
     }
     if (crops) x = prim::select(inside, x, node.attrs.real("outside"));
+    if (isFloat(x.dtype()) && isInteger(node.resultType())) x = prim::map(ScalarOp::RoundEven, {x});
     return {x.cast(node.resultType())};
 }
 
@@ -206,39 +208,38 @@ Operator resize() {
         .help = "Stretches or shrinks axes, picking or interpolating cells.",
         .aliases = "upsample interpolate bilinear scale zoom",
         .inputs = {{{"data"}}},
-        .attributes = {{.name = "mode",
-                        .type = Choice,
-                        .help = "linear and cubic take floats.",
-                        .fallback = "nearest",
-                        .words = {"nearest", "linear", "cubic"}},
-                       wirable(Wiring::DecidesShape,
-                               {"scales", Reals, "A factor for each axis: n becomes floor(n * factor)."}),
-                       sizesAttribute("sizes", "In place of scales, the new size of each axis.", false),
-                       {"axes", Integers, "The axes that scales or sizes speak of. All of them if left out."},
-                       {.name = "coordinates",
-                        .type = Choice,
-                        .help = "How a cell of the result is placed in the input, as in ONNX.",
-                        .fallback = "half_pixel",
-                        .words = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                                  "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}},
-                       {.name = "rounding",
-                        .type = Choice,
-                        .help = "Which cell is the nearest.",
-                        .fallback = "round_prefer_floor",
-                        .words = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}},
-                       {.name = "aspect",
-                        .type = Choice,
-                        .help = "With sizes, whether one factor serves all axes, to fit within them or to cover them.",
-                        .fallback = "stretch",
-                        .words = {"stretch", "not_larger", "not_smaller"}},
-                       {"cubic_a", Real, "The cubic kernel's parameter.", -0.75},
-                       {"exclude_outside", Bool,
-                        "Gives cells beyond the edge no weight, instead of repeating the edge.", false},
-                       {"antialias", Bool, "When shrinking, widens the linear or cubic kernel to match.", false},
-                       wirable(Wiring::DecidesShape,
-                               {"region", Reals,
-                                "For tf_crop_and_resize, each axis's start and then each one's end, from 0 to 1."}),
-                       {"outside", Real, "What that gives beyond the input.", 0}},
+        .attributes =
+            {{.name = "mode",
+              .type = Choice,
+              .help = "linear and cubic round integers to the nearest.",
+              .fallback = "nearest",
+              .words = {"nearest", "linear", "cubic"}},
+             wirable(Wiring::DecidesShape, {"scales", Reals, "A factor for each axis: n becomes floor(n * factor)."}),
+             sizesAttribute("sizes", "In place of scales, the new size of each axis.", false),
+             {"axes", Integers, "The axes that scales or sizes speak of. All of them if left out."},
+             {.name = "coordinates",
+              .type = Choice,
+              .help = "How a cell of the result is placed in the input, as in ONNX.",
+              .fallback = "half_pixel",
+              .words = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
+                        "tf_half_pixel_for_nn", "tf_crop_and_resize"}},
+             {.name = "rounding",
+              .type = Choice,
+              .help = "Which cell is the nearest. by_scale is floor where an axis grows, and ceil where it shrinks.",
+              .fallback = "round_prefer_floor",
+              .words = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil", "by_scale"}},
+             {.name = "aspect",
+              .type = Choice,
+              .help = "With sizes, whether one factor serves all axes, to fit within them or to cover them.",
+              .fallback = "stretch",
+              .words = {"stretch", "not_larger", "not_smaller"}},
+             {"cubic_a", Real, "The cubic kernel's parameter.", -0.75},
+             {"exclude_outside", Bool, "Gives cells beyond the edge no weight, instead of repeating the edge.", false},
+             {"antialias", Bool, "When shrinking, widens the linear or cubic kernel to match.", false},
+             wirable(
+                 Wiring::DecidesShape,
+                 {"region", Reals, "For tf_crop_and_resize, each axis's start and then each one's end, from 0 to 1."}),
+             {"outside", Real, "What that gives beyond the input.", 0}},
         .validate = validateResize,
         .infer = inferResize,
         .lower = lowerResize,

@@ -36,7 +36,7 @@ protected:
         for (int k = 0; k < count; ++k) writeItem(fmt::format("in/{}.npy", k), array(k, length));
     }
 
-    Tensor resultOf(const std::string& item) { return readNpy(scratch / "out" / item / "y.npy").tensor; }
+    Tensor resultOf(const std::string& item) { return readNpy(scratch / "out" / item / "y.npy"); }
 
     /// Each item's status.
     std::map<std::string, std::string> batch(const std::vector<std::string>& flags,

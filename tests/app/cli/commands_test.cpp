@@ -30,7 +30,7 @@ TEST_F(CommandLine, RunBindsNamesAndKeepsResultsInTheirFolder) {
     const Finished done = call({"run", "graph.json", "-i", "a=b=x.npy", "-o", "out/new", "--backend", "CPU", "--json"});
     ASSERT_EQ(done.status, 0) << done.err;
     EXPECT_EQ(toJson(done.json()["outputs"]), R"({"../y": {"dtype": "float32", "shape": [3], "file": "_.._y.npy"}})");
-    EXPECT_EQ(readNpy(scratch / "out/new/_.._y.npy").tensor, Tensor::of(DType::Float32, {3}, {2, 4, 6}));
+    EXPECT_EQ(readNpy(scratch / "out/new/_.._y.npy"), Tensor::of(DType::Float32, {3}, {2, 4, 6}));
 }
 
 TEST_F(CommandLine, SetOverridesAParamAndAWiderFileTypeIsSaid) {
@@ -39,7 +39,7 @@ TEST_F(CommandLine, SetOverridesAParamAndAWiderFileTypeIsSaid) {
         {"id": "y", "op": "output", "inputs": ["x"]}]})");
     const Finished done = call({"run", "graph.json", "--set", "width=3", "-o", "out", "--json"});
     EXPECT_EQ(toJson(done.json()["outputs"].fields()["y"].fields()["file_dtype"]), R"("float32")");
-    EXPECT_EQ(readNpy(scratch / "out/y.npy").tensor, Tensor::of(DType::Float32, {4}, {0, 1, 2, 3}));
+    EXPECT_EQ(readNpy(scratch / "out/y.npy"), Tensor::of(DType::Float32, {4}, {0, 1, 2, 3}));
     EXPECT_THAT(call({"check", "graph.json", "--set", "widht=3"}).err, HasSubstr(R"(no param "widht")"));
 }
 
@@ -117,7 +117,7 @@ TEST_F(CommandLine, EveryExampleRunsUnlessItIsBrokenOnPurpose) {
         EXPECT_EQ(call({"run", file.path(), "-o", "out", "--png"}).status, broken ? 1 : 0) << file;
     }
     EXPECT_EQ(QImage(QString::fromStdString(scratch / "out/edges.png")).size(), QSize(256, 192));
-    EXPECT_EQ(readNpy(scratch / "out/all_true.npy").tensor, Tensor::filled(DType::Bool, {1, 6, 6, 1}, true));
+    EXPECT_EQ(readNpy(scratch / "out/all_true.npy"), Tensor::filled(DType::Bool, {1, 6, 6, 1}, true));
 }
 
 }  // namespace

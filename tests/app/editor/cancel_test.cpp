@@ -58,9 +58,10 @@ TEST_F(Cancelling, AnExportLeavesTheFolderAsItWas) {
         writeFile(scratch / name, "as it was");
         const auto staged = std::make_shared<std::atomic_bool>();
         files.startWriting((scratch / name).c_str(), [model, staged, gate = gate](StagedFiles& into, const auto& path) {
-            stageGraph(into, path, model);
+            std::vector<std::string> notes = stageExport(into, path, model);
             *staged = true;
             gate->acquire();
+            return notes;
         });
         ASSERT_TRUE(QTest::qWaitFor([&] { return staged->load(); }, 60000));
         ASSERT_GT(filesInScratch().size(), 1);
@@ -74,20 +75,19 @@ TEST_F(Cancelling, AnExportLeavesTheFolderAsItWas) {
     }
 }
 
-TEST_F(Cancelling, NoticesStandClearOfEachOtherWithinTheCanvas) {
+TEST_F(Cancelling, NoticesCoverNeitherEachOtherNorTheCanvas) {
     const std::filesystem::path path = scratch / (std::string(120, 'w') + ".json");
     writeFile(path, R"({"shapewire": 1, "nodes": []})");
     openFile(path);
     std::filesystem::remove(path);
     ASSERT_TRUE(QTest::qWaitFor([&] { return !all<QPushButton>("keep").empty(); }, 60000));
     files.worker().start("Writing…", [gate = gate] { gate->acquire(); }, [](const QString&) {});
-    const auto placeOf = [&](const QWidget* card) { return QRect(card->mapTo(&canvas, QPoint()), card->size()); };
+    const auto placeOf = [&](const QWidget* card) { return QRect(card->mapTo(&window, QPoint()), card->size()); };
     const QRect busy = placeOf(cancelButton()->parentWidget());
     const QRect changed = placeOf(one<QPushButton>("keep")->parentWidget());
     EXPECT_FALSE(busy.intersects(changed));
-    EXPECT_TRUE(canvas.rect().contains(busy | changed));
-    const auto* label = one<QLabel>("changedOnDisk");
-    EXPECT_LE(label->fontMetrics().horizontalAdvance(label->text().section(' ', 0, 0)), label->width());
+    EXPECT_FALSE(QRect(canvas.mapTo(&window, QPoint()), canvas.size()).intersects(busy | changed));
+    EXPECT_LT(changed.right(), window.width());
 }
 
 }  // namespace

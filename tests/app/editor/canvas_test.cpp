@@ -2,6 +2,9 @@
 #include <QLabel>
 #include <random>
 
+#include <QMenu>
+#include <QMenuBar>
+#include <QTest>
 #include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
@@ -165,6 +168,27 @@ TEST(SpatialIndexTest, FindsWhatAScanFinds) {
             if (rect.intersects(area)) scanned.push_back(item);
         ASSERT_EQ(index.within(area), scanned);
     }
+}
+
+TEST_F(EditorTest, ArrowsInAnOpenMenuLeaveTheSelectionAlone) {
+    open();
+    click(nodeAt("sum"));
+    QMenu* edit = window.findChild<QMenuBar*>()->actions()[1]->menu();
+    edit->popup(window.mapToGlobal(QPoint(40, 20)));
+    for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Up, Qt::Key_Left}) QTest::keyClick(window.windowHandle(), key);
+    edit->close();
+    EXPECT_EQ(selectedIds(), std::vector<std::string>{"sum"});
+}
+
+TEST_F(EditorTest, UndoingAnAddSelectsWhatWasSelectedBefore) {
+    open();
+    click(nodeAt("pool"));
+    press("Tab");
+    enter("softmax");
+    press("Ctrl+Z");
+    EXPECT_EQ(selectedIds(), std::vector<std::string>{"pool"});
+    press("Ctrl+Y");
+    EXPECT_EQ(selectedIds(), std::vector<std::string>{"softmax"});
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ TEST_F(Viewing, NumbersStatisticsAndTheSavedArrayAgreeWithTheFormula) {
     chooseNext(scratch / "pooled");
     press("Ctrl+E");
     waitForFiles();
-    expectPooledValues(readNpy(scratch / "pooled.npy").tensor);
+    expectPooledValues(readNpy(scratch / "pooled.npy"));
 }
 
 TEST_F(Viewing, ThePointerReadsAPixel) {

@@ -141,5 +141,16 @@ TEST(Session, AStopIsHonoured) {
                  Cancelled);
 }
 
+TEST(TimedNodes, ShareAFusedKernelByTheirArithmetic) {
+    const Graph graph = test::graphOf(R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": ["n", 64]}},
+        {"id": "w", "op": "constant", "attrs": {"dtype": "float32", "shape": [64, 256], "fill": "noise"}},
+        {"id": "product", "op": "matmul", "inputs": ["x", "w"]},
+        {"id": "relu", "op": "activation", "inputs": ["product"], "attrs": {"mode": "relu"}})");
+    const auto times = Session(BackendKind::Cpu).timeNodes(graph, {.sampleMissing = true});
+    // They are one kernel, so this is the ratio of their shares, whatever it took: 2 × 64 operations to one.
+    EXPECT_NEAR(times.at("product") / times.at("relu"), 128, 1);
+}
+
 }  // namespace
 }  // namespace sw

@@ -49,7 +49,7 @@ TEST(GraphFile, WhatIsNoGraphIsRefusedWithTheFileAndTheCause) {
     const test::Scratch scratch;
     const std::string start = R"({"shapewire": 1, "nodes": [)";
     const std::vector<std::pair<std::string, std::string>> faults{
-        {"", "line 1"},
+        {"", "it is empty"},
         {start + "\n{\"id\": \"a\"", "line 2"},
         {"[1, 2]", "format version"},
         {R"({"shapewire": 99, "nodes": []})", "version 99"},

@@ -65,10 +65,17 @@ Symbol exportFloorMod(NodeExport& node, const Symbol& a, const Symbol& b) {
                      {node.compare("Less", signs, node.scalar(typeOf(a), 0)), node.emit("Add", {rest, b}), rest});
 }
 
+bool keepsExponentWhole(const NodeExport& node, const Symbol& exponent) {
+    return node.opset >= 12 && node.attrs.has("exponent_dtype") && !node.attrs.has("input_factors") &&
+           (exponent.dtype == DType::Int32 || exponent.dtype == DType::Int64);
+}
+
 Symbol exportPow(NodeExport& node, const Symbol& base, const Symbol& exponent) {
     if (isIntegerSymbol(base)) node.need(12);
     if (!base.dtype || !exponent.dtype || base.dtype == exponent.dtype) return node.emit("Pow", {base, exponent});
-    if (isFloat(*base.dtype)) return node.emit("Pow", {base, node.cast(exponent, *base.dtype)});
+    // As a float, a large exponent would no longer be odd.
+    if (isFloat(*base.dtype) && !keepsExponentWhole(node, exponent))
+        return node.emit("Pow", {base, node.cast(exponent, *base.dtype)});
     return node.emit("Pow", {base, byteSize(*exponent.dtype) < 4 ? node.cast(exponent, node.realType()) : exponent});
 }
 
@@ -180,7 +187,7 @@ Symbols exportEltwise(NodeExport& node) {
     Symbols operands;
     for (int port = 0; port < count; ++port) {
         Symbol operand = applyStrides(node, port);
-        if (inFloat) operand = node.cast(operand, node.realType());
+        if (inFloat && (port == 0 || !keepsExponentWhole(node, operand))) operand = node.cast(operand, node.realType());
         for (std::string_view name : {"input_factors", "coefficients"}) {
             if (attrs.has(name)) operand = applyFactor(node, operand, attrs[name].list()[port], wiredPort);
         }

@@ -66,7 +66,12 @@ void importActivation(NodeImport& node, const FunctionName& name) {
 void importIsInf(NodeImport& node) {
     const bool negative = node.integer("detect_negative", 1) != 0;
     const bool positive = node.integer("detect_positive", 1) != 0;
-    if (!negative && !positive) throw Unsupported("it detects neither infinity");
+    if (!negative && !positive) {
+        const Wire shape = node.parts.add("shape", "shape_of", {node.requiredPort(0, "data")});
+        node.results({{"result", node.parts.add("never", "filled", {shape},
+                                                {{"dtype", "bool"}, {"value", 0}, {"shape", "wired"}})}});
+        return;
+    }
     node.become("unary", 1, {{"mode", !negative ? "is_pos_inf" : !positive ? "is_neg_inf" : "is_inf"}});
 }
 
@@ -91,6 +96,8 @@ void importClip(NodeImport& node) {
             node.wire(input++, bound);
         }
     }
+    const bool isOpen = !node.soFar().attrs.find("min") || !node.soFar().attrs.find("max");
+    node.set("finite", isOpen && (!node.factIfKnown(0) || isFloat(node.fact(0).dtype)));
 }
 
 void importSoftmax(NodeImport& node) {
@@ -171,25 +178,26 @@ Symbols exportActivation(NodeExport& node) {
 }
 
 Symbols exportClip(NodeExport& node) {
-    const auto written = [&](std::string_view name) {
-        return node.attrs.has(name) && !node.attrs.isWired(name) ? std::optional(toNumber(node.attrs[name]))
-                                                                 : std::nullopt;
-    };
-    const auto wired = [&](std::string_view name) {
-        return node.attrs.isWired(name) ? node.input(node.portOf(name)) : Symbol();
-    };
-    // The lower bound goes first, so that the upper wins where they cross.
     Symbol x = node.input(0);
-    if (node.inputCount() == 1) return {node.clip(x, written("min"), written("max"))};
-    if (written("min")) x = node.clip(x, written("min"), std::nullopt);
-    if (node.opset >= 11) {
-        x = node.emit("Clip", {x, wired("min"), wired("max")});
-    } else {
-        node.need(8);
-        if (node.attrs.isWired("min")) x = node.emit("Max", {x, wired("min")});
-        if (node.attrs.isWired("max")) x = node.emit("Min", {x, wired("max")});
-    }
-    return {written("max") ? node.clip(x, std::nullopt, written("max")) : x};
+    // ONNX takes a bound that is left out to be the largest finite value.
+    const bool hasInfinity = x.dtype && isFloat(*x.dtype);
+    const auto written = [&](std::string_view name, double unbounded) -> std::optional<Number> {
+        if (node.attrs.has(name) && !node.attrs.isWired(name)) return toNumber(node.attrs[name]);
+        if (!hasInfinity || (node.attrs.boolean("finite") && !node.attrs.has(name))) return std::nullopt;
+        return unbounded;
+    };
+    const std::optional<Number> lowest = written("min", -INFINITY);
+    const std::optional<Number> highest = written("max", INFINITY);
+    if (node.inputCount() == 1) return {node.clip(x, lowest, highest)};
+    const auto bound = [&](std::string_view name, const std::optional<Number>& number) {
+        return node.attrs.isWired(name) ? node.input(node.portOf(name)) : node.clipBound(x, number);
+    };
+    if (node.opset >= 11) return {node.emit("Clip", {x, bound("min", lowest), bound("max", highest)})};
+    node.need(8);
+    // The lower bound goes first, so that the upper wins where they cross.
+    if (node.attrs.isWired("min")) x = node.emit("Max", {x, bound("min", {})});
+    if (node.inputCount() == 2) x = node.clip(x, lowest, highest);
+    return {node.attrs.isWired("max") ? node.emit("Min", {x, bound("max", {})}) : x};
 }
 
 Symbols exportSoftmax(NodeExport& node) {

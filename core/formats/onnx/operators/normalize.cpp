@@ -15,13 +15,31 @@ void importNormalize(NodeImport& node, std::string_view mode, int inputs) {
     }
 }
 
+/// With statistics that broadcast against the data, as they do for each position, or for a vector.
+void composeBatchNormalization(NodeImport& node) {
+    Composition& parts = node.parts;
+    const Wire data = node.requiredPort(0, "data");
+    std::vector<Wire> given;
+    for (const char* name : {"scale", "bias", "mean", "variance"})
+        given.push_back(parts.castLike(node.requiredPort(static_cast<int>(given.size()) + 1, name), data));
+    const Wire padded = parts.combine("sum", given[3], parts.number(node.real("epsilon", 1e-5), data));
+    const Wire standard = parts.combine("div", parts.combine("sub", data, given[2]),
+                                        parts.add("deviation", "unary", {padded}, {{"mode", "sqrt"}}));
+    node.results({{"result", parts.combine("sum", parts.combine("prod", standard, given[0]), given[1])}});
+}
+
 void importBatchNormalization(NodeImport& node) {
     // Before opset 14, asking for the running statistics is what says "training".
     const bool trains = node.opset < oldestOpset ? node.integer("is_test", 0) == 0 : node.outputCount() > 1;
     if (trains) throw Unsupported("training is not supported");
-    importNormalize(node, "batch", 5);
+    const auto hasRank = [&](int input, int rank) {
+        return node.factIfKnown(input) && node.fact(input).rank() == rank;
+    };
+    if ((node.integer("spatial", 1) == 0 && !hasRank(1, 1)) || hasRank(0, 1))
+        composeBatchNormalization(node);
+    else
+        importNormalize(node, "batch", 5);
     node.require("training_mode", 0);
-    node.require("spatial", 1);
     node.ignore("momentum");
 }
 

@@ -5,6 +5,21 @@
 namespace sw::onnx {
 namespace {
 
+/// Whether the first window does, or with other sizes could, pass the input by less than a stride.
+bool mayJustOverhang(const NodeImport& node) {
+    const CheckedNode pool(Node{.op = "pool", .inputs = {{"data"}}, .attrs = node.soFar().attrs});
+    if (!pool.isSound() || pool.attrs.boolean("ceil_mode")) return false;
+    const Dims kernel = pool.attrs.integers("kernel");
+    const Fact* data = node.factIfKnown(0);
+    for (size_t k = 0; k < kernel.size(); ++k) {
+        const ops::WindowAxis window(pool.attrs, k, kernel[k]);
+        const Size size = data && data->shape.size() > k + 2 ? data->shape[k + 2] : Size::unknown();
+        const int64_t tooFew = window.span() - window.given.before - window.given.after - 1;
+        if (window.justOverhangs(size.isNumber() ? size : std::max<int64_t>(tooFew, 0))) return true;
+    }
+    return false;
+}
+
 void importPool(NodeImport& node, std::string_view mode) {
     node.become("pool", 1, {{"mode", mode}});
     if (mode == "lp") node.copy("p", "p");
@@ -16,6 +31,7 @@ void importPool(NodeImport& node, std::string_view mode) {
     node.copy("kernel_shape", "kernel");
     importWindow(node);
     node.copyFlag("ceil_mode", "ceil_mode");
+    node.set("partial_window", mayJustOverhang(node));
     if (mode == "avg") node.copyFlag("count_include_pad", "count_include_pad");
     if (mode != "max") return;
     node.set("indices", node.outputCount() > 1);
@@ -81,7 +97,13 @@ class PoolExport {
 public:
     explicit PoolExport(NodeExport& node)
         : node_(node), window_(node, node.attrs.integers("kernel")), overhang_(window_.axes.size()) {
-        if (!node.attrs.boolean("ceil_mode") || window_.isFitted()) return;
+        if (window_.isFitted()) return;
+        if (!node.attrs.boolean("ceil_mode")) {
+            for (size_t k = 0; node.factIfKnown(0) && k < overhang_.size(); ++k)
+                if (window_.axes[k].justOverhangs(node.fact(0).shape[k + (node.isChannelsFirst() ? 2 : 1)]))
+                    overhang_[k].after = window_.axes[k].stride - 1;
+            return;
+        }
         // With this much more padding, the floor counts the same windows as ceil_mode.
         for (size_t k = 0; const ops::WindowAxis& axis : window_.axes)
             overhang_[k++].after = std::min(axis.stride - 1, axis.span() - 1 - axis.given.after);
@@ -117,6 +139,10 @@ private:
     bool isPadded() const { return !node_.attrs.is("padding", "valid"); }
     bool countsPadding() const { return node_.attrs.boolean("count_include_pad"); }
     bool roundsUp() const { return node_.attrs.boolean("ceil_mode") && !window_.isFitted(); }
+
+    bool overhangs() const {
+        return roundsUp() || std::ranges::any_of(overhang_, [](const Padding& each) { return each.after > 0; });
+    }
 
     /// `dilatesSince` is the opset from which the operator takes dilations.
     std::optional<Fields> ownAttributes(int dilatesSince) const {
@@ -168,7 +194,7 @@ private:
 
     /// How many cells each window counts, and 1 for none.
     Symbol divisors(DType dtype) {
-        if (!roundsUp() && (countsPadding() || !isPadded()))
+        if (!overhangs() && (countsPadding() || !isPadded()))
             return node_.scalar(dtype, elementCount(node_.attrs.integers("kernel")));
         Symbols sizes{node_.integers({1, 1})};
         for (int k = 0; k < std::ssize(window_.axes); ++k)
@@ -188,7 +214,7 @@ private:
         // ONNX Runtime miscounts some paddings under count_include_pad.
         if (const auto own = ownAttributes(19); own && !(countsPadding() && isPadded()))
             return node_.emit("AveragePool", {x}, *own);
-        if (countsPadding() && !roundsUp() && !window_.isDilated()) return meansOfPadded(padded(x, 0, 0));
+        if (countsPadding() && !overhangs() && !window_.isDilated()) return meansOfPadded(padded(x, 0, 0));
         return node_.cast(
             node_.emit("Div", {sums(padded(node_.cast(x, node_.realType()), 0, 0)), divisors(node_.realType())}),
             typeOf(x));

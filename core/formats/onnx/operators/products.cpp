@@ -53,6 +53,11 @@ void importConv(NodeImport& node) {
     node.set("transposed", true);
     node.copy("output_padding", "output_padding");
     node.copy("output_shape", "output_shape");
+    const Dims shape = node.integers("output_shape");
+    const Fact* weights = node.factIfKnown(1);
+    if (!weights || weights->rank() < 3 || std::ssize(shape) != weights->rank()) return;
+    node.set("output_shape", Dims(shape.begin() + 2, shape.end()));
+    node.warn(R"(has the batch and the channels in "output_shape" in its model. As in ONNX Runtime, they are ignored)");
 }
 
 void importGemm(NodeImport& node) {
@@ -161,7 +166,8 @@ Symbols exportDense(NodeExport& node) {
     };
     const Symbol product =
         scaled(node.emit("MatMul", {matrix(0, "transpose_data"), matrix(1, "transpose_weights")}), "alpha");
-    return {node.activate(node.isWired(2) ? node.emit("Add", {product, scaled(node.input(2), "beta")}) : product)};
+    const bool hasBias = node.isWired(2) && node.attrs.real("beta") != 0;
+    return {node.activate(hasBias ? node.emit("Add", {product, scaled(node.input(2), "beta")}) : product)};
 }
 
 Symbols exportMatmul(NodeExport& node) {

@@ -6,13 +6,10 @@ namespace {
 
 /// Opset 10 rounds positions down where it enlarges and up where it shrinks, which only the scales can tell.
 std::string_view oldRounding(const NodeImport& node) {
-    const auto& scales = node.fact(1).constant;
-    if (!scales) throw Unsupported("in opset 10 its rounding depends on scales that are not constant");
-    const Tensor reals = scales->castTo(DType::Float32);
-    const bool shrinks = std::ranges::any_of(reals.elements<float>(), [](float scale) { return scale < 1; });
-    if (shrinks && std::ranges::max(reals.elements<float>()) > 1)
-        throw Unsupported("in opset 10 it rounds each axis its own way");
-    return shrinks ? "ceil" : "floor";
+    if (!node.factIfKnown(1) || !node.fact(1).constant) return "by_scale";
+    const Tensor reals = node.fact(1).constant->castTo(DType::Float32);
+    if (std::ranges::none_of(reals.elements<float>(), [](float scale) { return scale < 1; })) return "floor";
+    return std::ranges::max(reals.elements<float>()) > 1 ? "by_scale" : "ceil";
 }
 
 /// Upsample, and Resize as it was in opset 10.
@@ -34,10 +31,12 @@ void importResize(NodeImport& node) {
     const auto isMeant = [&](int input) {
         return node.has(input) && !(node.factIfKnown(input) && node.fact(input).shape == Shape{0});
     };
-    for (const auto& [input, name] : {std::pair{2, "scales"}, {3, "sizes"}}) {
-        node.ignoreInput(input);
-        if (isMeant(input)) node.wire(input, name);
-    }
+    // Where only a run can tell which that is, it is the one whose length is not known.
+    const bool bySizes = isMeant(3) && !(isMeant(2) && node.factIfKnown(2) && toDims(node.fact(2).shape));
+    node.ignoreInput(2);
+    node.ignoreInput(3);
+    if (isMeant(2) && !bySizes) node.wire(2, "scales");
+    if (bySizes || (isMeant(3) && node.factIfKnown(3) && toDims(node.fact(3).shape))) node.wire(3, "sizes");
     node.copy("axes", "axes");
     node.copy("coordinate_transformation_mode", "coordinates");
     node.copy("nearest_mode", "rounding");
@@ -113,7 +112,10 @@ Symbol exportOldResize(NodeExport& node, const Symbol& x, const Dims& order) {
         attrs["scales"].isList() && std::ranges::all_of(attrs.reals("scales"), [](double scale) { return scale >= 1; });
     const bool roundsAlike =
         attrs.is("mode", "linear") || (attrs.is("mode", "nearest") && attrs.is("rounding", "floor"));
-    if (attrs.boolean("antialias") || !enlarges || !roundsAlike || !attrs.is("coordinates", "asymmetric"))
+    const bool isOpset10s =
+        node.opset == 10 && attrs.has("scales") && attrs.is("mode", "nearest") && attrs.is("rounding", "by_scale");
+    if (attrs.boolean("antialias") || (!isOpset10s && (!enlarges || !roundsAlike)) ||
+        !attrs.is("coordinates", "asymmetric"))
         node.need(11);
     Fields attributes{{"mode", attrs.word("mode")}};
     if (node.opset >= 9)
@@ -163,17 +165,31 @@ Symbol resizeInOrder(NodeExport& node, const Symbol& x, Dims order) {
                          : bySize                ? node.operand("sizes", DType::Int64)
                                                  : node.operand("scales", DType::Float32);
     const auto absent = [&] { return node.opset < 13 ? node.constant(Tensor()) : Symbol(); };
-    return node.emit("Resize",
-                     {x, node.attrs.has("region") ? node.operand("region", DType::Float32) : absent(),
-                      bySize ? absent() : given, bySize ? given : Symbol()},
-                     attributes);
+    const auto resized = [&](const Symbol& data, const Symbol& amounts) {
+        return node.emit("Resize",
+                         {data, node.attrs.has("region") ? node.operand("region", DType::Float32) : absent(),
+                          bySize ? absent() : amounts, bySize ? amounts : Symbol()},
+                         attributes);
+    };
+    if (attributes["nearest_mode"] != "by_scale") return resized(x, given);
+    if (bySize || node.attrs.has("region")) throw Error(R"(ONNX can round "by_scale" only with plain "scales")");
+    attributes.set("nearest_mode", "ceil");
+    const Symbol shrunk = resized(x, node.withNumber("Min", given, 1));
+    attributes.set("nearest_mode", "floor");
+    return resized(shrunk, node.withNumber("Max", given, 1));
 }
 
 Symbols exportResize(NodeExport& node) {
     const Dims order = interpolatingOrder(node);
     Dims back(order.size());
     for (int64_t position = 0; int64_t axis : order) back[axis] = position++;
-    return {node.transpose(resizeInOrder(node, node.transpose(node.input(0), order), order), back)};
+    const Symbol x = node.input(0);
+    // ONNX does not say how integers are rounded.
+    const bool rounds = !node.attrs.is("mode", "nearest") && x.dtype && isInteger(*x.dtype);
+    if (rounds) node.need(11);
+    const Symbol real = rounds ? node.cast(x, node.realType()) : x;
+    const Symbol result = node.transpose(resizeInOrder(node, node.transpose(real, order), order), back);
+    return {rounds ? node.saturate(node.emit("Round", {result}), *x.dtype) : result};
 }
 
 }  // namespace

@@ -24,7 +24,11 @@ void importDropout(NodeImport& node) {
     const bool trains = node.opset < oldestOpset
                             ? node.integer("is_test", 0) == 0
                             : node.has(2) && node.fact(2).constant != Tensor::filled(DType::Bool, {}, false);
-    if (trains) throw Unsupported("it may be training, which is not supported");
+    const Fact* ratio = node.factIfKnown(1);
+    const bool dropsNothing = node.opset < oldestOpset ? node.real("ratio", 0.5) == 0
+                                                       : ratio && ratio->constant && ratio->constant->count() == 1 &&
+                                                             ratio->constant->at(0).real() == 0;
+    if (trains && !dropsNothing) throw Unsupported("it may be training, which is not supported");
     node.ignore("ratio");
     node.ignore("seed");
     node.ignoreInput(1);

@@ -15,9 +15,10 @@ void importWindow(NodeImport& node) {
     const std::string fit = node.text("auto_pad", "NOTSET");
     if (fit == "NOTSET" || fit.empty()) {
         if (isPadded) node.set("padding", pairsOf(pads));
-    } else if (isPadded) {
-        throw Unsupported(R"(it has both "pads" and "auto_pad")");
-    } else if (fit == "SAME_UPPER" || fit == "SAME_LOWER") {
+        return;
+    }
+    if (isPadded) node.warn(R"(has both "pads" and "auto_pad" in its model. As in ONNX Runtime, "pads" is ignored)");
+    if (fit == "SAME_UPPER" || fit == "SAME_LOWER") {
         node.set("padding", fit == "SAME_UPPER" ? "same" : "same_lower");
     } else {
         node.require("auto_pad", "VALID");

@@ -152,6 +152,21 @@ pb::TypeProto makeType(const Fields& declaration) {
     return type;
 }
 
+Fields opsetsOf(const google::protobuf::RepeatedPtrField<pb::OperatorSetIdProto>& imports) {
+    Fields opsets;
+    for (const auto& opset : imports) {
+        if (!isUtf8(opset.domain())) throw Error("it has a name that is not UTF-8");
+        const auto earlier = std::ranges::find_if(opsets, [&](const auto& entry) {
+            return entry.first == opset.domain() || (isStandardDomain(entry.first) && isStandardDomain(opset.domain()));
+        });
+        if (earlier == opsets.end())
+            opsets.append(opset.domain(), opset.version());
+        else
+            opsets.set(earlier->first, std::max(earlier->second.integer(), opset.version()));
+    }
+    return opsets;
+}
+
 void forEachCapture(pb::AttributeProto& attribute, const std::function<void(std::string&)>& visit) {
     if (attribute.has_g()) visitCaptures(*attribute.mutable_g(), visit);
     for (pb::GraphProto& graph : *attribute.mutable_graphs()) visitCaptures(graph, visit);

@@ -52,6 +52,9 @@ bool isUtf8(const std::string& text);
 Fields describeType(const pb::TypeProto& type);
 pb::TypeProto makeType(const Fields& declaration);
 
+/// The version of each domain. Of two for one domain, the higher holds.
+Fields opsetsOf(const google::protobuf::RepeatedPtrField<pb::OperatorSetIdProto>& imports);
+
 /// As the file that it came from had it.
 pb::NodeProto nodeMessageOf(const Operation& operation);
 /// Empties the message, whose data must all be within it.

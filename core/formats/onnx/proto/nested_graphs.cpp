@@ -104,7 +104,7 @@ Model FunctionTable::bodyFor(const Operation& call) const {
     *graph.mutable_node() = function.node();
     arguments.fillIn(graph);
     Model body = takeGraph(graph);
-    for (const auto& opset : function.opset_import()) body.opsets.set(opset.domain(), opset.version());
+    body.opsets = opsetsOf(function.opset_import());
     return body;
 }
 

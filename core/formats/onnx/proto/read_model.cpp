@@ -1,7 +1,9 @@
 #include <cstring>
-#include <fstream>
 #include <set>
 
+#include <unordered_map>
+#include <utility>
+#include "core/formats/onnx/proto/skeleton.h"
 #include "core/formats/onnx/proto/tensor_reader.h"
 #include "core/tensor/error.h"
 #include "core/tensor/limits.h"
@@ -51,17 +53,47 @@ void noteCaptures(pb::AttributeProto& attribute, Operation& operation) {
     });
 }
 
-void readAttributes(pb::NodeProto& node, const TensorReader& tensors, Operation& operation) {
+/// Takes the node's attributes, but for those that begin with "__": ONNX leaves these to tools, and they stay among its
+/// notes. Doc strings go to `docs`.
+std::vector<pb::AttributeProto> takeAttributes(pb::NodeProto& node, Fields& docs) {
+    google::protobuf::RepeatedPtrField<pb::AttributeProto> all;
+    all.Swap(node.mutable_attribute());
+    std::vector<pb::AttributeProto> taken;
+    for (pb::AttributeProto& attribute : all) {
+        if (attribute.name().starts_with("__")) {
+            *node.add_attribute() = std::move(attribute);
+            continue;
+        }
+        if (!attribute.doc_string().empty() && isUtf8(attribute.doc_string())) {
+            docs.set(checkedName(attribute.name()), attribute.doc_string());
+            attribute.clear_doc_string();
+        }
+        taken.push_back(std::move(attribute));
+    }
+    return taken;
+}
+
+std::optional<StoredTensor> tensorIn(pb::AttributeProto& attribute, const Operation& operation,
+                                     const TensorReader& tensors) {
+    if (!isBare(attribute)) return std::nullopt;
+    if (attribute.type() == pb::AttributeProto::TENSOR) return tensors.take(*attribute.mutable_t());
+    if (operation.type != "Constant" || !isStandardDomain(operation.domain) || attribute.name() != "sparse_value")
+        return std::nullopt;
+    std::optional<StoredTensor> dense = tensors.takeAsDense(attribute.sparse_tensor());
+    if (dense) attribute.set_name("value");
+    return dense;
+}
+
+void readAttributes(std::vector<pb::AttributeProto> attributes, const TensorReader& tensors, Operation& operation) {
     std::string bulk;
-    for (pb::AttributeProto& attribute : *node.mutable_attribute()) {
+    for (pb::AttributeProto& attribute : attributes) {
         if (operation.attributes.find(checkedName(attribute.name()))) {
             throw Error("a {} node has the attribute {} twice", quote(operation.type), quote(attribute.name()));
         }
         std::optional<Value> value = plainAttribute(attribute);
-        if (node.attribute_size() == 1 && attribute.type() == pb::AttributeProto::TENSOR && isBare(attribute)) {
-            StoredTensor stored = tensors.take(*attribute.mutable_t());
-            value = Fields{{"tensor", std::move(stored.header)}};
-            operation.data = std::move(stored.data);
+        if (auto stored = attributes.size() == 1 ? tensorIn(attribute, operation, tensors) : std::nullopt) {
+            value = Fields{{"tensor", std::move(stored->header)}};
+            operation.data = std::move(stored->data);
         } else if (!value) {
             tensors.embedAll(attribute);
             noteCaptures(attribute, operation);
@@ -83,14 +115,16 @@ Operation readOperation(pb::NodeProto node, const TensorReader& tensors) {
         .type = checkedName(node.op_type()), .domain = checkedName(node.domain()), .name = checkedName(node.name())};
     for (const std::string& name : node.input()) operation.inputs.push_back(checkedName(name));
     for (const std::string& name : node.output()) operation.outputs.push_back(checkedName(name));
-    readAttributes(node, tensors, operation);
+    Fields docs;
+    readAttributes(takeAttributes(node, docs), tensors, operation);
+    if (node.attribute_size() > 0) tensors.embedAll(node);
     node.clear_op_type();
     node.clear_domain();
     node.clear_name();
     node.clear_input();
     node.clear_output();
-    node.clear_attribute();
     operation.notes = notesOf(node, nodeNoteFields);
+    if (!docs.empty()) operation.notes.append("attribute_docs", std::move(docs));
     return operation;
 }
 
@@ -113,18 +147,46 @@ std::vector<Fields> takeDeclarations(google::protobuf::RepeatedPtrField<pb::Valu
     return declarations;
 }
 
-void readGraph(pb::GraphProto& graph, const TensorReader& tensors, Model& model) {
+/// `leftInFile` is as a `Skeleton` has it.
+void readInitializers(pb::GraphProto& graph, const TensorReader& tensors, const std::map<int, ByteRange>& leftInFile,
+                      Model& model) {
+    std::unordered_map<std::string, size_t> places;
+    const auto add = [&](StoredTensor tensor) {
+        const auto [place, isNew] = places.try_emplace(tensor.header["name"].text(), model.initializers.size());
+        if (isNew) model.initializers.emplace_back();
+        if (!isNew)
+            model.warnings.emplace(place->first, "is defined twice in its model. As in ONNX Runtime, the later holds");
+        model.initializers[place->second] = std::move(tensor);
+    };
+    for (int k = 0; pb::TensorProto & tensor : *graph.mutable_initializer()) {
+        requireName(tensor.name());
+        const auto left = leftInFile.find(k++);
+        add(tensors.take(tensor, left == leftInFile.end() ? std::nullopt : std::optional(left->second)));
+    }
+    google::protobuf::RepeatedPtrField<pb::SparseTensorProto> sparseOnes;
+    sparseOnes.Swap(graph.mutable_sparse_initializer());
+    for (pb::SparseTensorProto& sparse : sparseOnes) {
+        requireName(sparse.values().name());
+        if (std::optional<StoredTensor> dense = tensors.takeAsDense(sparse)) {
+            add(std::move(*dense));
+        } else {
+            model.sparseNames.push_back(sparse.values().name());
+            *graph.add_sparse_initializer() = std::move(sparse);
+        }
+    }
+}
+
+void readGraph(pb::GraphProto& graph, const TensorReader& tensors, Model& model,
+               const std::map<int, ByteRange>& leftInFile = {}) {
+    auto& values = *graph.mutable_value_info();
+    const auto nameless = std::ranges::remove(values, std::string(), &pb::ValueInfoProto::name);
+    if (!nameless.empty())
+        model.warnings.emplace("", "is of a model that declares a value without a name, which is left out");
+    values.erase(nameless.begin(), nameless.end());
     model.inputs = takeDeclarations(*graph.mutable_input());
     model.outputs = takeDeclarations(*graph.mutable_output());
-    model.values = takeDeclarations(*graph.mutable_value_info());
-    for (pb::TensorProto& tensor : *graph.mutable_initializer()) {
-        requireName(tensor.name());
-        model.initializers.push_back(tensors.take(tensor));
-    }
-    for (const auto& sparse : graph.sparse_initializer()) {
-        requireName(sparse.values().name());
-        model.sparseNames.push_back(sparse.values().name());
-    }
+    model.values = takeDeclarations(values);
+    readInitializers(graph, tensors, leftInFile, model);
     for (pb::NodeProto& node : *graph.mutable_node())
         model.operations.push_back(readOperation(std::move(node), tensors));
     graph.clear_initializer();
@@ -147,8 +209,10 @@ Model takeGraph(pb::GraphProto& graph) {
 
 Model readModel(const std::filesystem::path& path) {
     pb::ModelProto proto;
-    std::ifstream stream(path, std::ios::binary);
-    if (!proto.ParseFromIstream(&stream)) throw Error("it is cut off, damaged or another kind of file");
+    const TensorReader tensors(path);
+    Skeleton skeleton = readSkeleton(path);
+    if (!proto.ParseFromString(std::exchange(skeleton.message, {})))
+        throw Error("it is cut off, damaged or another kind of file");
     // A file cut between two fields still parses. Versions of operator sets are written after the graph.
     constexpr int firstWithOpsets = 3;
     if (!proto.has_graph()) throw Error("it has no graph, and may be cut off");
@@ -159,10 +223,9 @@ Model readModel(const std::filesystem::path& path) {
         throw Error("it has {} nodes and initializers, and the most is {}", nodes, maxNodes);
 
     Model model{.irVersion = proto.ir_version(), .hasFunctions = !proto.functions().empty()};
-    for (const auto& opset : proto.opset_import()) model.opsets.set(checkedName(opset.domain()), opset.version());
+    model.opsets = opsetsOf(proto.opset_import());
     if (model.opsets.empty()) model.opsets.set("", 1);
-    const TensorReader tensors(path);
-    readGraph(*proto.mutable_graph(), tensors, model);
+    readGraph(*proto.mutable_graph(), tensors, model, skeleton.data);
     proto.clear_graph();
     proto.clear_ir_version();
     proto.clear_opset_import();

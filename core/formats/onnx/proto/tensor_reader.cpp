@@ -51,6 +51,28 @@ Tensor takeListed(pb::TensorProto& proto, DType dtype, const Dims& dims) {
     }
 }
 
+Tensor bytesIn(const std::filesystem::path& path, ByteRange range) {
+    const auto read = [later = DeferredFile(path), range] {
+        Tensor bytes(DType::UInt8, {range.length});
+        later.open().read(range.offset, range.length, bytes.bytes());
+        return bytes;
+    };
+    return range.length < leastDeferredBytes ? read() : Tensor::deferred(DType::UInt8, {range.length}, read);
+}
+
+/// The flat position of each of a sparse tensor's values. Its indices are those, or else rows of coordinates.
+int64_t sparsePosition(const Tensor& indices, int64_t value, const Dims& dims) {
+    const Dims bounds = indices.rank() == 1 ? Dims{elementCount(dims)} : dims;
+    int64_t position = 0;
+    for (int64_t axis = 0; axis < std::ssize(bounds); ++axis) {
+        const int64_t index = indices.at(value * std::ssize(bounds) + axis).integer();
+        if (index < 0 || index >= bounds[axis])
+            throw Error("a sparse tensor has the index {}, outside its shape", index);
+        position = position * bounds[axis] + index;
+    }
+    return position;
+}
+
 int64_t byteCountOf(const pb::TensorProto& proto, DType dtype, const Dims& dims) {
     try {
         if (std::ranges::all_of(dims, [](int64_t size) { return size >= 0; })) return storedByteCount(dtype, dims);
@@ -62,20 +84,29 @@ int64_t byteCountOf(const pb::TensorProto& proto, DType dtype, const Dims& dims)
 
 }  // namespace
 
-TensorReader::TensorReader(const std::filesystem::path& model)
-    : folder_(std::filesystem::weakly_canonical(std::filesystem::absolute(model).parent_path())) {}
+TensorReader::TensorReader(const std::filesystem::path& model) : model_(std::filesystem::absolute(model)) {}
+
+std::filesystem::path TensorReader::sideFileAt(const std::string& location) const {
+    const std::filesystem::path folder = std::filesystem::weakly_canonical(model_.parent_path());
+    std::error_code failure;
+    std::filesystem::path path = std::filesystem::weakly_canonical(folder / location, failure);
+    if (failure) throw fileError(location, "cannot be read: {}", failure.message());
+    const auto isInside = [&](const std::filesystem::path& file) {
+        return std::ranges::mismatch(folder, file).in1 == folder.end();
+    };
+    // A download cache, such as Hugging Face's, links the model and its side files into one folder of contents.
+    const bool isLinkedAlike = isInside((folder / location).lexically_normal()) &&
+                               path.parent_path() == std::filesystem::weakly_canonical(model_, failure).parent_path();
+    if (!isInside(path) && !isLinkedAlike)
+        throw Error("its side file {} is outside the model's folder", quote(location));
+    return path;
+}
 
 Tensor TensorReader::readSideFile(pb::TensorProto& proto, std::optional<int64_t> expected) const {
     const std::string location = sideFileEntry(proto, "location");
-    if (folder_.empty())
+    if (model_.empty())
         throw Error("tensor {} names a side file, which only a model's own file may", quote(proto.name()));
-    std::error_code failure;
-    const std::filesystem::path path = std::filesystem::weakly_canonical(folder_ / location, failure);
-    if (failure) throw fileError(location, "cannot be read: {}", failure.message());
-    if (std::ranges::mismatch(folder_, path).in1 != folder_.end()) {
-        throw Error("its side file {} is outside the model's folder", quote(location));
-    }
-    const InputFile file(path);
+    const InputFile file(sideFileAt(location));
     const int64_t offset = sideFileNumber(proto, "offset").value_or(0);
     const int64_t length = sideFileNumber(proto, "length").value_or(expected.value_or(file.size() - offset));
     if (expected) requireAmount(proto, length, *expected, "bytes");
@@ -83,11 +114,9 @@ Tensor TensorReader::readSideFile(pb::TensorProto& proto, std::optional<int64_t>
         throw Error("its side file {} is cut off: it ends after {} bytes, short of tensor {}", quote(location),
                     file.size(), quote(proto.name()));
     }
-    Tensor bytes(DType::UInt8, {length});
-    file.read(offset, length, bytes.bytes());
     proto.clear_external_data();
     proto.clear_data_location();
-    return bytes;
+    return bytesIn(file.path(), {offset, length});
 }
 
 std::optional<Tensor> TensorReader::takeBytes(pb::TensorProto& proto, std::optional<int64_t> expected) const {
@@ -100,13 +129,20 @@ std::optional<Tensor> TensorReader::takeBytes(pb::TensorProto& proto, std::optio
     return bytes;
 }
 
-StoredTensor TensorReader::take(pb::TensorProto& proto) const {
+StoredTensor TensorReader::take(pb::TensorProto& proto, std::optional<ByteRange> inModel) const {
     const Dims dims(proto.dims().begin(), proto.dims().end());
     const std::string type = typeName(proto.data_type());
     const std::optional<DType> dtype = parseDType(type);
-    std::optional<Tensor> data =
-        takeBytes(proto, dtype ? std::optional(byteCountOf(proto, *dtype, dims)) : std::nullopt);
-    if (dtype) data = fromStoredBytes(data ? *data : takeListed(proto, *dtype, dims), *dtype, dims);
+    const auto expected = dtype ? std::optional(byteCountOf(proto, *dtype, dims)) : std::nullopt;
+    if (proto.data_location() == pb::TensorProto::EXTERNAL) inModel.reset();
+    if (inModel && expected) requireAmount(proto, inModel->length, *expected, "bytes");
+    std::optional<Tensor> data = inModel ? bytesIn(model_, *inModel) : takeBytes(proto, expected);
+    if (dtype) {
+        const auto typed = [bytes = data ? *data : takeListed(proto, *dtype, dims), dtype, dims] {
+            return fromStoredBytes(bytes, *dtype, dims);
+        };
+        data = *expected < leastDeferredBytes ? typed() : Tensor::deferred(*dtype, dims, typed);
+    }
     proto.clear_dims();
     proto.clear_data_type();
     proto.clear_data_location();
@@ -115,6 +151,41 @@ StoredTensor TensorReader::take(pb::TensorProto& proto) const {
     header.append("dtype", type);
     header.append("shape", dims);
     return {std::move(header), std::move(data)};
+}
+
+std::optional<StoredTensor> TensorReader::takeAsDense(pb::SparseTensorProto proto) const {
+    const Dims dims(proto.dims().begin(), proto.dims().end());
+    const std::optional<DType> dtype = parseDType(typeName(proto.values().data_type()));
+    if (!dtype) return std::nullopt;
+    byteCountOf(proto.values(), *dtype, dims);
+    const StoredTensor stored = take(*proto.mutable_values());
+    const Tensor values = *stored.data;
+    const Tensor indices = take(*proto.mutable_indices()).data.value_or(Tensor());
+    if (values.count() > 0 &&
+        (!isInteger(indices.dtype()) ||
+         (indices.dims() != Dims{values.count()} && indices.dims() != Dims{values.count(), std::ssize(dims)})))
+        throw Error("the indices of the sparse tensor {} do not fit its values", toBriefJson(stored.header["name"]));
+    for (int64_t k = 0; k < values.count(); ++k) sparsePosition(indices, k, dims);
+    const Tensor dense = Tensor::deferred(*dtype, dims, [=] {
+        Tensor filled = Tensor::filled(*dtype, dims, 0);
+        for (int64_t k = 0; k < values.count(); ++k) filled.set(sparsePosition(indices, k, dims), values.at(k));
+        return filled;
+    });
+    return StoredTensor{merged(stored.header, {{"shape", dims}, {"sparse", true}}), dense};
+}
+
+Tensor readTensorFile(const std::filesystem::path& path) {
+    pb::TensorProto proto;
+    if (!proto.ParseFromString(readFile(path)) || !proto.has_data_type())
+        throw fileError(path, "is not a tensor in ONNX's format, or is cut off");
+    if (!parseDType(typeName(proto.data_type())) || proto.dims_size() > maxRank)
+        throw fileError(path, "holds {} of rank {}, which is not supported", typeName(proto.data_type()),
+                        proto.dims_size());
+    try {
+        return *TensorReader(path).take(proto).data;
+    } catch (const Error& error) {
+        throw fileError(path, "is damaged or cut off: {}", error.what());
+    }
 }
 
 void TensorReader::embedAll(Message& message) const {

@@ -53,7 +53,7 @@ public:
     ModelWriter(const std::filesystem::path& path, bool usesSideFile)
         : path_(path), sidePath_(path.string() + ".data"), usesSideFile_(usesSideFile) {}
 
-    void write(const Model& model) {
+    void write(const Model& model, StagedFiles& files) {
         pb::GraphProto graph;
         writeGraph(model, graph);
         std::vector<std::string_view> parts{hold(graph)};
@@ -71,10 +71,8 @@ public:
         parts.push_back(hold(after));
         requireWithinLimit(totalSize(parts));
 
-        StagedFiles files;
         if (!sideParts_.empty()) files.add(sidePath_, sideParts_);
         files.add(path_, parts);
-        files.commit();
     }
 
     pb::NodeProto messageOf(const Operation& operation) {
@@ -213,6 +211,8 @@ private:
                 attribute.set_i(value.integer());
             }
             attribute.set_name(name);
+            if (const Value& doc = fieldsOf(operation.notes["attribute_docs"])[name]; doc.isText())
+                attribute.set_doc_string(doc.text());
             forEachCapture(attribute, [&](std::string& outer) {
                 if (const auto found = renamed.find(outer); found != renamed.end()) outer = found->second;
             });
@@ -254,8 +254,8 @@ pb::NodeProto nodeMessageOf(const Operation& operation) {
     return ModelWriter({}, false).messageOf(operation);
 }
 
-void writeModel(const Model& model, const std::filesystem::path& path, int64_t embeddedLimit) {
-    ModelWriter(path, dataBytesOf(model) > embeddedLimit).write(model);
+void stageModel(const Model& model, const std::filesystem::path& path, StagedFiles& files, int64_t embeddedLimit) {
+    ModelWriter(path, dataBytesOf(model) > embeddedLimit).write(model, files);
 }
 
 }  // namespace sw::onnx

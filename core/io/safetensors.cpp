@@ -1,0 +1,77 @@
+#include "core/io/safetensors.h"
+
+#include <algorithm>
+
+#include "core/io/files.h"
+#include "core/io/json.h"
+
+namespace sw {
+namespace {
+
+constexpr auto safetensorsTypes = std::to_array<std::pair<std::string_view, DType>>({{"F64", DType::Float64},
+                                                                                     {"F32", DType::Float32},
+                                                                                     {"F16", DType::Float16},
+                                                                                     {"BF16", DType::BFloat16},
+                                                                                     {"F8_E4M3", DType::Float8E4M3FN},
+                                                                                     {"F8_E5M2", DType::Float8E5M2},
+                                                                                     {"I64", DType::Int64},
+                                                                                     {"I32", DType::Int32},
+                                                                                     {"I16", DType::Int16},
+                                                                                     {"I8", DType::Int8},
+                                                                                     {"U64", DType::UInt64},
+                                                                                     {"U32", DType::UInt32},
+                                                                                     {"U16", DType::UInt16},
+                                                                                     {"U8", DType::UInt8},
+                                                                                     {"BOOL", DType::Bool}});
+
+Dims countsIn(const Value& list) {
+    const auto isCount = [](const Value& each) { return each.isInteger() && each.integer() >= 0; };
+    if (!list.isList() || !std::ranges::all_of(list.list(), isCount))
+        throw Error("{} is no list of sizes", toBriefJson(list));
+    Dims counts;
+    for (const Value& each : list.list()) counts.push_back(each.integer());
+    return counts;
+}
+
+Tensor storedTensor(const InputFile& file, int64_t dataStart, const std::string& name, const Fields& entry) {
+    const auto* type =
+        std::ranges::find_if(safetensorsTypes, [&](const auto& row) { return entry["dtype"] == row.first; });
+    if (type == safetensorsTypes.end())
+        throw Error("{} has the type {}, which is not supported", quote(name), toBriefJson(entry["dtype"]));
+    const DType dtype = type->second;
+    const Dims dims = countsIn(entry["shape"]);
+    const Dims range = countsIn(entry["data_offsets"]);
+    auto bytes = static_cast<double>(byteSize(dtype));
+    for (const int64_t size : dims) bytes *= static_cast<double>(size);
+    if (dims.size() > maxRank || range.size() != 2 || static_cast<double>(range[1] - range[0]) != bytes)
+        throw Error("the shape of {} does not fit its data", quote(name));
+    if (range[1] > file.size() - dataStart) throw Error("it is cut off, short of {}", quote(name));
+    return Tensor::deferred(dtype, dims,
+                            [later = DeferredFile(file.path()), offset = dataStart + range[0], dtype, dims] {
+                                Tensor tensor(dtype == DType::Bool ? DType::UInt8 : dtype, dims);
+                                later.open().read(offset, tensor.byteCount(), tensor.bytes());
+                                return tensor.castTo(dtype);
+                            });
+}
+
+}  // namespace
+
+std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path) {
+    const InputFile file(path);
+    if (!startsAsSafetensors(file.read(0, std::min<int64_t>(file.size(), 9))))
+        throw fileError(path, "is not a safetensors file");
+    int64_t length = 0;
+    file.read(0, sizeof length, &length);
+    const std::string header = file.read(sizeof length, length);
+    try {
+        const Value entries = parseJson(header);
+        std::map<std::string, Tensor> arrays;
+        for (const auto& [name, entry] : fieldsOf(entries))
+            if (name != "__metadata__") arrays[name] = storedTensor(file, length + 8, name, fieldsOf(entry));
+        return arrays;
+    } catch (const Error& error) {
+        throw fileError(path, "cannot be read as safetensors: {}", error.what());
+    }
+}
+
+}  // namespace sw

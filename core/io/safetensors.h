@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "core/tensor/tensor.h"
+
+namespace sw {
+
+/// The header's length, in 8 bytes, and then a JSON object.
+inline bool startsAsSafetensors(std::string_view start) {
+    return start.size() > 8 && start.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
+}
+
+/// By name. Their elements are read when they are needed. Throws an Error that names the file.
+std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path);
+
+}  // namespace sw
