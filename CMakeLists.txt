@@ -24,6 +24,7 @@ add_modules(
     core/infer
     core/io
     core/formats
+    core/outline
     core/layout
     compute/plan
     compute/reference

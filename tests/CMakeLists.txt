@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sw_test_support STATIC ${support})
-target_link_libraries(sw_test_support PUBLIC sw_formats sw_plan sw_reference GTest::gmock)
+target_link_libraries(sw_test_support PUBLIC sw_outline sw_formats sw_plan sw_reference GTest::gmock)
 target_compile_definitions(sw_test_support PUBLIC SHAPEWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(sw_test_support PUBLIC -O0)
 # As an object of every program, since libraries that are linked later need it.

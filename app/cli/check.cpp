@@ -20,18 +20,6 @@ Fields withCost(Fields fields, const Cost& cost) {
     return fields;
 }
 
-/// "11.7 M", or an expression as it is.
-std::string briefCount(const Size& count) {
-    if (!count.isNumber() || count.number() < 10000) return toString(count);
-    auto scaled = static_cast<double>(count.number());
-    const char* prefix = " kMGTPE";
-    while (scaled >= 999.5) {
-        scaled /= 1000;
-        ++prefix;
-    }
-    return fmt::format("{:.3g} {}", scaled, *prefix);
-}
-
 std::string briefBytes(const Size& bytes) {
     return bytes.isNumber() ? describeBytes(static_cast<double>(bytes.number())) : toString(bytes) + " bytes";
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include <optional>
 #include "compute/session/session.h"
 #include "core/tensor/error.h"
 
@@ -30,6 +31,7 @@ struct Arguments {
     std::filesystem::path against;
     double tolerance = 1e-3;
     int runs = 20;
+    std::optional<int> depth;
     std::string shard = "0/1";
     bool resume = false;
     bool png = false;
@@ -42,6 +44,7 @@ struct Arguments {
 Graph openGivenGraph(const Arguments& arguments);
 
 int check(const Arguments& arguments);
+int outline(const Arguments& arguments);
 int run(const Arguments& arguments);
 int batch(const Arguments& arguments);
 int convert(const Arguments& arguments);

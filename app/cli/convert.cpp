@@ -13,11 +13,12 @@ int convert(const Arguments& arguments) {
         throw UsageError("{} must end in .json, .onnx, .dot, .svg or .png, which says what to write",
                          quote(target.string()));
     }
+    if (arguments.depth && !isDrawingPath(target)) throw UsageError("--depth is for drawings: .dot, .svg and .png");
     Graph graph = openGivenGraph(arguments);
     graph.apply(rebasePaths(graph, arguments.graph.parent_path(), target.parent_path()));
     std::vector<std::string> notes;
     if (isDrawingPath(target))
-        writeDrawing(graph, target);
+        writeDrawing(graph, target, arguments.depth);
     else
         notes = saveGraph(graph, target);
     for (const std::string& note : notes) printRemark("note", note);

@@ -19,6 +19,10 @@ void addGraphArgument(CLI::App& command, Arguments& arguments) {
         ->allow_extra_args(false);
 }
 
+void addDepthOption(CLI::App& command, Arguments& arguments, const char* help) {
+    command.add_option("--depth", arguments.depth, help)->check(CLI::Range(1, 1000).description(""))->type_name("N");
+}
+
 void addRunOptions(CLI::App& command, Arguments& arguments) {
     command
         .add_option("-i,--input", arguments.inputs,
@@ -52,6 +56,11 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     checker.add_option("--fix", arguments.output, "Apply each problem's first fix, write OUT, and report on that")
         ->type_name("OUT");
 
+    CLI::App& outliner =
+        add("outline", "Print the model's groups, with their shapes, parameters and arithmetic", outline);
+    addGraphArgument(outliner, arguments);
+    addDepthOption(outliner, arguments, "List only so many levels");
+
     CLI::App& runner = add("run", "Run a graph, and write each output as a .npy file", run);
     addGraphArgument(runner, arguments);
     addRunOptions(runner, arguments);
@@ -83,6 +92,8 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .dot, .svg or .png")
         ->required()
         ->type_name("");
+
+    addDepthOption(converter, arguments, "In a drawing, show the groups of the outline to so many levels");
 
     CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
     addGraphArgument(comparer, arguments);

@@ -55,7 +55,11 @@ std::vector<Frame> framesOf(const Graph& graph) {
         const Value::List& box = entry["box"].list();
         if (box.size() != 4 || !std::ranges::all_of(box, &Value::isNumber)) continue;
         const QSizeF size = QSizeF(box[2].real(), box[3].real()).expandedTo(Frame::leastSize);
-        frames.push_back({toQString(text.text()), {QPointF(box[0].real(), box[1].real()), size}, isNote, index});
+        frames.push_back({toQString(text.text()),
+                          {QPointF(box[0].real(), box[1].real()), size},
+                          isNote,
+                          index,
+                          entry["group"].isText() ? entry["group"].text() : ""});
     }
     return frames;
 }
@@ -69,6 +73,7 @@ Patch putFrames(const Graph& graph, const std::vector<Frame>& frames) {
         fields.set(frame.isNote ? "note" : "title", frame.text.toStdString());
         fields.set("box", std::vector{std::round(frame.box.x()), std::round(frame.box.y()),
                                       std::round(frame.box.width()), std::round(frame.box.height())});
+        if (!frame.group.empty()) fields.set("group", frame.group);
         entry = std::move(fields);
     }
     return setFrameEntries(graph, entries);

@@ -25,7 +25,13 @@ struct Frame {
     bool isNote = false;
     /// Its place in the file's list, or -1 for a new one.
     int index = -1;
+    /// The path of the group in which it is seen.
+    std::string group;
 };
+
+inline QRectF frameAround(const QRectF& contents) {
+    return contents.adjusted(-8, -Frame::titleHeight, 8, 8);
+}
 
 /// Without the entries that make no sense, which stay in the file as they are.
 std::vector<Frame> framesOf(const Graph& graph);

@@ -7,13 +7,13 @@
 
 #include <algorithm>
 #include "app/pictures/arrange_nodes.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/frames.h"
+#include "app/pictures/scene.h"
 #include "app/pictures/tensor_picture.h"
 #include "app/pictures/wire_painter.h"
-#include "core/formats/dot/dot.h"
 #include "core/infer/inference.h"
 #include "core/io/files.h"
+#include "core/outline/drawn_view.h"
 
 namespace sw {
 namespace {
@@ -22,24 +22,19 @@ constexpr double drawingMargin = 16;
 
 class Drawing {
 public:
-    explicit Drawing(Graph graph) : frames_(framesOf(graph)) {
-        const Inference inference(graph);
-        graph.apply(arrangeUnplaced(graph, inference, Bodies::None));
-        const std::vector<Slot> drawn = withoutFolded(graph, graph.nodeSlots());
-        std::vector<int> indexOf(graph.slotCount(), -1);
-        for (const Slot slot : drawn) {
-            indexOf[slot] = static_cast<int>(nodes_.size());
-            nodes_.push_back(figureOf(graph, inference, slot, Bodies::None));
-            bounds_ |= nodes_.back().bounds();
-        }
-        for (const Slot slot : drawn) {
-            for (int port = 0; port < std::ssize(graph.sources(slot)); ++port) {
-                const Source source = graph.sources(slot)[port];
-                if (source.slot == noSlot || indexOf[source.slot] < 0) continue;
-                const NodeFigure& from = nodes_[indexOf[source.slot]];
-                const NodeFigure& to = nodes_[indexOf[slot]];
-                const int output = source.port < std::ssize(from.outputs) ? source.port : 0;
-                wires_.emplace_back(WireFigure::leaving(from, output, to.inputAt(port)), wireStateOf(from, to, port));
+    Drawing(const Graph& graph, std::optional<int> depth) {
+        DrawnModel drawn(graph, depth);
+        const Projection& shown = *drawn.projection;
+        drawn.graph.apply(arrangeUnplaced(shown, Bodies::None));
+        const Scene scene(shown, Bodies::None);
+        for (const OpenGroup& open : scene.openGroups()) frames_.push_back(open.frame);
+        if (drawn.keepsPositions) std::ranges::copy(scene.frames(), std::back_inserter(frames_));
+        for (const Slot box : shown.boxes()) {
+            bounds_ |= nodes_.emplace_back(scene.figure(box)).bounds();
+            for (int port = 0; port < std::ssize(shown.inputsOf(box)); ++port) {
+                const std::optional<WireFigure> wire = scene.wire(box, port);
+                if (wire) wires_.emplace_back(*wire, scene.stateOfWire(box, port));
+                if (wire && wire->detour) bounds_ |= wire->bounds();
             }
         }
         for (const Frame& frame : frames_) bounds_ |= frame.box;
@@ -163,14 +158,15 @@ bool isDrawingPath(const std::filesystem::path& path) {
     return extension == ".dot" || extension == ".svg" || extension == ".png";
 }
 
-std::string encodeDrawing(const Graph& graph, const std::filesystem::path& path) {
+std::string encodeDrawing(const Graph& graph, const std::filesystem::path& path, std::optional<int> depth) {
     const std::string extension = extensionOf(path);
-    if (extension == ".dot") return formatDot(graph);
-    return extension == ".svg" ? svgOf(Drawing(graph)) : pngOf(Drawing(graph), path);
+    if (extension == ".dot") return formatDot(graph, depth);
+    const Drawing drawing(graph, depth);
+    return extension == ".svg" ? svgOf(drawing) : pngOf(drawing, path);
 }
 
-void writeDrawing(const Graph& graph, const std::filesystem::path& path) {
-    writeFile(path, encodeDrawing(graph, path));
+void writeDrawing(const Graph& graph, const std::filesystem::path& path, std::optional<int> depth) {
+    writeFile(path, encodeDrawing(graph, path, depth));
 }
 
 }  // namespace sw

@@ -74,7 +74,7 @@ void copyFloatPixels(const QImage& picture, const PictureAxes& axes, const Tenso
             const double grey = isGrey ? pixel[0] : 0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2];
             for (int64_t c = 0; c < channels; ++c) {
                 const double value = channels == 1 ? grey : pixel[c];
-                if (!isFloat(type.dtype) && !(value >= 0 && value <= 1))
+                if (!isFloat(type.dtype) && (std::isnan(value) || value < 0 || value > 1))
                     throw Error("it holds {}, and only floats from 0 to 1 can become {}", value, toString(type.dtype));
                 tensor.set(
                     y * strides[axes.row] + x * strides[axes.column] + (axes.channel ? c * strides[*axes.channel] : 0),

@@ -9,18 +9,22 @@
 
 namespace sw {
 
-class Inference;
+class Projection;
 enum class Family;
 
 /// Whether sound nodes keep room for a glimpse of their values.
 enum class Bodies { Thumbnails, None };
 
-/// What a node looks like: its words and its geometry, in canvas units. Making one measures no text and needs no
+/// What a box looks like: its words and its geometry, in canvas units. Making one measures no text and needs no
 /// screen, so a large graph can have one for every node.
 struct NodeFigure {
     enum class State { Sound, Warning, Opaque, Error, Blocked };
 
-    /// A constant that is drawn in its reader's row.
+    /// A closed group shows its shapes inside, and so has no tags. A stub is a value that enters or leaves the group
+    /// that has been entered.
+    enum class Look { Node, Group, Stub };
+
+    /// A constant, or what is computed from sizes, that is drawn in its reader's row.
     struct Folded {
         Slot slot = noSlot;
         /// Its shape, or its few values.
@@ -37,6 +41,8 @@ struct NodeFigure {
         /// The extra port of an open list.
         bool spare = false;
         std::optional<Folded> folded;
+        /// The type that the value is rounded to on its way, by a quantize and dequantize pair.
+        QString quantizedAs;
     };
     struct Output {
         QString type;
@@ -66,8 +72,13 @@ struct NodeFigure {
     QString name;
     /// The operator and its telling attributes.
     QString caption;
+    /// A group's parameters.
+    QString amount;
     /// Empty for an unknown operator.
     std::optional<Family> family;
+    Look look = Look::Node;
+    /// It is several like groups, or copies of a block, in a row.
+    bool isStack = false;
     State state = State::Sound;
     QString complaint;
     std::vector<Input> inputs;
@@ -80,7 +91,7 @@ struct NodeFigure {
 /// Whether it is an `identity` that stands in for the node kept under "bypassed" in its extras.
 bool isBypassed(const Node& node);
 
-/// The slot must hold a node.
-NodeFigure figureOf(const Graph& graph, const Inference& inference, Slot slot, Bodies bodies = Bodies::Thumbnails);
+/// The slot must hold a node or a stand-in.
+NodeFigure figureOf(const Projection& shown, Slot slot, Bodies bodies = Bodies::Thumbnails);
 
 }  // namespace sw

@@ -13,7 +13,12 @@ constexpr double cardRadius = 7;
 
 struct NodeFonts {
     QFont name = drawingFont(13, QFont::DemiBold);
-    QFont distantName = drawingFont(22, QFont::DemiBold);
+    QFont largeName = drawingFont(17, QFont::DemiBold);
+    QFont mediumName = drawingFont(15, QFont::DemiBold);
+    QFont distantLabel = drawingFont(22, QFont::DemiBold);
+    QFont large = drawingFont(14);
+    QFont medium = drawingFont(12);
+    QFont largeTag = drawingFont(13, QFont::Medium);
     QFont small = drawingFont(11);
     QFont smaller = drawingFont(10);
     QFont smallest = drawingFont(9);
@@ -78,8 +83,13 @@ void paintHatching(QPainter& painter, const QRectF& rect, const QColor& colour) 
 void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const QRectF box = figure.box();
     const QColor tint = style.marks.gauge ? theme.wire : tintOf(theme, figure);
+    const bool isHollow = figure.state == State::Blocked || figure.look == NodeFigure::Look::Stub;
+    painter.setPen(QPen(blend(theme.border, tint, 0.45F), 1));
+    painter.setBrush(blend(theme.card, tint, 0.12F));
+    for (int sheet = figure.isStack ? 2 : 0; sheet > 0; --sheet)
+        painter.drawRoundedRect(box.translated(5 * sheet, -5 * sheet), cardRadius, cardRadius);
     painter.setPen(Qt::NoPen);
-    painter.setBrush(figure.state == State::Blocked ? theme.canvas : theme.card);
+    painter.setBrush(isHollow ? theme.canvas : theme.card);
     painter.drawRoundedRect(box, cardRadius, cardRadius);
 
     const QRectF header(box.topLeft(), QSizeF(box.width(), NodeFigure::headerHeight));
@@ -88,9 +98,11 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     band.addRoundedRect(header, cardRadius, cardRadius);
     band.addRect(header.adjusted(0, cardRadius, 0, 0));
     const Gauge* gauge = style.marks.gauge;
-    painter.fillPath(band, !gauge                   ? blend(theme.card, tint, theme.isDark ? 0.3F : 0.2F)
-                           : gauge->label.isEmpty() ? theme.field
-                                                    : gaugeColour(theme, gauge->level));
+    const float strength = (theme.isDark ? 0.3F : 0.2F) + (figure.look == NodeFigure::Look::Group ? 0.14F : 0);
+    if (figure.look != NodeFigure::Look::Stub)
+        painter.fillPath(band, !gauge                   ? blend(theme.card, tint, strength)
+                               : gauge->label.isEmpty() ? theme.field
+                                                        : gaugeColour(theme, gauge->level));
     if (figure.state == State::Opaque)
         paintHatching(painter, header.adjusted(2, 2, -2, 0), blend(theme.card, tint, theme.isDark ? 0.5F : 0.4F));
 
@@ -100,8 +112,8 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     else if (figure.state == State::Warning)
         painter.setPen(QPen(theme.warning, 1));
     else
-        painter.setPen(
-            QPen(blend(theme.border, tint, 0.45F), 1, figure.state == State::Blocked ? Qt::DashLine : Qt::SolidLine));
+        painter.setPen(QPen(blend(theme.border, tint, 0.45F), figure.look == NodeFigure::Look::Group ? 2 : 1,
+                            isHollow ? Qt::DashLine : Qt::SolidLine));
     painter.drawRoundedRect(box, cardRadius, cardRadius);
     if (style.selected) {
         painter.setPen(QPen(theme.accent, style.detail == Detail::Full ? 2 : 4));
@@ -110,10 +122,9 @@ void paintCard(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
 }
 
 /// Smaller letters, before any are left out.
-const QFont& captionFont(const QString& caption, double width) {
-    for (const QFont* font : {&nodeFonts().small, &nodeFonts().smaller})
-        if (QFontMetricsF(*font).horizontalAdvance(caption) <= width) return *font;
-    return nodeFonts().smallest;
+const QFont& fittingFont(const QString& text, double width, std::initializer_list<const QFont*> choices) {
+    const auto fits = [&](const QFont* font) { return QFontMetricsF(*font).horizontalAdvance(text) <= width; };
+    return **std::find_if(choices.begin(), choices.end() - 1, fits);
 }
 
 void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -123,13 +134,17 @@ void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure
     const QRectF nameLine = line.adjusted(0, 0, alert ? -16 : 0, 0);
     const QColor ink = figure.state == State::Blocked ? theme.mutedText : theme.text;
     // Imported names tend to differ only at their ends.
+    const NodeFonts& fonts = nodeFonts();
     if (style.detail == Detail::Full) {
-        writeLine(painter, nameLine, figure.name, nodeFonts().name, ink, Qt::AlignLeft, Qt::ElideMiddle);
-        writeLine(painter, line.translated(0, 16), figure.caption, captionFont(figure.caption, line.width()),
+        const bool large = style.hasLargeText;
+        writeLine(painter, nameLine.adjusted(0, -2, 0, 2), figure.name,
+                  large ? fittingFont(figure.name, nameLine.width(), {&fonts.largeName, &fonts.mediumName, &fonts.name})
+                        : fonts.name,
+                  ink, Qt::AlignLeft, Qt::ElideMiddle);
+        writeLine(painter, line.translated(0, 17), figure.caption,
+                  large ? fittingFont(figure.caption, line.width(), {&fonts.large, &fonts.medium, &fonts.small})
+                        : fittingFont(figure.caption, line.width(), {&fonts.small, &fonts.smaller, &fonts.smallest}),
                   blend(theme.mutedText, ink, style.marks.gauge ? 1.0F : 0.4F));
-    } else {
-        writeLine(painter, nameLine.adjusted(0, 0, 0, 16), figure.name, nodeFonts().distantName, ink, Qt::AlignLeft,
-                  Qt::ElideMiddle);
     }
     if (alert) paintAlert(painter, theme, {line.right() - 14, line.top() + 1, 16, 16}, failing);
 }
@@ -153,7 +168,7 @@ void paintThumbnail(QPainter& painter, const QRectF& body, const QImage& image, 
 
 /// Labels that hang under the node, so that they hide none of its cells.
 void paintMarkLabels(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
-    const QFont& font = style.detail == Detail::Full ? nodeFonts().name : nodeFonts().distantName;
+    const QFont& font = style.detail == Detail::Full ? nodeFonts().name : nodeFonts().distantLabel;
     const QFontMetricsF metrics(font);
     QPointF top(figure.box().center().x(), figure.box().bottom() - 5);
     const auto hang = [&](const QString& text, const QColor& rim) {
@@ -218,12 +233,47 @@ void paintFoldedRow(QPainter& painter, const Theme& theme, const NodeFigure& fig
     }
     painter.drawRoundedRect(row, 3, 3);
     const QRectF text = row.adjusted(3, 0, -3, 0);
-    const double nameWidth =
-        std::min(QFontMetricsF(nodeFonts().small).horizontalAdvance(input.name) + 1, text.width() / 2);
-    writeLine(painter, {text.topLeft(), QSizeF(nameWidth, text.height())}, input.name, nodeFonts().small,
-              theme.mutedText);
+    const QString& name = input.quantizedAs.isEmpty() ? input.name : input.quantizedAs;
+    const double nameWidth = std::min(QFontMetricsF(nodeFonts().small).horizontalAdvance(name) + 1, text.width() / 2);
+    writeLine(painter, {text.topLeft(), QSizeF(nameWidth, text.height())}, name, nodeFonts().small, theme.mutedText);
     writeLine(painter, text.adjusted(nameWidth + 3, 0, 0, 0), summary, nodeFonts().tag,
               faulty ? theme.error : theme.text, Qt::AlignRight);
+}
+
+/// On the wire, just before its port.
+void paintQuantization(QPainter& painter, const Theme& theme, QPointF port, const QString& type) {
+    const QRectF badge(port + QPointF(-35, -7), QSizeF(29, 14));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(blend(theme.card, theme.warning, 0.3F));
+    painter.drawRoundedRect(badge, 4, 4);
+    writeLine(painter, badge, type, nodeFonts().smaller, theme.text, Qt::AlignHCenter);
+}
+
+void paintGroupPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    const NodeFonts& fonts = nodeFonts();
+    for (int port = 0; port < std::ssize(figure.inputs); ++port)
+        paintPort(painter, figure.inputAt(port), theme.wire, theme.wire);
+    for (int port = 0; port < std::ssize(figure.outputs); ++port) {
+        const QRectF row = figure.rowAt(port).adjusted(2, -1, -2, 1);
+        QString shape = figure.outputs[port].shape;
+        // A formula that is cut off says less than what it comes to.
+        const bool isTrial = port == 0 && style.thumbnail && !style.thumbnail->shape.isEmpty() &&
+                             QFontMetricsF(fonts.small).horizontalAdvance(shape) > row.width();
+        if (isTrial) shape = style.thumbnail->shape;
+        writeLine(painter, row, shape,
+                  fittingFont(shape, row.width(),
+                              {style.hasLargeText ? &fonts.large : &fonts.medium, &fonts.medium, &fonts.small}),
+                  isTrial ? theme.mutedText : theme.text, Qt::AlignRight);
+        paintPort(painter, figure.outputAt(port), tintOf(theme, figure), tintOf(theme, figure));
+    }
+    if (figure.amount.isEmpty() || figure.state == State::Error) return;
+    const QFont& font = style.hasLargeText ? fonts.largeTag : fonts.tag;
+    const QSizeF size = QFontMetricsF(font).size(Qt::TextSingleLine, figure.amount) + QSizeF(12, 2);
+    const QRectF chip(figure.box().bottomLeft() + QPointF(8, -size.height() + 5), size);
+    painter.setPen(QPen(blend(theme.border, tintOf(theme, figure), 0.45F), 1));
+    painter.setBrush(theme.card);
+    painter.drawRoundedRect(chip, size.height() / 2, size.height() / 2);
+    writeLine(painter, chip, figure.amount, font, theme.text, Qt::AlignHCenter);
 }
 
 void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -240,6 +290,7 @@ void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure,
             paintFoldedRow(painter, theme, figure, port, style);
             continue;
         }
+        if (!input.quantizedAs.isEmpty()) paintQuantization(painter, theme, at, input.quantizedAs);
         paintPort(painter, at, ring, input.wired ? ring : theme.card);
         const QColor ink = input.faulty ? theme.error : input.spare ? theme.wire : theme.mutedText;
         const double room = port < std::ssize(figure.outputs) ? nameWidth : NodeFigure::width - 18;
@@ -251,7 +302,7 @@ void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure,
         if (port >= std::ssize(figure.inputs) || !figure.inputs[port].folded)
             writeLine(painter, {at.x() - 9 - nameWidth, at.y() - half, nameWidth, 2 * half}, output.type,
                       nodeFonts().small, theme.mutedText, Qt::AlignRight);
-        paintTag(painter, theme, figure, port);
+        paintTag(painter, theme, figure, port, style.hasLargeText);
         paintPort(painter, at, tintOf(theme, figure), tintOf(theme, figure));
     }
 }
@@ -275,7 +326,7 @@ void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure,
 }  // namespace
 
 Detail detailAt(double zoom) {
-    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Names : Detail::Boxes;
+    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Pictures : Detail::Boxes;
 }
 
 void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -286,7 +337,8 @@ void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     paintCard(painter, theme, figure, style);
     paintHeader(painter, theme, figure, style);
     paintBody(painter, theme, figure, style);
-    if (style.detail == Detail::Full) paintPorts(painter, theme, figure, style);
+    if (style.detail == Detail::Full)
+        (figure.look == NodeFigure::Look::Group ? paintGroupPorts : paintPorts)(painter, theme, figure, style);
     if (style.marks.gauge || style.marks.lit) paintMarkLabels(painter, theme, figure, style);
 }
 
@@ -321,14 +373,19 @@ QColor gaugeColour(const Theme& theme, double level) {
                         : blend(0xeceaf6, 0xf065bd, static_cast<float>(level));
 }
 
-void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port) {
-    const QRectF tag = figure.tagAt(port);
+void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port, bool large) {
+    QRectF tag = figure.tagAt(port);
     if (tag.isEmpty()) return;
+    // It grows into the room that its wire has for bending.
+    if (large) tag.adjust(0, -1, std::min(0.22 * tag.width(), 24.0), 1);
+    const NodeFonts& fonts = nodeFonts();
     painter.setPen(QPen(theme.border, 1));
     painter.setBrush(theme.card);
     painter.drawRoundedRect(tag, 8, 8);
-    writeLine(painter, tag.adjusted(1, 0, -1, 0), figure.outputs[port].shape, nodeFonts().tag, theme.text,
-              Qt::AlignHCenter);
+    writeLine(
+        painter, tag.adjusted(1, 0, -1, 0), figure.outputs[port].shape,
+        large ? fittingFont(figure.outputs[port].shape, tag.width() - 4, {&fonts.largeTag, &fonts.tag}) : fonts.tag,
+        theme.text, Qt::AlignHCenter);
 }
 
 void paintAlert(QPainter& painter, const Theme& theme, const QRectF& rect, bool isError) {

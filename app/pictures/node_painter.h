@@ -12,9 +12,13 @@ class QPainter;
 namespace sw {
 
 /// How much of a node is worth drawing at some zoom.
-enum class Detail { Boxes, Names, Full };
+enum class Detail { Boxes, Pictures, Full };
 
 Detail detailAt(double zoom);
+/// Whether text must be larger than usual to be read.
+inline bool needsLargeText(double zoom) {
+    return zoom < 0.8;
+}
 
 inline constexpr QRgb litColour = 0xffff9d1c;
 inline constexpr QRgb veilColour = 0xa8101218;
@@ -27,6 +31,8 @@ struct Thumbnail {
     bool failed = false;
     /// Made while inference knew nothing of the node, so it is not left over from before a mistake.
     bool madeWithoutFacts = false;
+    /// With the trial sizes in place of names.
+    QString shape;
 };
 
 /// Shows, over a picture of a value, which of its cells an explained element comes from.
@@ -60,13 +66,14 @@ struct NodeStyle {
     NodeMarks marks;
     /// By input, for the constants that are folded into it. It may be empty.
     std::vector<NodeMarks> foldedMarks;
+    bool hasLargeText = false;
 };
 
 /// Leaves the painter's pen, brush and font changed.
 void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style);
 
 /// The shape on an output's wire, which `paintNode` includes.
-void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port);
+void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, int port, bool large = false);
 
 /// The picture with its unlit cells dimmed. The gaps between its tiles stay clear.
 QImage veiled(QImage picture, const LitCells& lit);

@@ -9,6 +9,21 @@ namespace {
 /// How far a wire that must double back swings out at each end.
 constexpr double wireSwing = 70;
 
+QPainterPath withRoundCorners(const std::vector<QPointF>& points) {
+    constexpr double radius = 10;
+    const auto toward = [](QPointF corner, QPointF other) {
+        const double length = QLineF(corner, other).length();
+        return length == 0 ? corner : corner + (other - corner) * std::min(radius / length, 0.5);
+    };
+    QPainterPath path(points.front());
+    for (size_t k = 1; k + 1 < points.size(); ++k) {
+        path.lineTo(toward(points[k], points[k - 1]));
+        path.quadTo(points[k], toward(points[k], points[k + 1]));
+    }
+    path.lineTo(points.back());
+    return path;
+}
+
 }  // namespace
 
 WireFigure WireFigure::leaving(const NodeFigure& source, int port, QPointF target) {
@@ -16,8 +31,13 @@ WireFigure WireFigure::leaving(const NodeFigure& source, int port, QPointF targe
 }
 
 QPainterPath WireFigure::path() const {
+    if (detour) {
+        const auto [leavesAt, lane, returnsAt] = *detour;
+        return withRoundCorners(
+            {start, {leavesAt, start.y()}, {leavesAt, lane}, {returnsAt, lane}, {returnsAt, end.y()}, end});
+    }
     const double room = end.x() - levelUntil;
-    const QPointF bend(std::max(levelUntil, end.x() - wireBendWidth - 8), start.y());
+    const QPointF bend(bendsAt(), start.y());
     const double pull =
         room >= wireBendWidth / 2 ? (end.x() - bend.x()) * 0.7 : std::min(wireSwing, wireBendWidth * 0.6 - room / 2);
     QPainterPath path(start);
@@ -27,6 +47,10 @@ QPainterPath WireFigure::path() const {
 }
 
 QRectF WireFigure::bounds() const {
+    if (detour) {
+        const QPolygonF corners({start, {detour->leavesAt, detour->lane}, {detour->returnsAt, detour->lane}, end});
+        return corners.boundingRect().adjusted(-4, -4, 4, 4);
+    }
     return {QPointF(std::min(start.x(), end.x() - wireSwing), std::min(start.y(), end.y()) - 4),
             QPointF(std::max(levelUntil + wireSwing, end.x()), std::max(start.y(), end.y()) + 4)};
 }
@@ -52,7 +76,7 @@ void paintWire(QPainter& painter, const Theme& theme, const WireFigure& wire, Wi
         painter.drawLine(bend, wire.end);
         return;
     }
-    if (detail == Detail::Names) pen.setWidthF(pen.widthF() * 2);
+    if (detail == Detail::Pictures) pen.setWidthF(pen.widthF() * 2);
     painter.strokePath(wire.path(), pen);
 }
 

@@ -3,8 +3,20 @@
 #include "core/ops/fill.h"
 #include "core/ops/rule.h"
 #include "core/ops/source_data.h"
+#include "core/tensor/picture_axes.h"
 
 namespace sw::plan {
+
+namespace {
+
+bool takesPicture(DType dtype, const Dims& dims) {
+    const std::optional<PictureAxes> axes = pictureAxesOf(toShape(dims));
+    // At rank 3, a batch of one and then a sequence of features would pass for a grey picture.
+    return axes && axes->channel && (dims.size() > 3 || dims[*axes->channel] > 1) &&
+           (isFloat(dtype) || byteSize(dtype) == 1);
+}
+
+}  // namespace
 
 void Feeds::bind(const std::string& id, const Attributes& attrs, std::vector<Problem>& warnings) {
     const auto feed = request_.feeds.find(id);
@@ -51,8 +63,8 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
         dims.push_back(chosen == request_.trialSizes.end() ? usualTrialSize(dims.size()) : chosen->second);
         bindings_.emplace(name, Binding{dims.back(), id});
     }
-    const Tensor data =
-        hasOwn ? *writtenData(attrs, dims) : makeFill({dims.size() > 2 ? "test_card" : "noise"}, type.dtype, dims);
+    const Tensor data = hasOwn ? *writtenData(attrs, dims)
+                               : makeFill({takesPicture(type.dtype, dims) ? "test_card" : "noise"}, type.dtype, dims);
     return data.withQuantization(type.quantization);
 }
 

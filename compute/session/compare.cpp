@@ -6,6 +6,7 @@
 #include "compute/session/placeholders.h"
 #include "compute/session/result_cache.h"
 #include "core/formats/formats.h"
+#include "core/formats/source_model.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"
 #include "core/ops/operator.h"

@@ -58,7 +58,4 @@ std::optional<Node> inputInPlaceOf(const Node& constant);
 /// results that leave or that nothing reads become outputs. Throws Error if the type of an entering wire is not known.
 Graph extractSelection(const Graph& graph, const std::vector<std::string>& ids);
 
-/// The name that this value's tensor had in the model that it came from; else the node's id.
-std::string foreignNameOf(const Graph& graph, const Wire& value);
-
 }  // namespace sw

@@ -43,6 +43,9 @@ struct Snapshot {
     Blocks blocks;
 };
 
+/// Begins the id of a box that is drawn but is no node, such as a group's. It has a slot and a position all the same.
+inline constexpr std::string_view standInPrefix = "▸ ";
+
 struct Applied {
     Patch inverse;
     Changes changes;
@@ -63,6 +66,8 @@ public:
     int nodeCount() const { return nodeCount_; }
     /// `noSlot` for an id that was never mentioned.
     Slot slotOf(const std::string& id) const;
+    /// Gives an id its slot, though no node or wire has it.
+    Slot intern(const std::string& id);
     const std::string& idOf(Slot slot) const { return entries_[slot].id; }
     /// Null where there is no node, as for `noSlot`.
     const Node* node(Slot slot) const { return slot == noSlot ? nullptr : entries_[slot].node.get(); }
@@ -99,7 +104,6 @@ private:
         std::vector<Slot> consumers;
     };
 
-    Slot intern(const std::string& id);
     Patch::Edit assign(const Patch::SetNode& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetPosition& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetExtras& edit, Changes& changes);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <fmt/core.h>
 #include "core/ops/rule.h"
 
 namespace sw {
@@ -86,10 +87,37 @@ Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
     return cost;
 }
 
-Cost totalCost(const Graph& graph, const Inference& inference) {
+Size parametersOf(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes) {
     Cost total;
     std::set<Slot> constants;
-    for (Slot slot : inference.topology().order) {
+    for (const Slot slot : nodes) {
+        collectParameters(graph, inference, slot, constants);
+        for (const Use& use : inference.uses(slot))
+            if (use.isTaken) addTo(total, {parametersOf(*use.graph, *use.inference, use.inference->topology().order)});
+    }
+    addTo(total, {elementsIn(inference, constants)});
+    return total.parameters;
+}
+
+std::string briefCount(const Size& count) {
+    if (!count.isNumber() || count.number() < 10000) return toString(count);
+    auto scaled = static_cast<double>(count.number());
+    const char* prefix = " kMGTPE";
+    while (scaled >= 999.5) {
+        scaled /= 1000;
+        ++prefix;
+    }
+    return fmt::format("{:.3g} {}", scaled, *prefix);
+}
+
+Cost totalCost(const Graph& graph, const Inference& inference) {
+    return totalCost(graph, inference, inference.topology().order);
+}
+
+Cost totalCost(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes) {
+    Cost total;
+    std::set<Slot> constants;
+    for (Slot slot : nodes) {
         collectParameters(graph, inference, slot, constants);
         addTo(total, apartFromConstants(graph, inference, slot));
     }

@@ -18,5 +18,12 @@ struct Cost {
 Cost costOf(const Graph& graph, const Inference& inference, Slot slot);
 /// A constant with several readers counts once.
 Cost totalCost(const Graph& graph, const Inference& inference);
+Cost totalCost(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes);
+
+/// The same parameters, for less work.
+Size parametersOf(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes);
+
+/// "11.7 M", or an expression as it is.
+std::string briefCount(const Size& count);
 
 }  // namespace sw

@@ -138,13 +138,11 @@ std::pair<Place, Problem> faultWithin(const NodeAt& at, const Place& place) {
     }
 }
 
-/// The fault that an echo repeats, or else the problem itself.
+}  // namespace
 std::pair<Place, Problem> sourceOf(const Graph& model, const Inference& inference, Place place, Problem problem) {
     while (problem.isEcho) std::tie(place, problem) = faultWithin(*nodeAt(model, inference, place), place);
     return {std::move(place), std::move(problem)};
 }
-
-}  // namespace
 
 std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& reporter, const Problem& reported) {
     // Copies, because each trial replaces what inference holds.

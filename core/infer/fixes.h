@@ -15,6 +15,9 @@ struct Fix {
 /// A fix inside a block changes the block, and so all its uses. An echo gets the fixes of the fault that it repeats.
 std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& reporter, const Problem& reported);
 
+/// The fault that an echo repeats, or else the problem itself.
+std::pair<Place, Problem> sourceOf(const Graph& model, const Inference& inference, Place place, Problem problem);
+
 struct AppliedFix {
     std::string node;
     std::string title;

@@ -15,11 +15,15 @@ struct Use {
     bool isTaken = true;
 };
 
+/// The most that a node's value depends on: constants alone, the sizes of the data too, or its elements.
+enum class Dependence : uint8_t { Constants, Sizes, Data };
+
 /// What is known of a graph's nodes so far.
 struct InferredNode {
     CheckedNode checked;
     Findings findings;
     std::vector<Use> uses;
+    Dependence dependence = Dependence::Data;
 };
 
 /// Null if it is not known. `nodes` is by slot.

@@ -8,6 +8,19 @@
 namespace sw {
 namespace {
 
+Dependence dependenceOf(const Graph& graph, const std::vector<InferredNode>& nodes, Slot slot, bool onCycle) {
+    const CheckedNode& node = nodes[slot].checked;
+    if (!node.op || onCycle || node.is(Role::Input) || node.is(Role::Opaque) || usesBlocks(node.op->role))
+        return Dependence::Data;
+    if (node.is(Role::ShapeOf)) return Dependence::Sizes;
+    Dependence most = Dependence::Constants;
+    for (const Source& source : graph.sources(slot)) {
+        if (source.slot != noSlot) most = std::max(most, nodes[source.slot].dependence);
+        if (most == Dependence::Data) break;
+    }
+    return most;
+}
+
 int errorsIn(const InferredNode& node) {
     int errors = 0;
     for (const Problem& problem : node.findings.problems)
@@ -111,7 +124,8 @@ bool Inference::infer(const Graph& graph, Slot slot) {
     if (node.checked.is(Role::Input) && !scope_.sizes.empty() && !node.findings.outputs.empty())
         for (Size& size : node.findings.outputs[0].shape) size = size.substituted(scope_.sizes);
     errorCount_ += errorsIn(node);
-    return node.findings.outputs != before;
+    const Dependence dependence = dependenceOf(graph, nodes_, slot, topology().onCycle[slot]);
+    return std::exchange(node.dependence, dependence) != dependence || node.findings.outputs != before;
 }
 
 std::vector<Problem> problemsAfter(Graph& graph, Inference& inference, const Patch& patch, const std::string& id) {

@@ -15,12 +15,13 @@ public:
     Inference(const Graph& graph, Scope scope);
 
     /// Catches up with a patch. It revisits only what changed, stops where facts stay the same, and returns the
-    /// slots that it revisited.
+    /// slots that it revisited. Within a block, the patch must keep the params, the blocks and the ports.
     std::vector<Slot> update(const Graph& graph, const Changes& changes);
 
     const CheckedNode& checked(Slot slot) const { return nodes_[slot].checked; }
     /// Empty if the node is faulty or follows a faulty one. An `output` node lists the tensor that it receives.
     const std::vector<Fact>& outputs(Slot slot) const { return nodes_[slot].findings.outputs; }
+    Dependence dependence(Slot slot) const { return nodes_[slot].dependence; }
     /// The node's own faults.
     const std::vector<Problem>& problems(Slot slot) const { return nodes_[slot].findings.problems; }
     /// Null if it is not known.

@@ -7,6 +7,7 @@
 
 #include "core/layout/column.h"
 #include "core/layout/layers.h"
+#include "core/layout/wrapping.h"
 
 namespace sw::layout {
 namespace {
@@ -159,13 +160,15 @@ private:
 
 }  // namespace
 
-std::vector<Point> arrange(const std::vector<Box>& boxes, const std::vector<Link>& links, const Spacing& spacing) {
+std::vector<Point> arrange(const std::vector<Box>& boxes, const std::vector<Link>& links, const Spacing& spacing,
+                           double aspect) {
     const Layers layers = layersOf(static_cast<int>(boxes.size()), links);
     std::vector<Point> corners(boxes.size());
     PartPlacer placer(boxes, links, layers, spacing, corners);
     double nextTop = 0;
     for (const std::vector<int>& part : layers.parts) {
         placer.place(part);
+        if (aspect > 0) wrapPart(part, {boxes, links, layers, spacing}, aspect, corners);
         double top = std::numeric_limits<double>::infinity();
         for (const int box : part) top = std::min(top, corners[box].y);
         const double shift = nextTop - top;

@@ -4,8 +4,8 @@
 
 // Places the boxes of a directed graph in columns, from left to right.
 //
-// A file stores positions but no routes, so a wire's path must follow from its two ends: it runs level from its
-// source as far as the gap before its target, and bends there. The layout keeps that lane clear of boxes.
+// A wire runs level from its source as far as the gap before its target, and bends there. Within a line, the layout
+// keeps that lane clear of boxes.
 namespace sw::layout {
 
 struct Box {
@@ -33,6 +33,8 @@ struct Point {
 };
 
 /// The top left corner of each box, with the whole starting at (0, 0). Cycles are allowed. Takes O(n log n).
-std::vector<Point> arrange(const std::vector<Box>& boxes, const std::vector<Link>& links, const Spacing& spacing = {});
+/// Given the `aspect` of a window, its width over its height, a long part is broken into lines that fill it.
+std::vector<Point> arrange(const std::vector<Box>& boxes, const std::vector<Link>& links, const Spacing& spacing = {},
+                           double aspect = 0);
 
 }  // namespace sw::layout

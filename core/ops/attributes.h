@@ -48,6 +48,8 @@ struct AttributeSpec {
     /// For integers, wherever they stand in the value.
     int64_t minimum = std::numeric_limits<int64_t>::min();
     Wiring wiring = Wiring::Never;
+    /// For the inspector: what stands in place of a fallback that depends on the node, such as "1 on each axis".
+    std::string_view implied;
 };
 
 AttributeSpec wirable(Wiring wiring, AttributeSpec spec);

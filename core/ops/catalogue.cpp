@@ -43,6 +43,14 @@ const Operator* findOperator(std::string_view name) {
     return found == all.end() ? nullptr : &*found;
 }
 
+bool applies(const Operator& op, const Attributes& attrs, std::string_view attribute) {
+    return std::ranges::all_of(op.conditions, [&](const Condition& condition) {
+        if (std::ranges::count(condition.attributes, attribute) == 0) return true;
+        return condition.values.empty() ? attrs.has(condition.other)
+                                        : std::ranges::count(condition.values, attrs[condition.other]) > 0;
+    });
+}
+
 Role roleOf(const Node& node) {
     const Operator* op = findOperator(node.op);
     return op ? op->role : Role::Compute;

@@ -63,6 +63,14 @@ struct Starter {
 /// The inputs whose elements an operator only moves about. Named sizes among their values then pass through it.
 enum class Moves { Nothing, First, AllButFirst, All };
 
+/// Attributes that have an effect only while another has one of some values.
+struct Condition {
+    std::vector<std::string_view> attributes;
+    std::string_view other;
+    /// None means any, as long as it is given.
+    std::vector<Value> values;
+};
+
 /// Everything about an operator. Validation, the editor, the manual and all backends derive from this.
 struct Operator {
     std::string_view name;
@@ -74,6 +82,8 @@ struct Operator {
     InputList inputs;
     std::vector<AttributeSpec> attributes;
 
+    /// For the inspector, which hides the attributes that do not apply.
+    std::vector<Condition> conditions;
     /// Replaces `inputs` where they depend on the attributes, or on how many are written. Wired attributes follow.
     std::function<InputList(const Attributes&, int written)> inputsFor;
     /// Optional: one if absent.
@@ -105,6 +115,8 @@ struct Operator {
 std::span<const Operator> allOperators();
 /// In any letter case; null if there is none.
 const Operator* findOperator(std::string_view name);
+/// Whether the attribute has an effect, given the others.
+bool applies(const Operator& op, const Attributes& attrs, std::string_view attribute);
 /// `Role::Compute` for an unknown operator.
 Role roleOf(const Node& node);
 

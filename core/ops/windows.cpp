@@ -6,14 +6,16 @@ AttributeSpec stridesAttribute() {
     return {.name = "strides",
             .type = AttributeType::Integers,
             .help = "How far the window moves along each spatial axis. Ones if left out.",
-            .minimum = 1};
+            .minimum = 1,
+            .implied = "1 on each axis"};
 }
 
 AttributeSpec dilationsAttribute() {
     return {.name = "dilations",
             .type = AttributeType::Integers,
             .help = "The distance between the window's cells along each spatial axis. Ones if left out.",
-            .minimum = 1};
+            .minimum = 1,
+            .implied = "1 on each axis"};
 }
 
 AttributeSpec windowPaddingAttribute() {

@@ -10,7 +10,6 @@
 #include "compute/plan/work.h"
 #include "compute/session/placeholders.h"
 #include "compute/session/prepared_run.h"
-#include "core/formats/dot/dot.h"
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/formats/onnx/onnx.h"
@@ -19,6 +18,7 @@
 #include "core/infer/origins.h"
 #include "core/io/conversion.h"
 #include "core/io/npy.h"
+#include "core/outline/drawn_view.h"
 #include "tests/support/scratch.h"
 #include "tests/support/single_stage.h"
 

@@ -7,10 +7,11 @@
 
 #include <algorithm>
 #include "app/editor/canvas/framing.h"
+#include "app/editor/canvas/navigation.h"
 #include "app/editor/canvas/scene_painter.h"
+#include "app/editor/document/grouping.h"
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/previews.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -21,7 +22,7 @@ constexpr double legibleZoom = 0.75;
 }  // namespace
 
 Canvas::Canvas(Document& document, Previews& previews)
-    : document_(document), previews_(previews), scene_(document), hint_(makeLabel({}, "hint")) {
+    : document_(document), previews_(previews), scene_(document.shown()), hint_(makeLabel({}, "hint")) {
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
@@ -31,26 +32,28 @@ Canvas::Canvas(Document& document, Previews& previews)
     hint_->setParent(this);
     hint_->hide();
 
-    connect(&document, &Document::replaced, this, [this] {
-        takeGesture();
-        scene_.rebuild();
-        selectFrame(-1);
-        showOpeningView();
+    connect(&document, &Document::opening, this, [this] {
+        camerasLeft_.clear();
+        untouched_ = true;
     });
+    for (const auto signal : {&Document::replaced, &Document::navigated})
+        connect(&document, signal, this, &Canvas::arrive);
     connect(&document, &Document::changed, this, [this](const Changes& changes, const std::vector<Slot>& affected) {
         // A key can change nodes in mid-gesture, and the gesture may hold one that is gone.
-        if (!changes.nodes.empty() && takeGesture()) document_.endDrag();
+        const bool reprojected = !document_.shown().outlasts(changes);
+        if ((!changes.nodes.empty() || (reprojected && !document_.isDragging())) && takeGesture()) document_.endDrag();
         untouched_ = false;
         dropTargets_.clear();
         const size_t frameCount = scene_.frames().size();
         scene_.update(changes, affected);
+        if (reprojected || !changes.nodes.empty()) scene_.select(document_.selectedBoxes());
         if (scene_.frames().size() != frameCount) selectFrame(-1);
         refresh();
     });
     connect(&document, &Document::selectionChanged, this, [this] {
-        scene_.updateSelection();
+        scene_.select(document_.selectedBoxes());
         if (!gesture_) hint_->hide();
-        if (!document_.selection().empty()) selectFrame(-1);
+        if (!document_.selectedBoxes().empty()) selectFrame(-1);
         update();
     });
     connect(&previews, &Previews::updated, this, qOverload<>(&QWidget::update));
@@ -70,15 +73,21 @@ void Canvas::zoomBy(double factor) {
     setCamera(camera_.zoomed(factor, QRectF(rect()).center()));
 }
 
-void Canvas::fit(const std::vector<Slot>& nodes) {
-    QRectF bounds = scene_.boundsOf(nodes);
-    const bool everything = std::ssize(nodes) == document_.graph().nodeCount();
-    for (const Frame& frame : scene_.frames())
-        if (everything) bounds |= frame.box;
-    setCamera(Camera::fitting(bounds, size()));
+void Canvas::fit(const std::vector<Slot>& boxes) {
+    setCamera(Camera::fitting(scene_.boundsOf(boxes), size()));
+}
+
+void Canvas::fitEverything() {
+    QRectF bounds = scene_.boundsOf(document_.shown().boxes());
+    for (const Frame& frame : scene_.frames()) bounds |= frame.box;
+    for (const OpenGroup& open : scene_.openGroups()) bounds |= open.frame.box;
+    // Wires that go round the boxes need some room too.
+    setCamera(Camera::fitting(bounds.isNull() ? bounds : bounds.adjusted(-10, -6, 10, 6), size()));
 }
 
 void Canvas::reveal(Slot slot) {
+    document_.uncover(slot);
+    if (!document_.graph().node(slot) && !document_.shown().standIn(slot)) return;
     const QRectF node = scene_.figure(slot).bounds().adjusted(-16, -16, 16, 16);
     const QRectF view = camera_.view(size());
     if (detailAt(camera_.zoom) != Detail::Full || !view.adjusted(-400, -400, 400, 400).intersects(node)) {
@@ -100,7 +109,8 @@ Placement Canvas::placementAt(QPointF point) const {
     if (scene_.hitAt(point, 0).part != Hit::Part::Nothing) return {.at = point};
     const std::vector<Hit> wires = scene_.wiresIn({point - reach, point + reach});
     if (wires.empty()) return {.at = point};
-    return {.at = point, .source = document_.graph().node(wires[0].slot)->inputs[wires[0].port], .wires = wires};
+    const Source source = document_.shown().inputsOf(wires[0].slot)[wires[0].port];
+    return {.at = point, .source = {document_.graph().idOf(source.slot), source.port}, .wires = wires};
 }
 
 std::optional<Frame> Canvas::selectedFrame() const {
@@ -140,23 +150,51 @@ QString Canvas::tipAt(QPointF onScreen) const {
     if (hit.part == Hit::Part::Nothing) return {};
     const NodeFigure& figure = scene_.figure(hit.slot);
     QStringList lines{figure.name, figure.caption};
-    for (const Fact& fact : document_.inference().outputs(hit.slot)) lines << toQString(toString(fact));
+    if (const StandIn* box = document_.shown().standIn(hit.slot)) {
+        for (const Source value : box->kind == StandIn::Kind::Exit ? box->inputs : box->outputs)
+            if (const Fact* fact = document_.inference().fact(value)) lines << toQString(toString(*fact));
+    } else {
+        lines.front() = toQString(document_.graph().idOf(hit.slot));
+        for (const Fact& fact : document_.inference().outputs(hit.slot)) lines << toQString(toString(fact));
+    }
+    if (!figure.amount.isEmpty()) lines << figure.amount + " parameters";
     if (!figure.complaint.isEmpty()) lines << figure.complaint;
     return plainTip(lines.join('\n'));
 }
 
+void Canvas::arrive() {
+    const auto cameraLeftAt = [this](const Location& location) {
+        return std::ranges::find(camerasLeft_, location, &std::pair<Location, Camera>::first);
+    };
+    if (!untouched_ && location_ != document_.location()) camerasLeft_.emplace_back(location_, camera_);
+    location_ = document_.location();
+    takeGesture();
+    scene_.rebuild();
+    selectFrame(-1);
+    if (const auto left = cameraLeftAt(location_); left != camerasLeft_.end()) {
+        setCamera(left->second);
+        camerasLeft_.erase(left);
+    } else {
+        showOpeningView();
+    }
+}
+
 void Canvas::showOpeningView() {
-    const std::vector<Slot> nodes = withoutFolded(document_.graph(), document_.graph().nodeSlots());
-    fit(document_.graph().nodeSlots());
-    if (!nodes.empty() && detailAt(camera_.zoom) != Detail::Full) {
+    constexpr double leastOpeningZoom = 0.3;
+    const std::vector<Slot> boxes = document_.shown().boxes();
+    fitEverything();
+    if (!boxes.empty() && camera_.zoom < leastOpeningZoom) {
         // The whole could not be read, so start where the data does.
-        const Slot start = std::ranges::min(nodes, {}, [&](Slot slot) {
-            return std::pair(!document_.inference().checked(slot).is(Role::Input), scene_.figure(slot).corner.x());
+        const Slot start = std::ranges::min(boxes, {}, [&](Slot box) {
+            const bool isInput = document_.graph().node(box) ? document_.inference().checked(box).is(Role::Input)
+                                                             : document_.shown().inputsOf(box).empty();
+            return std::pair(!isInput, scene_.roughBox(box).x());
         });
         const QRectF first = scene_.figure(start).bounds();
         setCamera({{first.left() - 20, first.center().y() - height() / legibleZoom / 2}, legibleZoom});
     }
     untouched_ = true;
+    fittedWidth_ = width();
 }
 
 void Canvas::refresh() {
@@ -170,6 +208,7 @@ std::unique_ptr<Gesture> Canvas::takeGesture() {
     unsetCursor();
     hint_->hide();
     dropTargets_.clear();
+    scene_.lift(noSlot);
     update();
     return std::move(gesture_);
 }
@@ -203,9 +242,10 @@ void Canvas::paintEvent(QPaintEvent*) {
     if (gesture_) gesture_->paint(painter);
 }
 
-void Canvas::resizeEvent(QResizeEvent* event) {
-    // A notice that comes and goes changes only the height, and must not move the graph.
-    if (untouched_ && event->size().width() != event->oldSize().width())
+void Canvas::resizeEvent(QResizeEvent*) {
+    // A panel or a notice that comes and goes must not move the graph.
+    const bool isWindowResized = std::exchange(windowWidth_, window()->width()) != window()->width();
+    if (untouched_ && (isWindowResized || (document_.selectedBoxes().empty() && width() != fittedWidth_)))
         showOpeningView();
     else
         refresh();
@@ -221,7 +261,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::RightButton && event->modifiers().testFlag(Qt::ControlModifier)) {
         gesture_ = cutGesture(*this, point);
     } else if (event->button() == Qt::RightButton) {
-        if (hit.slot != noSlot && !document_.selection().contains(hit.slot)) document_.select({hit.slot});
+        if (hit.slot != noSlot && !document_.selectedBoxes().contains(hit.slot)) document_.select({hit.slot});
     } else if (event->button() != Qt::LeftButton || spaceHeld_) {
         gesture_ = panGesture(*this, point);
     } else if (hit.part == Hit::Part::Nothing && frame) {
@@ -256,7 +296,12 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const bool plain = event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier && !spaceHeld_;
     const Placement placement = placementAt(camera_.toScene(event->position()));
     const Frame* frame = scene_.frameAt(placement.at);
-    if (plain && hit.part == Hit::Part::Nothing && frame) {
+    const auto titled = std::ranges::find_if(
+        scene_.openGroups(), [&](const OpenGroup& open) { return open.frame.handle().contains(placement.at); });
+    if (plain && hit.part == Hit::Part::Nothing && titled != scene_.openGroups().end()) {
+        takeGesture();
+        foldGroup(document_, titled->group);
+    } else if (plain && hit.part == Hit::Part::Nothing && frame) {
         takeGesture();
         selectFrame(frame->index);
         beginFrameText(*this);
@@ -266,7 +311,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
         Q_EMIT searchRequested(placement);
     } else if (plain && hit.part == Hit::Part::Body) {
         document_.select({hit.slot});
-        Q_EMIT renameRequested();
+        if (!enterSelected(*this)) Q_EMIT renameRequested();
     } else {
         mousePressEvent(event);
     }
@@ -283,6 +328,7 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     } else if (event->key() == Qt::Key_Escape && gesture_) {
         takeGesture()->cancel();
     } else if (event->key() == Qt::Key_Escape) {
+        if (selectedFrame_ < 0 && leave(*this)) return;
         selectFrame(-1);
         document_.select({});
     } else {

@@ -16,7 +16,7 @@ class Previews;
 struct Placement {
     QPointF at;
     Wire source;
-    std::optional<InputPort> target;
+    std::vector<InputPort> targets;
     /// The wires from `source` that it should be put into.
     std::vector<Hit> wires;
 };
@@ -35,8 +35,9 @@ public:
     const Camera& camera() const { return camera_; }
     void setCamera(const Camera& camera);
     void zoomBy(double factor);
-    void fit(const std::vector<Slot>& nodes);
-    /// Moves the view as little as it takes to show the node legibly.
+    void fit(const std::vector<Slot>& boxes);
+    void fitEverything();
+    /// Moves the view as little as it takes to show the box legibly. For a node, it enters whichever group it must.
     void reveal(Slot slot);
     /// In the scene: the pointer if it is over the canvas, else the middle of the view.
     QPointF pointOfInterest() const;
@@ -48,6 +49,8 @@ public:
     /// By its index; -1 selects none.
     void selectFrame(int index);
 
+    /// Wires do not make way for this box until the gesture ends.
+    void lift(Slot box) { scene_.lift(box); }
     /// Marks the nodes and wires that a drop would go to, until the graph changes or the gesture ends.
     void showDropTargets(std::vector<Hit> targets);
     /// Fixed-width text in a corner, until the gesture ends or the selection changes. Empty text hides it.
@@ -75,6 +78,8 @@ protected:
 private:
     Hit hitAt(QPointF onScreen) const;
     QString tipAt(QPointF onScreen) const;
+    /// Shows another graph or group, as it was last seen or else fitted.
+    void arrive();
     void showOpeningView();
     void refresh();
     /// Ends the gesture, and hands it over to be finished or cancelled.
@@ -91,6 +96,11 @@ private:
     bool spaceHeld_ = false;
     /// Until the user does something, the view follows the window's size.
     bool untouched_ = true;
+    int windowWidth_ = 0;
+    int fittedWidth_ = 0;
+    Location location_;
+    /// Of the places that were left after the view had been moved.
+    std::vector<std::pair<Location, Camera>> camerasLeft_;
     QLabel* hint_;
 };
 

@@ -5,31 +5,32 @@
 #include <QShortcut>
 
 #include "app/editor/canvas/framing.h"
-#include "app/pictures/folding.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {
 
 void selectNeighbour(Canvas& canvas, QPointF direction) {
     Document& document = canvas.document();
-    const Graph& graph = document.graph();
-    const Slot from = document.current();
+    const Projection& shown = document.shown();
+    const Slot from = document.currentBox();
+    const std::vector<Slot> readers = from == noSlot ? std::vector<Slot>() : shown.readersOf(from);
     const QPointF origin =
         from == noSlot ? canvas.camera().view(canvas.size()).center() : canvas.scene().figure(from).corner;
     const auto isWiredTo = [&](Slot slot) {
+        const auto comesFromIt = [&](Source value) { return shown.originOf(value).slot == slot; };
         return from != noSlot && direction.y() == 0 &&
-               std::ranges::count(graph.consumers(from), slot) + std::ranges::count(graph.consumers(slot), from) > 0;
+               (std::ranges::count(readers, slot) > 0 || std::ranges::any_of(shown.inputsOf(from), comesFromIt));
     };
+    std::vector<Slot> candidates = shown.boxes();
+    // Rows are reached by going up and down within their node.
+    if (const Slot node = from == noSlot ? noSlot : shown.boxOf(from); node != noSlot && direction.y() != 0)
+        for (const Source value : shown.inputsOf(node))
+            if (shown.isRow(value.slot) && shown.boxOf(value.slot) == node) candidates.push_back(value.slot);
     Slot best = noSlot;
     std::pair leastCost(true, std::numeric_limits<double>::infinity());
-    for (Slot slot = 0; slot < graph.slotCount(); ++slot) {
-        if (!graph.node(slot)) continue;
-        if (isFolded(graph, slot)) {
-            // Rows are reached by going up and down within their node.
-            const Slot node = isFolded(graph, from) ? graph.consumers(from).front() : from;
-            if (direction.y() == 0 || graph.consumers(slot).front() != node) continue;
-        }
-        const QPointF offset = canvas.scene().roughBox(slot).topLeft() - origin;
+    for (const Slot slot : candidates) {
+        const QPointF offset =
+            (shown.isRow(slot) ? canvas.scene().figure(slot).corner : canvas.scene().roughBox(slot).topLeft()) - origin;
         const double along = QPointF::dotProduct(offset, direction);
         if (from != noSlot && along <= 0) continue;
         const std::pair cost(!isWiredTo(slot), std::abs(along) + 3 * (offset - along * direction).manhattanLength());
@@ -45,8 +46,8 @@ void selectNeighbour(Canvas& canvas, QPointF direction) {
 void nudgeSelection(Canvas& canvas, QPointF direction) {
     moveFrame(canvas, 16 * direction);
     Patch patch;
-    for (const Slot slot : canvas.document().selection()) {
-        if (canvas.scene().figure(slot).folded) continue;
+    for (const Slot slot : canvas.document().selectedBoxes()) {
+        if (!canvas.document().shown().isBox(slot)) continue;
         const QPointF corner = canvas.scene().figure(slot).corner + 16 * direction;
         patch.place(canvas.document().graph().idOf(slot), Position{corner.x(), corner.y()});
     }
@@ -71,7 +72,8 @@ void openField(Canvas& canvas, const QRectF& place, const QString& text,
         canvas.showHint({});
     };
     new QShortcut(Qt::Key_Escape, field, field, close, Qt::WidgetShortcut);
-    QObject::connect(&canvas.document(), &Document::replaced, field, close);
+    for (const auto signal : {&Document::replaced, &Document::navigated})
+        QObject::connect(&canvas.document(), signal, field, close);
     QObject::connect(field, &QLineEdit::editingFinished, field, [field, &canvas, commit, close] {
         try {
             commit(field->text());
@@ -93,7 +95,7 @@ void beginRename(Canvas& canvas) {
     if (slot == noSlot) return;
     canvas.reveal(slot);
     const NodeFigure& figure = canvas.scene().figure(slot);
-    openField(canvas, {figure.corner, QSizeF(NodeFigure::width, 0)}, figure.name,
+    openField(canvas, {figure.corner, QSizeF(NodeFigure::width, 0)}, toQString(document.graph().idOf(slot)),
               [&document, slot](const QString& name) {
                   if (document.graph().node(slot)) rename(document, slot, name.toStdString());
               });

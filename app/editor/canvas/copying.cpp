@@ -8,7 +8,7 @@ namespace {
 
 Excerpt selectedExcerpt(const Canvas& canvas) {
     const Scene& scene = canvas.scene();
-    const std::set<Slot>& selection = canvas.document().selection();
+    const std::set<Slot>& selection = canvas.document().selectedBoxes();
     Excerpt excerpt{{selection.begin(), selection.end()}};
     std::vector<Frame> whole;
     if (const std::optional<Frame> selected = canvas.selectedFrame()) {

@@ -24,7 +24,7 @@ public:
         trail_ << stroke.p2();
         const QRectF area = QRectF(stroke.p1(), stroke.p2()).normalized().adjusted(-1, -1, 1, 1);
         for (const Slot slot : canvas_.scene().wireTargetsIn(area)) {
-            for (int port = 0; port < std::ssize(canvas_.document().graph().sources(slot)); ++port) {
+            for (int port = 0; port < std::ssize(canvas_.document().shown().inputsOf(slot)); ++port) {
                 const std::optional<WireFigure> wire = canvas_.scene().wire(slot, port);
                 if (wire && crosses(stroke, *wire)) crossed_.emplace(slot, port);
             }
@@ -33,7 +33,8 @@ public:
 
     void finish() override {
         std::vector<InputPort> ports;
-        for (const auto& [slot, port] : crossed_) ports.push_back({canvas_.document().graph().idOf(slot), port});
+        for (const auto& [slot, port] : crossed_)
+            std::ranges::copy(portsBehind(canvas_.document().shown(), slot, port), std::back_inserter(ports));
         cutWires(canvas_.document(), ports);
     }
 

@@ -1,14 +1,9 @@
 #include "app/editor/canvas/framing.h"
 
 #include "app/editor/canvas/canvas_keys.h"
-#include "app/pictures/folding.h"
 
 namespace sw::editor {
 namespace {
-
-QRectF frameAround(const QRectF& contents) {
-    return contents.adjusted(-8, -Frame::titleHeight, 8, 8);
-}
 
 /// A note never hides any of its text.
 Frame resizedBy(Frame frame, QPointF shift) {
@@ -86,6 +81,7 @@ void showFrame(Canvas& canvas, const Frame& frame) {
 
 void putNewFrame(Canvas& canvas, Frame frame) {
     frame.index = -1;
+    frame.group = canvas.document().location().group;
     canvas.document().edit(frame.isNote ? "Add a Note" : "Add a Frame", putFrames(canvas.document().graph(), {frame}));
     showFrame(canvas, canvas.scene().frames().back());
 }
@@ -126,9 +122,9 @@ bool goesWith(const Frame& other, const Frame& frame) {
 
 void addFrame(Canvas& canvas) {
     const Document& document = canvas.document();
-    std::vector<Slot> nodes(document.selection().begin(), document.selection().end());
-    for (Slot& slot : nodes)
-        if (isFolded(document.graph(), slot)) slot = document.graph().consumers(slot).front();
+    std::vector<Slot> nodes;
+    for (const Slot slot : document.selectedBoxes())
+        if (const Slot box = document.shown().boxOf(slot); box != noSlot) nodes.push_back(box);
     putNewFrame(canvas, nodes.empty() ? Frame{"Note", {canvas.pointOfInterest(), QSizeF(200, 60)}, true}
                                       : Frame{"Frame", frameAround(canvas.scene().boundsOf(nodes))});
     openFrameText(canvas, true);

@@ -3,7 +3,7 @@
 #include <QPointF>
 #include <memory>
 
-#include "app/editor/canvas/scene.h"
+#include "app/pictures/scene.h"
 
 class QPainter;
 

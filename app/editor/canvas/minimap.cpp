@@ -3,8 +3,6 @@
 #include <QMouseEvent>
 #include <QPainter>
 
-#include "app/pictures/folding.h"
-
 namespace sw::editor {
 
 Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), canvas_(canvas) {
@@ -18,7 +16,8 @@ Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), canvas_(canvas) {
     pause_.setInterval(150);
     connect(&pause_, &QTimer::timeout, this, &Minimap::measure);
     connect(&canvas.document(), &Document::changed, &pause_, qOverload<>(&QTimer::start));
-    connect(&canvas.document(), &Document::replaced, this, &Minimap::measure);
+    for (const auto signal : {&Document::replaced, &Document::navigated})
+        connect(&canvas.document(), signal, this, &Minimap::measure);
     connect(&canvas, &Canvas::viewChanged, this, &Minimap::follow);
     measure();
 }
@@ -32,7 +31,7 @@ void Minimap::measure() {
     constexpr double margins = 14;
     constexpr double greatestScale = 0.08;
     bounds_ = {};
-    for (const Slot slot : canvas_.document().graph().nodeSlots()) bounds_ |= canvas_.scene().roughBox(slot);
+    for (const Slot slot : canvas_.document().shown().boxes()) bounds_ |= canvas_.scene().roughBox(slot);
     const QPointF middle = QRectF(rect()).center();
     fromScene_ = QTransform::fromTranslate(middle.x(), middle.y())
                      .scale(std::min((width() - margins) / std::max(bounds_.width(), 1.0), greatestScale),
@@ -62,12 +61,16 @@ void Minimap::drawPicture() {
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
     painter.setRenderHint(QPainter::Antialiasing, false);
     std::vector<QPointF> faults;
-    for (const Slot slot : withoutFolded(document.graph(), document.graph().nodeSlots())) {
+    for (const Slot slot : document.shown().boxes()) {
         QRectF box = fromScene_.mapRect(canvas_.scene().roughBox(slot));
         box.setSize(box.size().expandedTo({1, 2}));
-        const Operator* op = document.inference().checked(slot).op;
-        painter.fillRect(box, op ? blend(theme.panel, theme.colourOf(op->family), 0.6F) : theme.wire);
-        if (hasErrors(document.inference().problems(slot))) faults.push_back(box.center());
+        // A node's figure may be out of date, and is costly to make for each.
+        const NodeFigure* group = document.graph().node(slot) ? nullptr : &canvas_.scene().figure(slot);
+        const Operator* op = group ? nullptr : document.inference().checked(slot).op;
+        const std::optional<Family> family = group ? group->family : op ? std::optional(op->family) : std::nullopt;
+        painter.fillRect(box, family ? blend(theme.panel, theme.colourOf(*family), 0.6F) : theme.wire);
+        if (group ? group->state == NodeFigure::State::Error : hasErrors(document.inference().problems(slot)))
+            faults.push_back(box.center());
     }
     painter.setRenderHint(QPainter::Antialiasing);
     faults.resize(std::min<size_t>(faults.size(), 100));

@@ -49,13 +49,14 @@ NodeAdder::NodeAdder(Canvas& canvas) : QObject(&canvas), canvas_(canvas), docume
 }
 
 Placement NodeAdder::nextPlacement() const {
-    Slot slot = document_.current();
-    if (slot != noSlot && canvas_.scene().figure(slot).folded) slot = document_.graph().consumers(slot).front();
+    const Slot slot = document_.shown().boxOf(document_.currentBox());
     const int port = document_.currentPort();
     if (slot == noSlot || canvas_.scene().figure(slot).outputs.empty()) return {.at = canvas_.pointOfInterest()};
     const NodeFigure& figure = canvas_.scene().figure(slot);
     const double right = std::max(figure.bounds().right(), figure.corner.x() + newNodeRoom.width());
-    return {.at = {right + wireBendWidth, figure.outputAt(port).y()}, .source = {document_.graph().idOf(slot), port}};
+    const Source value = document_.shown().valueOf(slot, port);
+    return {.at = {right + wireBendWidth, figure.outputAt(port).y()},
+            .source = {document_.graph().idOf(value.slot), value.port}};
 }
 
 void NodeAdder::search(const Placement& placement) {
@@ -63,11 +64,11 @@ void NodeAdder::search(const Placement& placement) {
     for (const Operator& op : allOperators())
         if (placement.source.isWired()
                 ? (placement.wires.empty() || suitsAWire(op)) && canRead(document_, op, placement.source)
-                : !placement.target || op.role != Role::Output)
+                : placement.targets.empty() || op.role != Role::Output)
             fitting.insert(&op);
     const QString title = !placement.wires.empty()     ? "Insert after " + toQString(placement.source.node)
                           : placement.source.isWired() ? "Add after " + toQString(placement.source.node)
-                          : placement.target           ? "Add before " + toQString(placement.target->node)
+                          : !placement.targets.empty() ? "Add before " + toQString(placement.targets.front().node)
                                                        : "Add a node";
     auto* popup = new QFrame(&canvas_, Qt::Popup);
     popup->setObjectName("search");
@@ -109,7 +110,7 @@ void NodeAdder::addFile(const QString& path, QPointF at) {
 
 Slot NodeAdder::inputAt(QPointF point) const {
     const Slot slot = canvas_.scene().hitAt(point, 0).slot;
-    return slot != noSlot && document_.inference().checked(slot).is(Role::Input) ? slot : noSlot;
+    return document_.graph().node(slot) && document_.inference().checked(slot).is(Role::Input) ? slot : noSlot;
 }
 
 void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
@@ -117,14 +118,14 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     Patch patch;
     if (placement.wires.empty()) {
         // The port that takes the wire goes where the wire was let go.
-        const QPointF port = NodeFigure().inputAt(0) + QPointF(placement.target ? newNodeRoom.width() : 0, 0);
+        const QPointF port = NodeFigure().inputAt(0) + QPointF(placement.targets.empty() ? 0 : newNodeRoom.width(), 0);
         const QPointF corner = freeCorner({placement.at - port, newNodeRoom});
         patch.put(nodes.front()).place(id, Position{std::round(corner.x()), std::round(corner.y())});
     } else {
         patch = splicePatch(canvas_, nodes.front(), placement.wires, placement.at.x() - NodeFigure::width / 2);
     }
     for (size_t k = 1; k < nodes.size(); ++k) patch.put(std::move(nodes[k]));
-    if (placement.target) patch.append(plugPatch(document_.graph(), {id, 0}, *placement.target));
+    patch.append(plugPatch(document_.graph(), {id, 0}, placement.targets));
     document_.edit("Add " + toQString(id), std::move(patch));
     const Slot slot = document_.graph().slotOf(id);
     document_.select({slot});

@@ -7,34 +7,13 @@
 #include <QLineEdit>
 #include <QListWidget>
 
+#include "app/editor/canvas/navigation.h"
+#include "app/editor/document/node_search.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
 namespace {
-
-/// Lists are cut short, since a constant may hold millions of values.
-void appendSearchable(std::string& text, const Value& value) {
-    constexpr size_t mostItems = 16;
-    if (!value.isList()) {
-        text += value.isText() ? value.text() : toBriefJson(value);
-        return;
-    }
-    for (size_t k = 0; k < std::min(value.list().size(), mostItems); ++k) {
-        if (k > 0) text += ',';
-        appendSearchable(text, value.list()[k]);
-    }
-}
-
-QString searchableTextOf(const Node& node) {
-    std::string text = node.id + ' ' + node.op;
-    if (isBypassed(node)) text += " bypassed " + node.extras["bypassed"].fields()["op"].text();
-    for (const auto& [name, value] : node.attrs) {
-        text += ' ' + name + '=';
-        appendSearchable(text, value);
-    }
-    return toQString(text);
-}
 
 class NodeFinder : public QFrame {
 public:
@@ -43,11 +22,13 @@ public:
           canvas_(canvas),
           field_(new QLineEdit),
           list_(new QListWidget),
-          summary_(makeLabel({}, "muted")) {
+          summary_(makeLabel({}, "muted")),
+          search_(canvas.document()) {
         setObjectName("search");
         setAttribute(Qt::WA_DeleteOnClose);
-        setFixedSize(340, 300);
-        field_->setPlaceholderText("Name, operator or attribute");
+        setFixedSize(460, 320);
+        list_->setTextElideMode(Qt::ElideMiddle);
+        field_->setPlaceholderText("Name, scope, operator, tensor or attribute");
         field_->setAccessibleName("Find a node");
         field_->installEventFilter(this);
         list_->setFocusPolicy(Qt::NoFocus);
@@ -59,8 +40,6 @@ public:
         column->addWidget(summary_);
         setFocusProxy(field_);
 
-        const Graph& graph = canvas.document().graph();
-        for (const Slot slot : graph.nodeSlots()) texts_.emplace_back(slot, searchableTextOf(*graph.node(slot)));
         connect(field_, &QLineEdit::textChanged, this, &NodeFinder::search);
         connect(list_, &QListWidget::clicked, this, [this] { choose(false); });
         connect(&canvas.document(), &Document::replaced, this, &QWidget::close);
@@ -85,35 +64,48 @@ protected:
 private:
     void search(const QString& query) {
         constexpr size_t mostListed = 200;
-        const QStringList words = query.split(' ', Qt::SkipEmptyParts);
-        found_.clear();
-        for (const auto& entry : texts_) {
-            const auto occurs = [&](const QString& word) { return entry.second.contains(word, Qt::CaseInsensitive); };
-            if (std::ranges::all_of(words, occurs)) found_.push_back(entry.first);
-        }
-        // The node of just that name comes first.
-        const auto named = std::ranges::find(found_, canvas_.document().graph().slotOf(query.trimmed().toStdString()));
-        if (named != found_.end()) std::rotate(found_.begin(), named, named + 1);
+        found_ = search_.find(query);
         list_->clear();
-        for (size_t row = 0; row < std::min(found_.size(), mostListed); ++row) {
-            const NodeFigure& figure = canvas_.scene().figure(found_[row]);
-            list_->addItem((figure.name + " — " + figure.caption).simplified());
-        }
+        for (size_t row = 0; row < std::min(found_.size(), mostListed); ++row) list_->addItem(found_[row]->label);
         list_->setCurrentRow(0);
-        summary_->setText(found_.empty()       ? "No node matches."
-                          : found_.size() == 1 ? "1 node"
-                                               : QString("%1 nodes. Shift+Enter selects them all.").arg(found_.size()));
+        const auto groups =
+            std::ranges::count_if(found_, [](const NodeSearch::Entry* entry) { return entry->node.empty(); });
+        const auto nodes = std::ssize(found_) - groups;
+        QStringList counts;
+        if (groups > 0) counts << (groups == 1 ? "1 group" : QString("%1 groups").arg(groups));
+        if (nodes > 0)
+            counts << (nodes == 1 ? "1 node" : QString("%1 nodes. Shift+Enter selects them all.").arg(nodes));
+        summary_->setText(found_.empty() ? "No node matches." : counts.join(", "));
+    }
+
+    /// Those in the same graph as `first`, seen from the group that holds them all.
+    void selectAllBeside(const NodeSearch::Entry& first) {
+        Document& document = canvas_.document();
+        if (first.location.uses != document.location().uses) document.goTo({first.location.uses, {}});
+        std::vector<Slot> nodes;
+        for (const NodeSearch::Entry* entry : found_)
+            if (entry->location.uses == first.location.uses && document.graph().find(entry->node))
+                nodes.push_back(document.graph().slotOf(entry->node));
+        if (nodes.empty()) return;
+        const Outline& outline = document.outline();
+        GroupId around = outline.groupOf(nodes.front());
+        for (const Slot slot : nodes)
+            while (!outline.holds(around, outline.groupOf(slot))) around = outline[around].parent;
+        document.goTo({first.location.uses, outline[around].path});
+        document.select({nodes.begin(), nodes.end()});
+        canvas_.fit(nodes);
     }
 
     void choose(bool all) {
         if (found_.empty()) return;
-        const std::vector<Slot> chosen = all ? found_ : std::vector{found_[std::max(list_->currentRow(), 0)]};
+        const NodeSearch::Entry& chosen = *found_[std::max(list_->currentRow(), 0)];
         close();
-        canvas_.document().select({chosen.begin(), chosen.end()});
-        if (chosen.size() == 1)
-            canvas_.reveal(chosen.front());
+        if (all && found_.size() > 1)
+            selectAllBeside(chosen);
+        else if (chosen.node.empty())
+            canvas_.document().goTo(chosen.location);
         else
-            canvas_.fit(chosen);
+            goToNode(canvas_, chosen.location.uses, chosen.node);
         canvas_.setFocus();
     }
 
@@ -121,8 +113,8 @@ private:
     QLineEdit* field_;
     QListWidget* list_;
     QLabel* summary_;
-    std::vector<std::pair<Slot, QString>> texts_;
-    std::vector<Slot> found_;
+    NodeSearch search_;
+    std::vector<const NodeSearch::Entry*> found_;
 };
 
 }  // namespace

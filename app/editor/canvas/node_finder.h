@@ -4,8 +4,7 @@
 
 namespace sw::editor {
 
-/// Opens a search among the graph's nodes. Each word must occur in a node's id, its operator, or one of its attributes
-/// written as `name=value`.
+/// Opens a search among the model's groups and nodes, which leads to what is chosen.
 void beginFind(Canvas& canvas);
 
 }  // namespace sw::editor

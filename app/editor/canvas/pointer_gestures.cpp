@@ -25,16 +25,16 @@ class MoveGesture : public Gesture {
 public:
     MoveGesture(Canvas& canvas, QPointF start, Slot node, bool extend)
         : canvas_(canvas), start_(start), held_(canvas.camera().toScene(start)), node_(node), extend_(extend) {
-        std::set<Slot> selection = canvas.document().selection();
+        std::set<Slot> selection = canvas.document().selectedBoxes();
         wasSelected_ = selection.contains(node);
         if (!wasSelected_ && !extend) selection.clear();
         selection.insert(node);
         for (const Slot slot : selection) {
             // A row that is dragged by itself comes out of its node.
             const NodeFigure& figure = canvas.scene().figure(slot);
-            if (!figure.folded)
+            if (canvas.document().shown().isBox(slot))
                 corners_.emplace_back(slot, figure.corner);
-            else if (selection.size() == 1)
+            else if (figure.folded && selection.size() == 1)
                 corners_.emplace_back(slot, held_ - QPointF(NodeFigure::width / 2, 12));
         }
         if (!wasSelected_) canvas.document().select(std::move(selection));
@@ -48,9 +48,10 @@ public:
         if (movesOnRelease()) return;
         place();
         if (document.current() != node_ || !isLoose(canvas_, node_)) return;
+        canvas_.lift(node_);
         const QRectF box = canvas_.scene().figure(node_).box();
         wires_ = canvas_.scene().wiresIn({box.center().x() - 10, box.top(), 20, box.height()});
-        std::erase_if(wires_, [this](Hit wire) { return wire.slot == node_; });
+
         canvas_.showDropTargets(wires_);
     }
 
@@ -66,7 +67,7 @@ public:
         }
         document.endDrag();
         if (moving_ || !wasSelected_) return;
-        std::set<Slot> others = document.selection();
+        std::set<Slot> others = document.selectedBoxes();
         others.erase(node_);
         document.select(extend_ ? others : std::set{node_});
     }
@@ -117,7 +118,7 @@ private:
 class BandGesture : public Gesture {
 public:
     BandGesture(Canvas& canvas, QPointF start, bool extend) : canvas_(canvas), anchor_(canvas.camera().toScene(start)) {
-        if (extend) kept_ = canvas.document().selection();
+        if (extend) kept_ = canvas.document().selectedBoxes();
         canvas.document().select(kept_);
     }
 

@@ -3,6 +3,7 @@
 #include <QPainter>
 
 #include "app/editor/canvas/canvas.h"
+#include "app/editor/canvas/distant_names.h"
 #include "app/editor/viewer/previews.h"
 
 namespace sw::editor {
@@ -30,6 +31,8 @@ void paintOverview(QPainter& painter, const Canvas& canvas) {
 }
 
 void paintFrames(QPainter& painter, const Canvas& canvas, const QRectF& view) {
+    for (const OpenGroup& open : canvas.scene().openGroups())
+        if (open.frame.box.intersects(view)) paintFrame(painter, canvas.theme(), open.frame);
     const int selected = canvas.selectedFrame().value_or(Frame()).index;
     for (const Frame& frame : canvas.scene().frames())
         if (frame.box.intersects(view)) paintFrame(painter, canvas.theme(), frame, frame.index == selected);
@@ -59,7 +62,7 @@ void paintGrid(QPainter& painter, const Theme& theme, const Camera& camera, QSiz
 
 void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& previews, Hit heldWire) {
     const Scene& scene = canvas.scene();
-    const std::set<Slot>& selection = canvas.document().selection();
+    const std::set<Slot>& selection = canvas.document().selectedBoxes();
     const QRectF view = canvas.camera().view(canvas.size());
     const Detail detail = detailAt(canvas.camera().zoom);
     painter.setRenderHint(QPainter::Antialiasing, detail != Detail::Boxes);
@@ -67,24 +70,24 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
     paintFrames(painter, canvas, view);
     const bool distant = showsOverview(canvas);
     for (const Slot slot : scene.wireTargetsIn(view, distant ? 64 / canvas.camera().zoom : 0)) {
-        const std::vector<Source>& sources = canvas.document().graph().sources(slot);
-        for (int port = 0; port < std::ssize(sources); ++port) {
-            const std::optional<WireFigure> wire = scene.wire(slot, port);
+        for (int port = 0; port < std::ssize(scene.shown().inputsOf(slot)); ++port) {
+            const std::optional<WireFigure> wire =
+                detail == Detail::Boxes ? scene.directWire(slot, port) : scene.wire(slot, port);
             if (!wire || heldWire == Hit{Hit::Part::Input, slot, port} || !wire->bounds().intersects(view)) continue;
-            WireState state = wireStateOf(scene.figure(sources[port].slot), scene.figure(slot), port);
-            if (state == WireState::Sound && (selection.contains(slot) || selection.contains(sources[port].slot)))
-                state = WireState::Selected;
-            paintWire(painter, canvas.theme(), *wire, state, detail);
+            paintWire(painter, canvas.theme(), *wire, scene.stateOfWire(slot, port), detail);
         }
     }
     if (distant) paintOverview(painter, canvas);
-    for (const Slot slot : distant ? std::vector<Slot>() : scene.nodesIn(view)) {
+    const std::vector<Slot> inView = distant ? std::vector<Slot>() : scene.nodesIn(view);
+    for (const Slot slot : inView) {
         const Preview* preview = previews.find(slot);
-        NodeStyle style{detail, selection.contains(slot), preview ? &preview->thumbnail : nullptr, &selection,
+        NodeStyle style{detail, scene.isSelected(slot), preview ? &preview->thumbnail : nullptr, &selection,
                         previews.marksOf(slot)};
+        style.hasLargeText = needsLargeText(canvas.camera().zoom);
         if (detail == Detail::Full) style.foldedMarks = foldedMarksOf(scene.figure(slot), previews);
         paintNode(painter, canvas.theme(), scene.figure(slot), style);
     }
+    if (detail != Detail::Full) paintDistantNames(painter, canvas, inView);
     painter.setRenderHint(QPainter::Antialiasing);
 }
 

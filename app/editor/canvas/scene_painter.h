@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/editor/canvas/camera.h"
-#include "app/editor/canvas/scene.h"
+#include "app/pictures/scene.h"
 
 namespace sw::editor {
 

@@ -1,5 +1,7 @@
 #include "app/editor/canvas/splice.h"
 
+#include "app/editor/document/editing.h"
+
 namespace sw::editor {
 namespace {
 
@@ -26,7 +28,9 @@ bool isLoose(const Canvas& canvas, Slot slot) {
 Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires, double x) {
     const Graph& graph = canvas.document().graph();
     const Scene& scene = canvas.scene();
-    const Source source = graph.sources(wires.front().slot)[wires.front().port];
+    const Projection& shown = scene.shown();
+    const Source source = shown.inputsOf(wires.front().slot)[wires.front().port];
+    const Source origin = shown.originOf(source);
     const std::string id = node.id;
     if (graph.find(id)) suitUntouchedNode(node, canvas.document().inference().fact(source));
     if (node.inputs.empty()) node.inputs.emplace_back();
@@ -34,23 +38,23 @@ Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires
     Patch patch;
     patch.put(std::move(node));
 
-    std::map<Slot, Node> readers;
+    std::vector<InputPort> readers;
     double nearestReader = std::numeric_limits<double>::infinity();
     for (const Hit wire : wires) {
-        readers.try_emplace(wire.slot, *graph.node(wire.slot)).first->second.inputs[wire.port] = {id, 0};
+        std::ranges::copy(portsBehind(shown, wire.slot, wire.port), std::back_inserter(readers));
         nearestReader = std::min(nearestReader, scene.figure(wire.slot).corner.x());
     }
-    for (auto& [slot, reader] : readers) patch.put(std::move(reader));
+    patch.append(plugPatch(graph, {id, 0}, readers));
 
-    const NodeFigure& from = scene.figure(source.slot);
+    const NodeFigure& from = scene.figure(origin.slot);
     const double first = from.bounds().right() + wireBendWidth;
     const double column = newNodeRoom.width() + wireBendWidth;
-    QPointF corner(std::max(x, first), from.outputAt(source.port).y() - NodeFigure().inputAt(0).y());
+    QPointF corner(std::max(x, first), from.outputAt(origin.port).y() - NodeFigure().inputAt(0).y());
     std::vector<Slot> blockers = scene.nodesIn({corner, newNodeRoom});
     std::erase(blockers, graph.slotOf(id));
     if (!blockers.empty() || corner.x() + column > nearestReader) {
         corner.setX(first);
-        for (const Slot slot : graph.nodeSlots())
+        for (const Slot slot : shown.boxes())
             if (const auto& at = graph.position(slot); at && at->x > from.box().right())
                 patch.place(graph.idOf(slot), Position{at->x + column, at->y});
     }

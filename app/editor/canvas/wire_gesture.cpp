@@ -14,9 +14,11 @@ class WireGesture : public Gesture {
 public:
     WireGesture(Canvas& canvas, QPointF start, Hit port)
         : canvas_(canvas), document_(canvas.document()), start_(start), fixed_(port) {
-        if (port.part != Hit::Part::Input || port.port >= std::ssize(document_.graph().sources(port.slot))) return;
-        const Source source = document_.graph().sources(port.slot)[port.port];
-        if (!document_.graph().node(source.slot)) return;
+        if (port.part != Hit::Part::Input || port.port >= std::ssize(document_.shown().inputsOf(port.slot))) return;
+        const Source value = document_.shown().inputsOf(port.slot)[port.port];
+        const Source source = document_.shown().isRow(value.slot) ? value : document_.shown().originOf(value);
+        if (source.slot == noSlot) return;
+        liftedValue_ = value;
         lifted_ = port;
         fixed_ = {Hit::Part::Output, source.slot, source.port};
     }
@@ -40,10 +42,10 @@ public:
         } else if (target_.slot != noSlot) {
             document_.edit("Connect", patchFor(target_));
         } else if (overCanvas_ && lifted_.slot != noSlot) {
-            document_.edit("Disconnect", plugPatch(document_.graph(), {}, inputOf(lifted_)));
+            document_.edit("Disconnect", plugPatch(document_.graph(), {}, inputsOf(lifted_)));
         } else if (overCanvas_) {
             Q_EMIT canvas_.searchRequested(seeksInput() ? Placement{.at = pointer_, .source = wireOf(fixed_)}
-                                                        : Placement{.at = pointer_, .target = inputOf(fixed_)});
+                                                        : Placement{.at = pointer_, .targets = inputsOf(fixed_)});
         }
     }
 
@@ -69,8 +71,15 @@ public:
 private:
     bool seeksInput() const { return fixed_.part == Hit::Part::Output; }
     Hit::Part soughtPart() const { return seeksInput() ? Hit::Part::Input : Hit::Part::Output; }
-    InputPort inputOf(Hit port) const { return {document_.graph().idOf(port.slot), port.port}; }
-    Wire wireOf(Hit port) const { return {document_.graph().idOf(port.slot), port.port}; }
+    std::vector<InputPort> inputsOf(Hit port) const { return portsBehind(document_.shown(), port.slot, port.port); }
+
+    /// A wire that is picked up keeps any pair that is folded into it.
+    Source valueOf(Hit port) const {
+        return port == fixed_ && lifted_.slot != noSlot ? liftedValue_
+                                                        : document_.shown().valueOf(port.slot, port.port);
+    }
+
+    Wire wireOf(Hit port) const { return {document_.graph().idOf(valueOf(port).slot), valueOf(port).port}; }
 
     QPointF centreOf(Hit port) const {
         const NodeFigure& figure = canvas_.scene().figure(port.slot);
@@ -99,9 +108,9 @@ private:
     }
 
     Patch patchFor(Hit port) const {
-        if (!seeksInput()) return plugPatch(document_.graph(), wireOf(port), inputOf(fixed_));
-        const auto from = lifted_.slot == noSlot ? std::nullopt : std::optional(inputOf(lifted_));
-        return plugPatch(document_.graph(), wireOf(fixed_), inputOf(port), from);
+        if (!seeksInput()) return plugPatch(document_.graph(), wireOf(port), inputsOf(fixed_));
+        const auto from = lifted_.slot == noSlot ? std::vector<InputPort>() : inputsOf(lifted_);
+        return plugPatch(document_.graph(), wireOf(fixed_), inputsOf(port), from);
     }
 
     void tryPort(Hit port) {
@@ -109,10 +118,13 @@ private:
         if (!isNew) return;
         const Hit input = seeksInput() ? port : fixed_;
         const Hit output = seeksInput() ? fixed_ : port;
-        if (dependsOn(document_.graph(), output.slot, input.slot))
-            entry->second = "This wire would close a cycle.";
-        else
-            entry->second = misfitOf(document_, patchFor(port), inputOf(input));
+        for (const InputPort& target : inputsOf(input)) {
+            const bool closesCycle =
+                dependsOn(document_.graph(), valueOf(output).slot, document_.graph().slotOf(target.node));
+            entry->second =
+                closesCycle ? "This wire would close a cycle." : misfitOf(document_, patchFor(port), target);
+            if (!entry->second.empty()) return;
+        }
     }
 
     void tryVisiblePorts() {
@@ -129,6 +141,7 @@ private:
     Hit fixed_;
     Hit lifted_;
     Hit target_;
+    Source liftedValue_;
     bool dragging_ = false;
     bool overCanvas_ = false;
     /// For each port tried, why the wire would not fit it; empty if it would.

@@ -8,13 +8,13 @@
 #include <algorithm>
 #include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"
 #include "core/ops/block_library.h"
 #include "core/ops/expression.h"
+#include "core/outline/drawn_view.h"
 
 namespace sw::editor {
 namespace {
@@ -68,8 +68,9 @@ Patch withMissingParams(const Graph& graph, const Graph& pasted) {
     return params == graph.params() ? Patch() : Patch{{Patch::SetParams{std::move(params)}}};
 }
 
-std::vector<Frame> asNewFrames(std::vector<Frame> frames, QPointF shift) {
+std::vector<Frame> asNewFrames(std::vector<Frame> frames, QPointF shift, const std::string& group = {}) {
     for (Frame& frame : frames) {
+        frame.group = group;
         frame.index = -1;
         frame.box.translate(shift);
     }
@@ -89,12 +90,18 @@ Position topLeftOf(const Graph& graph, const std::vector<Slot>& placed, const st
 Graph copyOf(const Document& document, const Excerpt& excerpt) {
     const Graph& graph = document.graph();
     Patch patch;
-    for (const Slot slot : withFolded(graph, excerpt.nodes)) {
-        patch.put(*graph.node(slot)).place(graph.idOf(slot), graph.position(slot));
+    const Projection& shown = document.shown();
+    std::vector<Slot> nodes;
+    for (const Slot box : excerpt.nodes) std::ranges::copy(shown.nodesOf(box), std::back_inserter(nodes));
+    for (const Slot slot : shown.withFolded(std::move(nodes))) {
+        Node node = *graph.node(slot);
+        node.extras.erase(groupKey);
+        // A position within a closed group says nothing of where the node stands among these.
+        patch.put(std::move(node)).place(graph.idOf(slot), shown.isBox(slot) ? graph.position(slot) : std::nullopt);
     }
     Graph copy(Snapshot{{}, graph.params()});
     copy.apply(patch);
-    copy.apply(defineBlocks(copy, blocksUsedBy(copy.nodes(), graph.blocks())));
+    copy.apply(defineBlocks(copy, blocksUsedBy(copy.nodes(), document.model().blocks())));
     copy.apply(withFilesRenamed(copy, [&](const std::string& file) {
         return resolvePath(file, document.folder()).lexically_normal().generic_string();
     }));
@@ -112,9 +119,11 @@ Graph graphOnClipboard(const Document& document) {
     return own ? own->graph : parseGraph(clipboard.text().toStdString(), document.folder());
 }
 
-void paste(Document& document, Graph pasted, Position corner, const QString& what) {
-    pasted.apply(arrangeUnplaced(pasted, Inference(pasted)));
-    const std::vector<Slot> placed = withoutFolded(pasted, pasted.nodeSlots());
+void paste(Document& document, Graph copied, Position corner, const QString& what) {
+    DrawnModel drawn(std::move(copied), std::nullopt);
+    Graph& pasted = drawn.graph;
+    pasted.apply(arrangeUnplaced(*drawn.projection));
+    const std::vector<Slot> placed = drawn.projection->boxes();
     const std::vector<Frame> frames = framesOf(pasted);
     if (placed.empty() && frames.empty()) return;
     const Position least = topLeftOf(pasted, placed, frames);
@@ -123,11 +132,12 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
     pasted.apply(withFilesRenamed(pasted, [&](const std::string& file) {
         return std::filesystem::path(file).is_absolute() ? pathFrom(document, file) : file;
     }));
-    Blocks blocks = document.graph().blocks();
+    Blocks blocks = document.model().blocks();
     Patch patch = withMissingParams(document.graph(), pasted);
     for (const Slot slot : pasted.nodeSlots()) {
         Node node = *pasted.node(slot);
         node.id = names.at(node.id);
+        node.extras.erase(groupKey);
         renameBypassedSources(node, [&](const std::string& id) { return names.contains(id) ? names.at(id) : id; });
         for (Wire& wire : node.inputs) {
             if (const auto renamed = names.find(wire.node); renamed != names.end())
@@ -141,9 +151,10 @@ void paste(Document& document, Graph pasted, Position corner, const QString& wha
         const std::string id = node.id;
         patch.put(std::move(node)).place(id, at);
     }
-    patch.append(defineBlocks(document.graph(), blocks));
+    patch.append(defineBlocks(document.model(), blocks));
     if (!frames.empty())
-        patch.append(putFrames(document.graph(), asNewFrames(frames, {corner.x - least.x, corner.y - least.y})));
+        patch.append(putFrames(document.graph(), asNewFrames(frames, {corner.x - least.x, corner.y - least.y},
+                                                             document.location().group)));
     document.edit(what, std::move(patch));
     std::set<Slot> added;
     for (const Slot slot : placed) added.insert(document.graph().slotOf(names.at(pasted.idOf(slot))));

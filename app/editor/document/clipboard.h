@@ -22,6 +22,6 @@ Graph graphOnClipboard(const Document& document);
 
 /// Adds the nodes under free names and their frames, with the top left at `corner`, and selects the nodes. A wire from
 /// outside them stays if the document has its source.
-void paste(Document& document, Graph pasted, Position corner, const QString& what = "Paste");
+void paste(Document& document, Graph copied, Position corner, const QString& what = "Paste");
 
 }  // namespace sw::editor

@@ -1,9 +1,9 @@
 #include "app/editor/document/editing.h"
 
 #include <algorithm>
+#include <map>
 #include "app/editor/document/rewiring.h"
 #include "app/pictures/arrange_nodes.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/graph/graph_file.h"
@@ -47,6 +47,23 @@ void keepWiresWithTheirPorts(Node& node, const CheckedNode& before, const Scope&
     }
 }
 
+Patch attributePatch(const Document& document, const std::string& id, std::string_view name, const Value& value) {
+    const Node* old = document.graph().find(id);
+    if (!old || (old->attrs[name] == value && (!value.isNull() || !old->attrs.find(name)))) return {};
+    Node node = *old;
+    if (value.isNull())
+        node.attrs.erase(name);
+    else
+        node.attrs.set(name, value);
+    // They speak of the node as it was imported.
+    node.extras.erase(importWarningsKey);
+    const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
+    if (!value.isNull() && (before.is(Role::Input) || before.is(Role::Constant))) keepOneDataSource(node, name);
+    if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
+    keepWiresWithTheirPorts(node, before, document.inference().scope());
+    return Patch().put(std::move(node));
+}
+
 }  // namespace
 
 Wire wireInto(const Graph& graph, const InputPort& port) {
@@ -54,16 +71,25 @@ Wire wireInto(const Graph& graph, const InputPort& port) {
     return node && port.port < std::ssize(node->inputs) ? node->inputs[port.port] : Wire{};
 }
 
-Patch plugPatch(const Graph& graph, const Wire& wire, const InputPort& target, const std::optional<InputPort>& from) {
+std::vector<InputPort> portsBehind(const Projection& shown, Slot box, int port) {
+    std::vector<InputPort> ports;
+    for (const Source target : shown.targetsOf(box, port))
+        ports.push_back({shown.graph().idOf(target.slot), target.port});
+    return ports;
+}
+
+Patch plugPatch(const Graph& graph, const Wire& wire, const std::vector<InputPort>& targets,
+                const std::vector<InputPort>& from) {
     Patch patch;
-    if (from == target) return patch;
-    Node node = *graph.find(target.node);
-    if (from && from->node == target.node)
-        setWire(node, from->port, {});
-    else if (from)
-        patch = setInput(graph, from->node, from->port, {});
-    setWire(node, target.port, wire);
-    if (node.inputs != graph.find(target.node)->inputs) patch.put(std::move(node));
+    if (from == targets) return patch;
+    std::map<std::string, Node> readers;
+    const auto plug = [&](const InputPort& port, const Wire& plugged) {
+        setWire(readers.try_emplace(port.node, *graph.find(port.node)).first->second, port.port, plugged);
+    };
+    for (const InputPort& port : from) plug(port, {});
+    for (const InputPort& port : targets) plug(port, wire);
+    for (auto& [id, node] : readers)
+        if (node.inputs != graph.find(id)->inputs) patch.put(std::move(node));
     return patch;
 }
 
@@ -80,21 +106,11 @@ std::string misfitOf(Document& document, const Patch& patch, const InputPort& ta
     return {};
 }
 
-void changeAttribute(Document& document, const std::string& id, std::string_view name, const Value& value) {
-    const Node* old = document.graph().find(id);
-    if (!old || (old->attrs[name] == value && (!value.isNull() || !old->attrs.find(name)))) return;
-    Node node = *old;
-    if (value.isNull())
-        node.attrs.erase(name);
-    else
-        node.attrs.set(name, value);
-    // They speak of the node as it was imported.
-    node.extras.erase(importWarningsKey);
-    const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
-    if (!value.isNull() && (before.is(Role::Input) || before.is(Role::Constant))) keepOneDataSource(node, name);
-    if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
-    keepWiresWithTheirPorts(node, before, document.inference().scope());
-    document.edit("Set " + toQString(name), Patch().put(std::move(node)));
+void changeAttribute(Document& document, const std::vector<std::string>& ids, std::string_view name,
+                     const Value& value) {
+    Patch patch;
+    for (const std::string& id : ids) patch.append(attributePatch(document, id, name, value));
+    document.edit("Set " + toQString(name), std::move(patch));
 }
 
 void rename(Document& document, Slot slot, const std::string& name) {
@@ -110,32 +126,37 @@ void rename(Document& document, Slot slot, const std::string& name) {
         if (renameBypassedSources(node, [&](const std::string& id) { return id == old ? name : id; }))
             patch.put(std::move(node));
     }
+    if (!document.shown().isFlat()) {
+        // Its old name may have been all that said where it belongs.
+        Node renamed = nodeAfter(document.graph(), patch, name);
+        renamed.extras.set(groupKey, document.outline()[document.outline().groupOf(slot)].path);
+        patch.put(std::move(renamed));
+    }
     document.edit("Rename", std::move(patch));
     if (wasCurrent) document.select({document.graph().slotOf(name)});
 }
 
 void removeSelection(Document& document, const QString& what, Patch also) {
     const Graph& graph = document.graph();
-    const auto isSelected = [&](Slot slot) { return document.selection().contains(slot); };
     std::vector<std::string> ids;
-    for (const Slot slot : withFolded(graph, {document.selection().begin(), document.selection().end()}))
-        if (isSelected(slot) || std::ranges::all_of(graph.consumers(slot), isSelected)) ids.push_back(graph.idOf(slot));
+    for (const Slot slot : document.shown().withOwnFolded({document.selection().begin(), document.selection().end()}))
+        ids.push_back(graph.idOf(slot));
     also.append(removeNodes(graph, ids));
     document.edit(what, std::move(also));
 }
 
 Patch tidyPatch(const Document& document) {
     const Graph& graph = document.graph();
-    std::vector<Slot> nodes = withoutFolded(graph, graph.nodeSlots());
-    if (document.selection().size() > 1)
-        std::erase_if(nodes, [&](Slot slot) { return !document.selection().contains(slot); });
+    std::vector<Slot> nodes = document.shown().boxes();
+    if (document.selectedBoxes().size() > 1)
+        std::erase_if(nodes, [&](Slot slot) { return !document.selectedBoxes().contains(slot); });
     if (nodes.empty()) return {};
     Position origin = graph.position(nodes.front()).value_or(Position{});
     for (const Slot slot : nodes) {
         const Position at = graph.position(slot).value_or(origin);
         origin = {std::min(origin.x, at.x), std::min(origin.y, at.y)};
     }
-    return arrangeNodes(graph, document.inference(), nodes, origin);
+    return arrangeBoxes(document.shown(), nodes, origin).patch;
 }
 
 std::string pathFrom(const Document& document, const std::filesystem::path& file) {
@@ -165,7 +186,7 @@ void feedInput(Document& document, Slot input, const std::filesystem::path& file
                             isArray ? toString(given) : "a picture", quote(id), toString(wanted->shape));
         }
     }
-    changeAttribute(document, id, "file", pathFrom(document, file));
+    changeAttribute(document, {id}, "file", pathFrom(document, file));
 }
 
 }  // namespace sw::editor

@@ -15,16 +15,19 @@ struct InputPort {
 /// The wire that ends at a port; not wired if there is none.
 Wire wireInto(const Graph& graph, const InputPort& port);
 
-/// Plugs `wire` into `target`, having pulled it out of `from` if that is given.
-Patch plugPatch(const Graph& graph, const Wire& wire, const InputPort& target,
-                const std::optional<InputPort>& from = {});
+/// The nodes' inputs that an input of a box leads to. That of a closed group may lead to several.
+std::vector<InputPort> portsBehind(const Projection& shown, Slot box, int port);
+/// Plugs `wire` into `targets`, having pulled it out of `from`.
+Patch plugPatch(const Graph& graph, const Wire& wire, const std::vector<InputPort>& targets,
+                const std::vector<InputPort>& from = {});
 
 /// Why `target` would not take what `patch` plugs into it, in full; empty if it would.
 std::string misfitOf(Document& document, const Patch& patch, const InputPort& target);
 
 /// A null value goes back to the default. Data from one source replaces that from another, and when an attribute's port
 /// comes or goes, the other wires stay with theirs.
-void changeAttribute(Document& document, const std::string& id, std::string_view name, const Value& value);
+void changeAttribute(Document& document, const std::vector<std::string>& ids, std::string_view name,
+                     const Value& value);
 
 /// Throws Error if the name is empty or taken.
 void rename(Document& document, Slot slot, const std::string& name);
@@ -32,7 +35,7 @@ void rename(Document& document, Slot slot, const std::string& name);
 /// With the constants that are folded into it and nothing else.
 void removeSelection(Document& document, const QString& what = "Delete", Patch also = {});
 
-/// Lays out the selected nodes where they are, or the whole graph if fewer than two are selected.
+/// Lays out the selected boxes where they are, or all of them if fewer than two are selected.
 Patch tidyPatch(const Document& document);
 
 /// How the document's nodes should name a file.

@@ -3,17 +3,17 @@
 #include <map>
 
 #include <algorithm>
-#include "app/pictures/folding.h"
+#include "app/editor/document/editing.h"
 #include "app/pictures/node_figure.h"
 
 namespace sw::editor {
 namespace {
 
 /// The input that data flows through: the first with a wire that is not a row of the node. -1 if there is none.
-int throughPort(const Graph& graph, Slot slot) {
-    const std::vector<Source>& sources = graph.sources(slot);
+int throughPort(const Projection& shown, Slot slot) {
+    const std::vector<Source>& sources = shown.graph().sources(slot);
     for (int port = 0; port < std::ssize(sources); ++port)
-        if (sources[port].slot != noSlot && !isFolded(graph, sources[port].slot)) return port;
+        if (sources[port].slot != noSlot && !shown.isRow(sources[port].slot)) return port;
     return -1;
 }
 
@@ -28,14 +28,15 @@ Value::List rememberedInputs(const Node& node) {
     return inputs.isList() ? inputs.list() : Value::List();
 }
 
-void addBypass(Patch& patch, const Graph& graph, Slot slot) {
-    const int through = throughPort(graph, slot);
+void addBypass(Patch& patch, const Projection& shown, Slot slot) {
+    const Graph& graph = shown.graph();
+    const int through = throughPort(shown, slot);
     if (through < 0) return;
     Node node = *graph.node(slot);
     Value::List inputs;
     for (int port = 0; port < std::ssize(node.inputs); ++port) {
         const Wire& wire = node.inputs[port];
-        const bool folded = isFolded(graph, graph.sources(slot)[port].slot);
+        const bool folded = shown.isFolded(graph.sources(slot)[port].slot);
         inputs.push_back(port == through  ? Value("through")
                          : wire.isWired() ? Fields{{"node", wire.node}, {"port", wire.port}, {"folded", folded}}
                                           : Value());
@@ -72,15 +73,14 @@ void addRestoration(Patch& patch, const Graph& graph, const Node& bypassed) {
 
 void removeAndJoin(Document& document) {
     const Graph& graph = document.graph();
-    std::set<Slot> doomed = document.selection();
-    const auto isSelected = [&](Slot slot) { return document.selection().contains(slot); };
-    for (const Slot slot : withFolded(graph, {doomed.begin(), doomed.end()}))
-        if (std::ranges::all_of(graph.consumers(slot), isSelected)) doomed.insert(slot);
+    const std::vector<Slot> going =
+        document.shown().withOwnFolded({document.selection().begin(), document.selection().end()});
+    const std::set<Slot> doomed(going.begin(), going.end());
     // What stands in for each removed node. In this order its source has been seen, unless they are on a cycle.
     std::map<std::string, Wire> replacements;
     for (const Slot slot : document.inference().topology().order) {
         if (!doomed.contains(slot)) continue;
-        const int port = throughPort(graph, slot);
+        const int port = throughPort(document.shown(), slot);
         const Wire wire = port < 0 ? Wire() : graph.node(slot)->inputs[port];
         replacements[graph.idOf(slot)] = doomed.contains(graph.slotOf(wire.node)) ? replacements[wire.node] : wire;
     }
@@ -102,12 +102,7 @@ void removeAndJoin(Document& document) {
 }
 
 void cutWires(Document& document, const std::vector<InputPort>& ports) {
-    std::map<std::string, Node> readers;
-    for (const InputPort& port : ports)
-        readers.try_emplace(port.node, *document.graph().find(port.node)).first->second.inputs[port.port] = {};
-    Patch patch;
-    for (auto& [id, node] : readers) putTrimmed(patch, std::move(node));
-    document.edit("Cut Wires", std::move(patch));
+    document.edit("Cut Wires", plugPatch(document.graph(), {}, ports));
 }
 
 void cutAroundSelection(Document& document) {
@@ -116,8 +111,10 @@ void cutAroundSelection(Document& document) {
     for (const Slot slot : graph.nodeSlots()) {
         for (int port = 0; port < std::ssize(graph.sources(slot)); ++port) {
             const Slot source = graph.sources(slot)[port].slot;
-            if (source != noSlot && !isFolded(graph, source) &&
-                document.selection().contains(slot) != document.selection().contains(source))
+            // A pair that is folded into a wire is cut with it.
+            if (source != noSlot && !document.shown().isRow(source) && !document.shown().isFolded(slot) &&
+                document.selection().contains(slot) !=
+                    document.selection().contains(document.shown().upstreamOf({source}).slot))
                 ports.push_back({graph.idOf(slot), port});
         }
     }
@@ -132,7 +129,7 @@ void toggleBypass(Document& document) {
         if (isBypassed(*graph.node(slot)))
             addRestoration(restoring, graph, *graph.node(slot));
         else if (!document.inference().checked(slot).is(Role::Output))
-            addBypass(bypassing, graph, slot);
+            addBypass(bypassing, document.shown(), slot);
     }
     if (bypassing.empty())
         document.edit("End Bypass", std::move(restoring));

@@ -1,82 +1,53 @@
 #include "app/editor/document/unfolding.h"
 
-#include "app/pictures/folding.h"
-#include "app/pictures/node_figure.h"
+#include "app/editor/document/placing.h"
+#include "core/outline/structure.h"
 
 namespace sw::editor {
 namespace {
 
-/// Finds constants free places in the column before their readers.
-class ConstantPlacer {
-public:
-    explicit ConstantPlacer(const Graph& graph) : graph_(graph) {}
-
-    void place(Slot constant, Slot reader) {
-        constexpr QSizeF room(NodeFigure::width + 100, 200);
-        if (!placed_.insert(constant).second) return;
-        if (placed_.size() == 1)
-            for (const Slot slot : graph_.nodeSlots())
-                if (const auto& at = graph_.position(slot)) taken_.emplace(at->x, at->y);
-        const Position beside = graph_.position(reader).value_or(Position{});
-        Position at{beside.x - room.width() - 20, beside.y};
-        std::vector<double> tops;
-        for (auto other = taken_.upper_bound(at.x - room.width());
-             other != taken_.end() && other->first < at.x + room.width(); ++other)
-            tops.push_back(other->second);
-        std::ranges::sort(tops);
-        for (const double top : tops)
-            if (std::abs(top - at.y) < room.height()) at.y = top + room.height();
-        taken_.emplace(at.x, at.y);
-        patch_.place(graph_.idOf(constant), at);
-    }
-
-    const Patch& patch() const { return patch_; }
-
-private:
-    const Graph& graph_;
-    std::set<Slot> placed_;
-    /// The corners of all nodes, as x and y.
-    std::multimap<double, double> taken_;
-    Patch patch_;
-};
+/// The halves of a pair fold only together, so neither can by itself while both have positions.
+bool isHalfOfPair(const Projection& shown, Slot slot) {
+    const Graph& graph = shown.graph();
+    if (!graph.node(slot) || graph.sources(slot).empty()) return false;
+    const auto is = [&](auto test, Slot node) { return graph.node(node) && test(shown.inference().checked(node)); };
+    if (is(isDequantize, slot)) return is(isQuantize, graph.sources(slot)[0].slot);
+    return is(isQuantize, slot) &&
+           std::ranges::any_of(graph.consumers(slot), [&](Slot reader) { return is(isDequantize, reader); });
+}
 
 }  // namespace
 
-Patch placeStranded(const Graph& graph, const Applied& edit) {
-    ConstantPlacer placer(graph);
-    const auto checkInputsOf = [&](const Node& reader) {
-        for (const Wire& wire : reader.inputs) {
-            const Slot slot = graph.slotOf(wire.node);
-            if (graph.node(slot) && !graph.position(slot) && !canFold(graph, slot))
-                placer.place(slot, graph.slotOf(reader.id));
-        }
-    };
-    for (const Patch::Edit& undoing : edit.inverse.edits) {
-        const auto* before = std::get_if<Patch::SetNode>(&undoing);
-        if (!before) continue;
-        if (before->node) checkInputsOf(*before->node);
-        if (const Node* now = graph.find(before->id)) checkInputsOf(*now);
-    }
-    return placer.patch();
-}
-
 void toggleFolding(Document& document) {
+    const Projection& shown = document.shown();
     const Graph& graph = document.graph();
-    std::set<Slot> constants = document.selection();
-    for (const Slot slot : document.selection())
-        for (const Source& source : graph.sources(slot)) constants.insert(source.slot);
-    std::erase_if(constants, [&](Slot slot) { return !canFold(graph, slot); });
-
-    ConstantPlacer unfolding(graph);
-    Patch folding;
-    for (const Slot slot : constants) {
-        if (isFolded(graph, slot)) unfolding.place(slot, graph.consumers(slot).front());
-        folding.place(graph.idOf(slot), std::nullopt);
+    std::vector<Slot> serving;
+    std::set<Slot> seen;
+    const auto consider = [&](Slot slot) {
+        if ((shown.canFold(slot) || isHalfOfPair(shown, slot)) && seen.insert(slot).second) serving.push_back(slot);
+    };
+    NeighbourPlacer unfolding(shown);
+    for (const Slot slot : document.selectedBoxes()) {
+        if (shown.isFolded(slot)) unfolding.place(slot, shown.boxOf(slot), -1);
+        consider(slot);
+        for (const Source& source : graph.sources(slot)) {
+            if (shown.isFolded(source.slot))
+                unfolding.place(source.slot, shown.isFolded(slot) ? shown.boxOf(slot) : slot, -1);
+            consider(source.slot);
+        }
     }
-    if (unfolding.patch().empty())
-        document.edit("Fold", std::move(folding));
-    else
+    if (!unfolding.patch().empty()) {
         document.edit("Unfold", unfolding.patch());
+        return;
+    }
+    Patch folding;
+    for (size_t next = 0; next < serving.size();) {
+        const Slot slot = serving[next++];
+        folding.place(graph.idOf(slot), std::nullopt);
+        for (const Source& source : graph.sources(slot)) consider(source.slot);
+        if (isQuantize(shown.inference().checked(slot))) std::ranges::for_each(graph.consumers(slot), consider);
+    }
+    document.edit("Fold", std::move(folding));
 }
 
 }  // namespace sw::editor

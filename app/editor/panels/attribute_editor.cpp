@@ -10,6 +10,7 @@
 #include "app/editor/document/editing.h"
 #include "app/editor/document/value_text.h"
 #include "app/editor/panels/cells_editor.h"
+#include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -26,12 +27,14 @@ class BoolEditor : public AttributeEditor {
 public:
     explicit BoolEditor(AttributeBinding binding) : binding_(std::move(binding)), box_(new QCheckBox) {
         fillWith(*this, box_);
-        connect(box_, &QCheckBox::clicked, this, [this](bool checked) { binding_.set(checked); });
+        connect(box_, &QCheckBox::clicked, this, [this] { binding_.set(box_->checkState() != Qt::Unchecked); });
     }
 
     void refresh() override {
         const Value value = binding_.value().isNull() ? binding_.spec.fallback : binding_.value();
-        box_->setChecked(value.isBool() && value.boolean());
+        box_->setChecked(!binding_.isMixed() && value == true);
+        box_->setText(binding_.isMixed() ? "mixed" : "");
+        setRole(*box_, binding_.value().isNull() ? "default" : "");
     }
 
 private:
@@ -56,7 +59,10 @@ public:
     }
 
     void refresh() override {
-        const QString word = valueText(binding_.value().isNull() ? binding_.spec.fallback : binding_.value());
+        setRole(*box_, binding_.value().isNull() ? "default" : "");
+        const QString word = binding_.isMixed()
+                                 ? "mixed"
+                                 : valueText(binding_.value().isNull() ? binding_.spec.fallback : binding_.value());
         box_->setPlaceholderText(word.isEmpty() ? "none" : word);
         box_->setCurrentIndex(box_->findText(word, Qt::MatchFixedString));
     }
@@ -82,12 +88,20 @@ public:
 }  // namespace
 
 Value AttributeBinding::value() const {
-    const Node* owner = document->graph().find(node);
-    return owner ? owner->attrs[name] : Value();
+    const Node* owner = document->graph().find(nodes.front());
+    return owner && !isMixed() ? owner->attrs[name] : Value();
+}
+
+bool AttributeBinding::isMixed() const {
+    const auto valueOf = [&](const std::string& id) {
+        const Node* owner = document->graph().find(id);
+        return owner && owner->attrs.find(name) ? owner->attrs[name] : spec.fallback;
+    };
+    return std::ranges::adjacent_find(nodes, std::not_equal_to(), valueOf) != nodes.end();
 }
 
 void AttributeBinding::set(const Value& value) const {
-    changeAttribute(*document, node, name, value);
+    changeAttribute(*document, nodes, name, value);
 }
 
 AttributeEditor* AttributeEditor::make(const AttributeBinding& binding) {

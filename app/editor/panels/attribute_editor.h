@@ -8,14 +8,16 @@ class QMenu;
 
 namespace sw::editor {
 
-/// One attribute of one node.
+/// One attribute of some nodes.
 struct AttributeBinding {
-    /// As written: null if it is left out.
+    /// As written: null if it is left out, or if the nodes differ in it.
     Value value() const;
+    bool isMixed() const;
     void set(const Value& value) const;
 
     Document* document = nullptr;
-    std::string node;
+    /// At least one.
+    std::vector<std::string> nodes;
     std::string name;
     /// Its own `name` is not used, since an unknown attribute has none that lasts.
     AttributeSpec spec;

@@ -3,6 +3,7 @@
 #include <QActionGroup>
 #include <QMenu>
 
+#include "app/editor/viewer/measures.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -38,7 +39,8 @@ BackendChooser::BackendChooser(Previews& previews) : previews_(previews) {
 void BackendChooser::refresh() {
     const RunReport& report = previews_.report();
     const QString device = toQString(report.device);
-    QString text = backendTitle(previews_.backend());
+    QString text = report.milliseconds > 0 ? amountText(Measure::Time, report.milliseconds) + " on " : "";
+    text += backendTitle(previews_.backend());
     if (!report.backendFailure.empty()) text += " is not available";
     text += ": ";
     if (report.backend != previews_.backend()) text += backendTitle(report.backend) + ", ";
@@ -46,7 +48,8 @@ void BackendChooser::refresh() {
     if (const size_t count = report.fallbacks.size(); count > 0)
         text += QString(count == 1 ? "  ·  %1 node on the CPU" : "  ·  %1 nodes on the CPU").arg(count);
     setText(plainLabel(text));
-    setToolTip(plainTip("Previews run on " + device));
+    setToolTip(plainTip("Previews run on " + device +
+                        ". The time is that of their longest run since the last edit, with its planning."));
 }
 
 }  // namespace sw::editor

@@ -35,13 +35,25 @@ bool takesWholeNumbers(const AttributeBinding& binding) {
         case AttributeType::Factors: return false;
         case AttributeType::Elements: {
             // Elements are of the type that their node declares.
-            const Node* node = binding.document->graph().find(binding.node);
+            const Node* node = binding.document->graph().find(binding.nodes.front());
             const auto dtype =
                 node ? parseDType(valueText(node->attrs["dtype"]).toLower().toStdString()) : std::nullopt;
             return dtype && !isFloat(*dtype);
         }
         default: return true;
     }
+}
+
+QString placeholderFor(const AttributeBinding& binding) {
+    if (binding.isMixed()) return "mixed";
+    if (binding.spec.required) return "required";
+    if (!binding.spec.fallback.isNull()) return valueText(binding.spec.fallback);
+    const Slot slot = binding.document->graph().slotOf(binding.nodes.front());
+    if (!binding.document->graph().node(slot)) return {};
+    const auto wired = binding.document->inference().checked(slot).attrs.wired();
+if (std::ranges::count(wired, binding.name, &AttributeSpec::name) > 0)
+        return "from its wire";
+    return binding.spec.implied.empty() ? "not set" : toQString(binding.spec.implied);
 }
 
 /// The list with one item replaced by what was typed, which may be no items or several.
@@ -95,6 +107,7 @@ void CellsEditor::refresh() {
     for (size_t k = 0; k < cells_.size(); ++k) {
         const Value& entry = cells_[k].entry < 0 ? value : value.list()[cells_[k].entry];
         fields_[k]->setReadOnly(tooLong);
+        fields_[k]->setPlaceholderText(cells_[k].entry < 0 ? placeholderFor(binding_) : "");
         if (binding_.spec.type != AttributeType::Text) fields_[k]->setStepping(stepping);
         const bool isFreeSize = cells_[k].entry >= 0 && entry.isNull();
         fields_[k]->showText(tooLong      ? QString("%1 values").arg(value.list().size())
@@ -124,10 +137,10 @@ void CellsEditor::rebuild() {
         if (!fields_.empty()) setTabOrder(fields_.back(), field);
         fields_.push_back(field);
     }
-    const QString fallback = binding_.spec.required ? "required" : valueText(binding_.spec.fallback);
+
     for (size_t k = 0; k < cells_.size(); ++k) {
         const bool isWhole = cells_[k].entry < 0;
-        fields_[k]->setPlaceholderText(!isWhole ? "" : fallback.isEmpty() ? "not set" : fallback);
+
         fields_[k]->setAlignment(isWhole ? Qt::AlignLeft : Qt::AlignHCenter);
         setRole(*fields_[k], isWhole ? "" : "cell");
         grid_->addWidget(fields_[k], cells_[k].row, cells_[k].column);
@@ -156,10 +169,10 @@ void CellsEditor::commit(Cell cell, const QString& text) {
 void CellsEditor::fillInNumbers() {
     // The schema does not say how long a list must be, but inference knows.
     Document& document = *binding_.document;
+    const std::string& id = binding_.nodes.front();
     const std::vector<Value> lists = starterLists(binding_.spec);
     const auto problemCount = [&](const Value& list) {
-        return document.tryOut(sw::setAttribute(document.graph(), binding_.node, binding_.name, list), binding_.node)
-            .size();
+        return document.tryOut(sw::setAttribute(document.graph(), id, binding_.name, list), id).size();
     };
     binding_.set(std::ranges::min(lists, {}, problemCount));
 }

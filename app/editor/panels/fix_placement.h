@@ -4,8 +4,8 @@
 
 namespace sw::editor {
 
-/// The fix, with places for the nodes that it adds just before `faulty`. If there is no room there, that node and all
-/// that stands after it move right.
+/// A fix of the model as a patch to the graph that has been entered, with places for the nodes that it adds just before
+/// `faulty`. If there is no room there, that node and all that stands after it move right.
 Patch withNewNodesPlaced(const Document& document, Slot faulty, Patch fix);
 
 }  // namespace sw::editor

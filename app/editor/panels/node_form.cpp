@@ -2,43 +2,17 @@
 
 #include <QGridLayout>
 #include <QLabel>
-#include <QMenu>
-#include <QToolButton>
 
 #include "app/editor/document/editing.h"
+#include "app/editor/panels/attribute_form.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/node_figure.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {
 namespace {
-
-constexpr int formRowHeight = 24;
-
-/// Those that the schema lacks. They get a row too, so that they can be corrected or removed.
-std::vector<std::string> strayAttributes(const Node& node, const Operator* op) {
-    std::vector<std::string> names;
-    for (const auto& [name, value] : node.attrs)
-        if (!op || std::ranges::count(op->attributes, name, &AttributeSpec::name) == 0) names.push_back(name);
-    return names;
-}
-
-QLabel* makeRowLabel(const QString& name) {
-    QLabel* label = makeLabel(name, "muted");
-    label->setFixedHeight(formRowHeight);
-    label->setMaximumWidth(128);
-    label->setContentsMargins(0, 0, 4, 0);
-    return label;
-}
-
-QString helpFor(const AttributeBinding& binding) {
-    if (binding.spec.help.empty()) return toQString(binding.name) + " is not an attribute of this operator.";
-    return toQString(binding.name) + ": " + toQString(binding.spec.help) + "\nTakes " +
-           toQString(describeType(binding.spec)) + ".";
-}
 
 /// "name" for a node's first output, and "name:1" for its second.
 QString wireText(const Wire& wire) {
@@ -62,10 +36,10 @@ QString dataNoteFor(const Node& node) {
         .arg(toQString(describeBytes(static_cast<double>(data.byteCount()))));
 }
 
-QString sharingNoteFor(const Graph& graph, Slot slot) {
-    const size_t readers = graph.consumers(slot).size();
-    return isFolded(graph, slot) && readers > 1 ? QString(" %1 inputs share it, and all follow an edit.").arg(readers)
-                                                : "";
+QString sharingNoteFor(const Projection& shown, Slot slot) {
+    const size_t readers = shown.graph().consumers(slot).size();
+    return shown.isFolded(slot) && readers > 1 ? QString(" %1 inputs share it, and all follow an edit.").arg(readers)
+                                               : "";
 }
 
 }  // namespace
@@ -75,17 +49,10 @@ NodeForm::NodeForm(Document& document, Slot slot)
       slot_(slot),
       id_(document.graph().idOf(slot)),
       outline_(outline()),
-      grid_(new QGridLayout(this)) {
-    grid_->setContentsMargins({});
-    grid_->setHorizontalSpacing(4);
-    grid_->setVerticalSpacing(4);
-    grid_->setColumnStretch(1, 1);
+      grid_(makeFormGrid(this)),
+      attributes_(new AttributeForm(AttributeForm::bindingsFor(document, {slot}))) {
     addHeader();
-    const Operator* op = document.inference().checked(slot).op;
-    if (op)
-        for (const AttributeSpec& spec : op->attributes) addAttribute({&document, id_, std::string(spec.name), spec});
-    for (const std::string& name : strayAttributes(*document.graph().node(slot), op))
-        addAttribute({&document, id_, name, {.type = AttributeType::Factor}});
+    addWide(attributes_);
     addInputs();
     refresh();
 }
@@ -93,10 +60,9 @@ NodeForm::NodeForm(Document& document, Slot slot)
 QStringList NodeForm::outline() const {
     const Node& node = *document_.graph().node(slot_);
     QStringList names{toQString(node.op)};
-    for (const std::string& name : strayAttributes(node, document_.inference().checked(slot_).op))
-        names << toQString(name);
-    for (const NodeFigure::Input& input : figureOf(document_.graph(), document_.inference(), slot_).inputs)
-        names << input.name;
+    for (const AttributeBinding& binding : AttributeForm::bindingsFor(document_, {slot_}))
+        names << toQString(binding.name);
+    for (const NodeFigure::Input& input : figureOf(document_.shown(), slot_).inputs) names << input.name;
     return names;
 }
 
@@ -135,7 +101,7 @@ void NodeForm::addHeader() {
 }
 
 void NodeForm::addInputs() {
-    const NodeFigure figure = figureOf(document_.graph(), document_.inference(), slot_);
+    const NodeFigure figure = figureOf(document_.shown(), slot_);
     if (!figure.inputs.empty()) addWide(makeLabel("Inputs", "section"));
     for (int port = 0; port < std::ssize(figure.inputs); ++port) {
         auto* field = new ValueField;
@@ -154,65 +120,16 @@ void NodeForm::addInputs() {
 
 void NodeForm::connectInput(int port, const QString& text) {
     document_.edit(text.isEmpty() ? "Disconnect" : "Connect",
-                   plugPatch(document_.graph(), parseWireText(document_.graph(), text), {id_, port}));
-}
-
-void NodeForm::addAttribute(const AttributeBinding& binding) {
-    const QString name = toQString(binding.name);
-    const AttributeRow row{binding.name, makeRowLabel(name), AttributeEditor::make(binding),
-                           makeParagraph({}, "error")};
-    row.editor->setObjectName(name);
-    row.editor->setAccessibleName(name);
-    row.editor->setWhatsThis(helpFor(binding));
-    row.label->setToolTip(plainTip(helpFor(binding)));
-    row.error->setObjectName(name + " error");
-
-    auto* more = new QToolButton;
-    auto* menu = new QMenu(more);
-    more->setObjectName(name + " menu");
-    more->setAccessibleName("More for " + name);
-    more->setIcon(QIcon(":/icons/more.svg"));
-    more->setFixedSize(16, formRowHeight);
-    more->setPopupMode(QToolButton::InstantPopup);
-    more->setMenu(menu);
-    connect(menu, &QMenu::aboutToShow, this, [menu, binding, editor = row.editor] {
-        menu->clear();
-        editor->extendMenu(*menu);
-        menu->addSeparator();
-        const char* reset = binding.spec.fallback.isNull() ? "Remove" : "Use the default";
-        menu->addAction(reset, editor, [binding] { binding.set({}); })->setEnabled(!binding.value().isNull());
-    });
-
-    const int line = grid_->rowCount();
-    grid_->addWidget(row.label, line, 0, Qt::AlignTop);
-    grid_->addWidget(row.editor, line, 1);
-    grid_->addWidget(more, line, 2, Qt::AlignTop);
-    addWide(row.error);
-    row.editor->refresh();
-    attributes_.push_back(row);
+                   plugPatch(document_.graph(), parseWireText(document_.graph(), text), {{id_, port}}));
 }
 
 void NodeForm::refresh() {
     const Node& node = *document_.graph().node(slot_);
     const std::vector<Problem>& problems = document_.inference().problems(slot_);
     nameError_->hide();
-    dataNote_->setText((dataNoteFor(node) + sharingNoteFor(document_.graph(), slot_)).trimmed());
+    dataNote_->setText((dataNoteFor(node) + sharingNoteFor(document_.shown(), slot_)).trimmed());
     dataNote_->setVisible(!dataNote_->text().isEmpty());
-    for (const AttributeRow& row : attributes_) {
-        QStringList complaints;
-        bool faulty = false;
-        for (const Problem& problem : problems) {
-            if (problem.attribute != row.name) continue;
-            const bool isError = problem.severity == Severity::Error;
-            faulty = faulty || isError;
-            complaints << (isError ? "This node " : "Warning: this node ") + toQString(problem.complaint);
-        }
-        row.editor->refresh();
-        row.error->setText(complaints.join('\n'));
-        row.error->setVisible(!complaints.empty());
-        setRole(*row.error, faulty ? "error" : "warning");
-        setRole(*row.label, faulty ? "faulty" : node.attrs.find(row.name) ? "" : "muted");
-    }
+    attributes_->refresh();
     for (int port = 0; port < std::ssize(inputs_); ++port) {
         const bool faulty = std::ranges::any_of(problems, [&](const Problem& problem) {
             return problem.severity == Severity::Error && std::ranges::count(problem.ports, port) > 0;

@@ -9,9 +9,10 @@ class QLabel;
 
 namespace sw::editor {
 
+class AttributeForm;
 class ValueField;
 
-/// The name, inputs and attributes of one node, made from its operator's schema.
+/// The name, attributes and inputs of one node.
 class NodeForm : public QWidget {
 public:
     NodeForm(Document& document, Slot slot);
@@ -21,18 +22,11 @@ public:
     void refresh();
 
 private:
-    struct AttributeRow {
-        std::string name;
-        QLabel* label = nullptr;
-        AttributeEditor* editor = nullptr;
-        QLabel* error = nullptr;
-    };
-
     /// The operator, the attributes and the ports, in one list.
     QStringList outline() const;
     void addHeader();
     void addInputs();
-    void addAttribute(const AttributeBinding& binding);
+
     void addWide(QWidget* widget);
     void connectInput(int port, const QString& text);
 
@@ -44,7 +38,7 @@ private:
     QLabel* nameError_ = nullptr;
     QLabel* dataNote_ = nullptr;
     std::vector<ValueField*> inputs_;
-    std::vector<AttributeRow> attributes_;
+    AttributeForm* attributes_;
 };
 
 }  // namespace sw::editor

@@ -104,10 +104,7 @@ ProblemsPanel::ProblemsPanel(Document& document, Previews& previews)
     column->addWidget(list_);
 
     for (const auto signal : {&QListWidget::clicked, &QListWidget::activated})
-        connect(list_, signal, this, [this](const QModelIndex& index) {
-            const Slot slot = entries_[index.row()].slot;
-            if (document_.graph().node(slot)) Q_EMIT nodeChosen(slot);
-        });
+        connect(list_, signal, this, [this](const QModelIndex& index) { choose(entries_[index.row()].slot); });
     connect(&previews, &Previews::updated, this, &ProblemsPanel::refresh);
     connect(&document, &Document::changed, this, [this](const Changes&, const std::vector<Slot>& affected) {
         if (affected.empty()) return;
@@ -124,6 +121,12 @@ ProblemsPanel::ProblemsPanel(Document& document, Previews& previews)
         relist();
     });
     track(document.graph().nodeSlots());
+}
+
+void ProblemsPanel::choose(Slot slot) {
+    // Copies, since going there may change both.
+    if (document_.graph().node(slot))
+        Q_EMIT nodeChosen(UsePath(document_.location().uses), std::string(document_.graph().idOf(slot)));
 }
 
 void ProblemsPanel::track(const std::vector<Slot>& nodes) {
@@ -146,8 +149,10 @@ std::vector<ProblemsPanel::Entry> ProblemsPanel::collect() const {
         }
         for (const Problem& problem : document_.inference().problems(slot))
             entries.push_back({problem.severity == Severity::Error ? Kind::Error : Kind::Warning, slot,
-                               describe(*graph.node(slot), problem), problem});
+                               describe(*graph.node(slot), problem, document_.inference().scope().prefix), problem});
     }
+    if (document_.mainLevel().inference.errorCount() > document_.inference().errorCount())
+        entries.push_back({Kind::Note, noSlot, "There are errors outside this use of the block. Escape leaves it."});
     const auto addNotes = [&](const std::vector<NodeNote>& notes, Kind kind, std::string_view joint) {
         for (const NodeNote& note : notes | std::views::take(mostProblemsListed)) {
             const bool namesNode = note.node.empty() || note.reason.find(quote(note.node)) != std::string::npos;
@@ -167,14 +172,16 @@ std::vector<ProblemsPanel::Entry> ProblemsPanel::collect() const {
 
 void ProblemsPanel::refresh() {
     std::vector<Entry> entries = collect();
-    const auto errors =
-        std::max<int64_t>(std::ranges::count(entries, Kind::Error, &Entry::kind), document_.inference().errorCount());
+    const auto errors = std::max<int64_t>(std::ranges::count(entries, Kind::Error, &Entry::kind),
+                                          document_.mainLevel().inference.errorCount());
+    const auto warnings = std::ranges::count(entries, Kind::Warning, &Entry::kind);
+    const auto notes = errors + warnings > 0 ? 0 : std::ssize(entries);
     QStringList counts;
-    for (const auto& [count, noun] :
-         {std::pair(errors, "error"), {std::ranges::count(entries, Kind::Warning, &Entry::kind), "warning"}})
+    for (const auto& [count, noun] : {std::pair(errors, "error"), {warnings, "warning"}, {notes, "note"}})
         if (count > 0) counts << QString("%1 %2%3").arg(count).arg(noun, count == 1 ? "" : "s");
+    gravest_ = errors > 0 ? Kind::Error : warnings > 0 ? Kind::Warning : Kind::Note;
     summary_->setText(counts.empty() ? "none" : counts.join(", "));
-    if (entries == entries_) return;
+    if (std::exchange(counts_, counts.join(", ")) == counts.join(", ") && entries == entries_) return;
     entries_ = std::move(entries);
     relist();
     Q_EMIT listChanged();
@@ -214,14 +221,17 @@ void ProblemsPanel::seekAdvice() {
     task_.start("Looking for fixes…", prepare, pauseMilliseconds);
 }
 
-ProblemsPanel::Advice ProblemsPanel::adviceFor(Graph& graph, Inference& inference, const std::string& id,
+ProblemsPanel::Advice ProblemsPanel::adviceFor(Graph& graph, Inference& inference, const Place& place,
                                                const Problem& problem) {
-    const Slot slot = graph.slotOf(id);
-    Advice advice{describeWithOrigins(graph, inference, slot, problem)};
-    for (const Origin& origin : originsOf(graph, inference, slot, problem))
-        if (std::ranges::count(advice.origins, graph.idOf(origin.place.outermost())) == 0)
-            advice.origins.push_back(graph.idOf(origin.place.outermost()));
-    advice.fixes = fixesFor(graph, inference, slot, problem);
+    Advice advice{describeWithOrigins(graph, inference, place, problem)};
+    const auto leadTo = [&](const Place& there) {
+        const NodeAt at = *nodeAt(graph, inference, there);
+        Lead lead{pathTo(graph, inference, there), at.node().id, at.path()};
+        if (std::ranges::count(advice.origins, lead) == 0) advice.origins.push_back(std::move(lead));
+    };
+    if (problem.isEcho) leadTo(sourceOf(graph, inference, place, problem).first);
+    for (const Origin& origin : originsOf(graph, inference, place, problem)) leadTo(origin.place);
+    advice.fixes = fixesFor(graph, inference, place, problem);
     return advice;
 }
 
@@ -229,14 +239,15 @@ BackgroundTask::Work ProblemsPanel::adviceWork(const std::vector<int>& rows, con
     if (rows.empty()) return {};
     std::map<int, std::pair<std::string, Problem>> asked;
     for (const int row : rows) asked[row] = {document_.graph().idOf(entries_[row].slot), *entries_[row].problem};
-    return [this, asked, then,
-            snapshot = document_.graph().snapshot()](const std::stop_token& stop) -> BackgroundTask::Delivery {
+    return [this, asked, then, snapshot = document_.model().snapshot(),
+            uses = document_.location().uses](const std::stop_token& stop) -> BackgroundTask::Delivery {
         Graph graph(snapshot);
         Inference inference(graph);
         std::map<int, Advice> found;
         for (const auto& [row, question] : asked) {
             throwIfCancelled(stop);
-            found[row] = adviceFor(graph, inference, question.first, question.second);
+            if (const std::optional<Place> place = placeAt(graph, inference, uses, question.first))
+                found[row] = adviceFor(graph, inference, *place, question.second);
         }
         return [this, found, then] {
             for (const auto& [row, advice] : found) showAdvice(row, advice);
@@ -255,9 +266,9 @@ void ProblemsPanel::showAdvice(int row, Advice advice) {
         buttons->setObjectName("advice");
         for (const Fix& fix : advice.fixes)
             buttons->add(toQString(fix.title), "fix", [this, slot = entries_[row].slot, fix] { apply(slot, fix); });
-        for (const std::string& id : advice.origins)
-            buttons->add("Go to " + toQString(quote(id)), "link",
-                         [this, slot = document_.graph().slotOf(id)] { Q_EMIT nodeChosen(slot); });
+        for (const Lead& lead : advice.origins)
+            buttons->add("Go to " + toQString(quote(lead.path)), "link",
+                         [this, lead] { Q_EMIT nodeChosen(UsePath(lead.uses), std::string(lead.id)); });
         list_->setItemWidget(item, buttons);
     }
     advice_[row] = std::move(advice);
@@ -269,8 +280,9 @@ void ProblemsPanel::showAdvice(int row, Advice advice) {
 }
 
 void ProblemsPanel::apply(Slot slot, Fix fix) {
+    document_.uncover(slot);
     document_.edit(toQString(fix.title), withNewNodesPlaced(document_, slot, std::move(fix.patch)));
-    Q_EMIT nodeChosen(slot);
+    choose(slot);
 }
 
 void ProblemsPanel::applyFirstFix() {

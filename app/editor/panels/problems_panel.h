@@ -22,10 +22,14 @@ public:
 
     /// Of the selected node's problems if it has any, and else of the first that has one. It waits for them if need be.
     void applyFirstFix();
-    bool isEmpty() const { return entries_.empty(); }
+    /// Whether there is any error or warning.
+    bool needsAttention() const { return gravest_ != Kind::Note; }
+    Kind gravest() const { return gravest_; }
+    /// "1 error, 2 warnings"; empty if there are none, and no notes either.
+    const QString& counts() const { return counts_; }
 
 Q_SIGNALS:
-    void nodeChosen(sw::Slot slot);
+    void nodeChosen(const sw::UsePath& uses, const std::string& id);
     void listChanged();
 
 protected:
@@ -42,14 +46,24 @@ private:
         bool operator==(const Entry&) const = default;
     };
 
+    struct Lead {
+        UsePath uses;
+        std::string id;
+        std::string path;
+
+        bool operator==(const Lead&) const = default;
+    };
+
     /// What takes a walk through the graph to find.
     struct Advice {
         std::string text;
-        std::vector<std::string> origins;
+        /// Where the sizes come from, or the fault inside.
+        std::vector<Lead> origins;
         std::vector<Fix> fixes;
     };
 
-    static Advice adviceFor(Graph& graph, Inference& inference, const std::string& id, const Problem& problem);
+    static Advice adviceFor(Graph& graph, Inference& inference, const Place& place, const Problem& problem);
+    void choose(Slot slot);
 
     void track(const std::vector<Slot>& nodes);
     std::vector<Entry> collect() const;
@@ -67,6 +81,8 @@ private:
     std::vector<Entry> entries_;
     /// By row. Any edit of a node makes it void.
     std::map<int, Advice> advice_;
+    Kind gravest_ = Kind::Note;
+    QString counts_;
     QLabel* summary_;
     QListWidget* list_;
     BackgroundTask task_{this};

@@ -14,7 +14,7 @@ namespace sw::editor {
 
 TrialSizesForm::TrialSizesForm(Document& document, const Previews& previews)
     : document_(document), previews_(previews), rows_(new QFormLayout(this)) {
-    rows_->setContentsMargins(0, 0, 20, 0);
+    rows_->setContentsMargins({});
     rows_->setVerticalSpacing(4);
     rows_->addRow(makeLabel("Trial sizes", "section"));
     rows_->addRow(
@@ -29,8 +29,10 @@ TrialSizesForm::TrialSizesForm(Document& document, const Previews& previews)
 
 void TrialSizesForm::refresh() {
     const Slot current = document_.current();
+    // They belong to the main graph, which cannot be edited from within a block.
     const bool wanted =
-        current == noSlot ? document_.selection().empty() : document_.inference().checked(current).is(Role::Input);
+        !document_.block() && (current == noSlot ? document_.selectedBoxes().empty()
+                                                 : document_.inference().checked(current).is(Role::Input));
     const TrialSizes usual = wanted ? usualTrialSizes(document_.graph(), document_.inference()) : TrialSizes();
     if (!std::ranges::equal(std::views::keys(usual), std::views::keys(fields_))) {
         dropRows();

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QGridLayout>
 #include <QHelpEvent>
 #include <QLabel>
 #include <QPainter>
@@ -73,6 +74,22 @@ QVBoxLayout* makePanelLayout(QWidget* panel) {
     column->setContentsMargins(10, 8, 10, 8);
     column->setSpacing(6);
     return column;
+}
+
+QGridLayout* makeFormGrid(QWidget* form) {
+    auto* grid = new QGridLayout(form);
+    grid->setContentsMargins({});
+    grid->setSpacing(4);
+    grid->setColumnStretch(1, 1);
+    return grid;
+}
+
+QLabel* makeRowLabel(const QString& name) {
+    QLabel* label = makeLabel(name, "muted");
+    label->setFixedHeight(formRowHeight);
+    label->setMinimumWidth(std::clamp(label->sizeHint().width() + 4, 96, 128));
+    label->setMaximumWidth(128);
+    return label;
 }
 
 QScrollArea* makeScroller(QWidget* content) {

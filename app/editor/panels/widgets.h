@@ -4,6 +4,7 @@
 
 #include "app/pictures/theme.h"
 
+class QGridLayout;
 class QLabel;
 class QPushButton;
 class QScrollArea;
@@ -22,6 +23,10 @@ QLabel* makeShortLine(const QString& text, const char* role = "");
 QPushButton* makeButton(const QString& text, const char* role);
 
 QVBoxLayout* makePanelLayout(QWidget* panel);
+inline constexpr int formRowHeight = 24;
+/// Labels in its first column, and fields in its second.
+QGridLayout* makeFormGrid(QWidget* form);
+QLabel* makeRowLabel(const QString& name);
 /// Scrolls up and down only.
 QScrollArea* makeScroller(QWidget* content);
 

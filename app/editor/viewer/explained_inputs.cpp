@@ -32,7 +32,6 @@ QWidget* ExplainedInputs::makeView(const Explainer::Input& input) {
     QLabel* caption = makeShortLine(litCountText(*input.cells) + " of " + name, "caption");
     auto* picture = new PictureView;
     picture->setObjectName("input " + name);
-    picture->hideColourBar();
 
     // One plane at a time, so that every element has a cell of its own to be followed by.
     const ViewAxes plane{.row = input.preview.axes.row, .column = input.preview.axes.column};

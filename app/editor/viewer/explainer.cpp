@@ -52,8 +52,10 @@ void Explainer::explain(const Wire& value, int64_t cell) {
 Explainer::Findings Explainer::study(Session& session, const Graph& graph, Request request, const Wire& value,
                                      int64_t cell, const std::stop_token& stop) {
     Explanation explanation = explainElement(graph, request, value, cell, stop);
-    // The canvas has no node to light for a value inside a block.
-    std::erase_if(explanation.cells, [&](const Explanation::Cells& cells) { return !graph.find(cells.value.node); });
+    // The canvas has no node to light for a value inside a block, or outside the one that has been entered.
+    std::erase_if(explanation.cells, [&](const Explanation::Cells& cells) {
+        return !graph.find(cells.value.node) || cells.value.node.starts_with(outerPrefix);
+    });
     Findings findings{std::make_shared<Explanation>(std::move(explanation))};
     const Inference inference(graph);
     const auto axesOf = [&](const Wire& wire, const Dims& dims) {

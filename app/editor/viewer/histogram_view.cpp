@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "app/editor/panels/widgets.h"
+#include "app/pictures/qt_text.h"
 
 namespace sw::editor {
 
@@ -51,7 +52,7 @@ QString HistogramView::caption() const {
     const int bin = describedBin();
     const auto edge = [&](double at) {
         const double fraction = at / static_cast<double>(histogram_.counts.size());
-        return QString::number(std::lerp(histogram_.low, histogram_.high, fraction), 'g', 4);
+        return numberText(std::lerp(histogram_.low, histogram_.high, fraction), 4);
     };
     const QString values = histogram_.exact ? "equal to " + QString::number(histogram_.low + bin, 'g', 10)
                                             : "from " + edge(bin) + " to " + edge(bin + 1);
@@ -68,8 +69,8 @@ void HistogramView::paintEvent(QPaintEvent*) {
     painter.setPen(theme.mutedText);
     painter.drawText(rect(), Qt::AlignTop, fontMetrics().elidedText(caption(), Qt::ElideRight, width()));
     if (counts.empty()) return;
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, QString::number(histogram_.low, 'g', 4));
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, QString::number(histogram_.high, 'g', 4));
+    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, numberText(histogram_.low, 4));
+    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, numberText(histogram_.high, 4));
     const int line = fontMetrics().height() + 3;
     const QRectF plot = rect().adjusted(0, line, 0, -line);
     const double step = plot.width() / static_cast<double>(counts.size());

@@ -8,6 +8,7 @@
 #include "compute/session/placeholders.h"
 #include "core/formats/formats.h"
 #include "core/infer/costs.h"
+#include "core/infer/use_path.h"
 #include "core/io/files.h"
 #include "core/io/named_arrays.h"
 
@@ -78,7 +79,7 @@ std::vector<Reading> takeReadings(Measure measure, const std::filesystem::path& 
                                                measure == Measure::Memory ? &Cost::bytes : &Cost::arithmetic);
     std::vector<Reading> readings;
     for (const NodePtr& node : graph.nodes())
-        if (const auto found = amounts.find(node->id); found != amounts.end())
+        if (const auto found = amounts.find(node->id); found != amounts.end() && !node->id.starts_with(outerPrefix))
             readings.push_back({node->id, found->second});
     std::ranges::stable_sort(readings, std::greater(), &Reading::amount);
     return readings;

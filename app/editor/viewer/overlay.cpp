@@ -7,6 +7,10 @@ namespace sw::editor {
 Overlay::Overlay(Document& document, Previews& previews, QObject* parent)
     : QObject(parent), document_(document), previews_(previews) {
     connect(&document, &Document::replaced, this, [this] { choose(Measure::None); });
+    connect(&document, &Document::navigated, this, &Overlay::showGauges);
+    connect(&document, &Document::changed, this, [this](const Changes& changes) {
+        if (changes.extras && !readings_.empty()) showGauges();
+    });
     connect(&task_, &BackgroundTask::failed, this, [this] { choose(Measure::None); });
     connect(&previews, &Previews::outdated, this, [this] {
         if (measure_ != Measure::None) retake(400);
@@ -26,7 +30,7 @@ void Overlay::choose(Measure measure, std::filesystem::path against) {
 ValueRange Overlay::scale() const {
     // From the rounding of float32 to well past any tolerance.
     if (measure_ == Measure::Error) return {1e-7, 1e-2};
-    return {0, readings_.empty() ? 0 : readings_.front().amount};
+    return {0, largestAmount_};
 }
 
 void Overlay::retake(int delayMilliseconds) {
@@ -47,13 +51,30 @@ void Overlay::retake(int delayMilliseconds) {
 
 void Overlay::adopt(std::vector<Reading> readings) {
     readings_ = std::move(readings);
+    showGauges();
+}
+
+void Overlay::showGauges() {
+    const Projection& shown = document_.shown();
+    std::unordered_map<Slot, double> amounts;
+    for (const auto& [node, amount] : readings_) {
+        const Slot slot = document_.graph().slotOf(node);
+        if (!document_.graph().node(slot)) continue;
+        const Slot box = shown.boxOf(slot);
+        if (shown.standIn(box))
+            amounts[box] = measure_ == Measure::Error ? std::max(amounts[box], amount) : amounts[box] + amount;
+        else if (box != noSlot)
+            amounts[slot] = amount;
+    }
+    largestAmount_ = 0;
+    for (const auto& entry : amounts) largestAmount_ = std::max(largestAmount_, entry.second);
     const auto [low, high] = scale();
     std::unordered_map<Slot, Gauge> gauges;
-    for (const auto& [node, amount] : readings_) {
+    for (const auto& [slot, amount] : amounts) {
         const double level = measure_ == Measure::Error ? std::log(std::max(amount, low) / low) / std::log(high / low)
                              : high > 0                 ? amount / high
                                                         : 0;
-        gauges[document_.graph().slotOf(node)] = {std::min(level, 1.0), amountText(measure_, amount)};
+        gauges[slot] = {std::min(level, 1.0), amountText(measure_, amount)};
     }
     previews_.showGauges(std::move(gauges));
     Q_EMIT changed();

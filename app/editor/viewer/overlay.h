@@ -30,12 +30,16 @@ Q_SIGNALS:
 private:
     void retake(int delayMilliseconds);
     void adopt(std::vector<Reading> readings);
+    /// A closed group shows the sum of its nodes' amounts, or their largest error.
+    void showGauges();
 
     Document& document_;
     Previews& previews_;
     Measure measure_ = Measure::None;
     std::filesystem::path against_;
     std::vector<Reading> readings_;
+    /// Of the nodes and the closed groups.
+    double largestAmount_ = 0;
     BackgroundTask task_{this};
 };
 

@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "app/editor/viewer/number_table.h"
+#include "app/pictures/qt_text.h"
 
 namespace sw::editor {
 namespace {
 
-constexpr double colourBarRoom = 84;
 constexpr double largestCell = 72;
 
 }  // namespace
@@ -38,8 +38,7 @@ void PictureView::followLitCells() {
 }
 
 QRectF PictureView::room() const {
-    const double bar = grid_->isHeatMap() && hasColourBar_ ? colourBarRoom : 0;
-    return {0, 0, std::max(width() - bar, 16.0), std::max(height() * 1.0, 16.0)};
+    return {0, 0, std::max(width() * 1.0, 16.0), std::max(height() * 1.0, 16.0)};
 }
 
 QSizeF PictureView::cellSize() const {
@@ -128,7 +127,7 @@ void PictureView::paintEvent(QPaintEvent*) {
         image_ = veiled(std::move(image_), litImage_);
     }
     QPainter painter(this);
-    if (grid_->isHeatMap() && hasColourBar_) paintColourBar(painter);
+
     painter.setClipRect(room());
     painter.setRenderHint(QPainter::SmoothPixmapTransform, image_.width() * 2 > target.width());
     painter.drawImage(target, image_);
@@ -152,28 +151,16 @@ void PictureView::paintNumbers(QPainter& painter, const QRectF& cells) const {
             QStringList lines;
             for (const Dims& index : grid_->indicesAt(cell)) {
                 const double value = elementAt(tensor, index).real();
-                const bool isShortWhole = value == std::trunc(value) && std::abs(value) < 1e5;
-                lines << QString::number(value, 'g', isShortWhole ? 5 : narrow && std::abs(value) < 1 ? 2 : 3);
+                lines << numberText(value, narrow && std::abs(value) < 1 ? 2 : 3);
             }
             const QRectF place = toScreen({cell, QSizeF(1, 1)});
             // Half a number would read as another number.
             const QRectF ink = painter.boundingRect(place, Qt::AlignCenter, lines.join('\n'));
-            if (!room().contains(ink & place)) continue;
+            if (!room().contains(ink & place) || ink.width() > place.width() + 4) continue;
             painter.setPen(qGray(image_.pixel(x, y)) < 140 ? Qt::white : Qt::black);
             painter.drawText(place, Qt::AlignCenter, lines.join('\n'));
         }
     }
-}
-
-void PictureView::paintColourBar(QPainter& painter) const {
-    const QRectF bar(std::min(pictureRect().right(), room().right()) + 10, 0, 8, height());
-    QLinearGradient gradient(bar.bottomLeft(), bar.topLeft());
-    for (int step = 0; step <= 16; ++step) gradient.setColorAt(step / 16.0, heatColour(step / 16.0));
-    painter.fillRect(bar, gradient);
-    painter.setPen(palette().color(QPalette::PlaceholderText));
-    const QRectF labels(bar.right() + 5, 0, colourBarRoom, height());
-    painter.drawText(labels, Qt::AlignTop, QString::number(grid_->range().high, 'g', 4));
-    painter.drawText(labels, Qt::AlignBottom, QString::number(grid_->range().low, 'g', 4));
 }
 
 void PictureView::resizeEvent(QResizeEvent*) {

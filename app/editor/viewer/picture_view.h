@@ -6,7 +6,7 @@
 
 namespace sw::editor {
 
-/// Shows a grid of planes, with a colour bar beside a heat map. Zooming in ends at the numbers in the cells.
+/// Shows a grid of planes. Zooming in ends at the numbers in the cells.
 class PictureView : public QWidget {
     Q_OBJECT
 
@@ -18,7 +18,7 @@ public:
 
     /// The zoom stays while the shape and the kind of grid do.
     void setGrid(std::optional<TileGrid> grid, Lit lit = {});
-    void hideColourBar() { hasColourBar_ = false; }
+
     /// Keeps the lit cells in view and large, until the user zooms or pans.
     void followLitCells();
     /// Where the planes are drawn, which reaches past the widget when zoomed in.
@@ -55,7 +55,6 @@ private:
     void zoomAt(double factor, QPointF point);
     void moveCursor(QPointF step);
     void paintNumbers(QPainter& painter, const QRectF& cells) const;
-    void paintColourBar(QPainter& painter) const;
 
     std::optional<TileGrid> grid_;
     Lit lit_;
@@ -70,7 +69,6 @@ private:
     bool panned_ = false;
     bool cursorShown_ = false;
     bool followsLit_ = false;
-    bool hasColourBar_ = true;
 };
 
 }  // namespace sw::editor

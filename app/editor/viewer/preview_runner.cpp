@@ -9,6 +9,7 @@
 #include "core/ops/source_data.h"
 #include "core/tensor/error.h"
 #include "core/tensor/picture_axes.h"
+#include "core/tensor/stopwatch.h"
 
 namespace sw::editor {
 namespace {
@@ -36,6 +37,30 @@ bool isKnownToInference(const Graph& graph, const Inference& inference, const No
     return graph.node(slot) && std::ranges::any_of(inference.problems(slot), [&](const Problem& problem) {
                return describe(*graph.node(slot), problem) == warning.reason;
            });
+}
+
+/// By slot.
+std::vector<bool> dependenceOnSamples(const Graph& graph, const Inference& inference) {
+    std::vector<bool> isSampled(graph.slotCount());
+    for (const Slot slot : inference.topology().order) {
+        const Node& node = *graph.node(slot);
+        if (inference.checked(slot).is(Role::Input))
+            isSampled[slot] = !node.attachment && pick(node.attrs, {"file", "values", "fill"}).empty();
+        for (const Source source : graph.sources(slot))
+            if (source.slot != noSlot && isSampled[source.slot] && inference.dependence(slot) == Dependence::Data)
+                isSampled[slot] = true;
+    }
+    return isSampled;
+}
+
+/// Rows of floats that a softmax gives, or that the model does.
+bool holdsScores(const Graph& graph, const Inference& inference, Slot slot, const Tensor& tensor) {
+    if (tensor.rank() != 2 || tensor.dims()[1] < 2 || !(isFloat(tensor.dtype()) || tensor.quantization())) return false;
+    const auto givesScores = [&](Slot node) {
+        const CheckedNode& checked = inference.checked(node);
+        return checked.is(Role::Output) || (checked.op && checked.op->name == "softmax");
+    };
+    return tensor.dims()[0] == 1 && (givesScores(slot) || std::ranges::any_of(graph.consumers(slot), givesScores));
 }
 
 Preview previewOf(const Tensor& tensor, const ViewAxes& axes, const Preview& shown) {
@@ -76,7 +101,7 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
 void PreviewRunner::study(const PreviewJob& job,
                           const std::function<void(Session&, const Graph&, const Request&)>& use) {
     openBackend(job.backend);
-    const Graph graph(job.model);
+    const Graph graph = unwrapUse(Graph(job.model), job.uses);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     RunReport report;
     const std::vector<Slot> blockers = feed(job, graph, Inference(graph), request, report);
@@ -156,7 +181,7 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
 }
 
 void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
-    const Graph graph(job.model);
+    const Graph graph = unwrapUse(Graph(job.model), job.uses);
     const Inference inference(graph);
     Request request{.sampleMissing = true, .trialSizes = job.trialSizes};
     const std::vector<Slot> blockers = feed(job, graph, inference, request, outcome.report);
@@ -173,7 +198,10 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
                 .madeWithoutFacts = true};
         }
     }
-    Results results = cache_.run(*session_, graph, request, stop);
+    Results results;
+    outcome.report.milliseconds = millisecondsOf([&] { results = cache_.run(*session_, graph, request, stop); });
+    const std::vector<bool> isSampled = dependenceOnSamples(graph, inference);
+    outcome.report.usesSampleData = std::ranges::count(isSampled, true) > 0;
     outcome.report.computedCount = cache_.lastComputedCount();
     // What happens inside a block shows on the node that uses it.
     std::erase_if(results.warnings, [&](const NodeNote& note) { return isKnownToInference(graph, inference, note); });
@@ -190,9 +218,13 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
         throwIfCancelled(stop);
         const Slot slot = graph.slotOf(request.observed[k].node);
         Preview& preview = outcome.previews[observers[k]];
-        if (const std::optional<Tensor>& tensor = results.tensors[k])
+        if (const std::optional<Tensor>& tensor = results.tensors[k]) {
             preview = previewOf(*tensor, ViewAxes::of(tensor->dims(), hasChannelsFirst(graph, inference, slot)),
                                 job.shown[observers[k]]);
+            preview.thumbnail.shape = toQString(toString(tensor->type().shape));
+            preview.isSampled = isSampled[slot];
+            preview.holdsScores = holdsScores(graph, inference, slot, *tensor);
+        }
         preview.thumbnail.madeWithoutFacts = inference.outputs(slot).empty();
     }
 }

@@ -6,6 +6,7 @@
 #include "app/editor/viewer/tensor_image.h"
 #include "app/pictures/input_files.h"
 #include "compute/session/result_cache.h"
+#include "core/infer/use_path.h"
 #include "core/tensor/statistics.h"
 
 namespace sw {
@@ -21,10 +22,16 @@ struct Preview {
     Statistics statistics;
     ViewAxes axes;
     int port = 0;
+    /// It depends on an input that has no data of its own.
+    bool isSampled = false;
+    /// Its last axis has one score for each class.
+    bool holdsScores = false;
 };
 
 struct PreviewJob {
     Snapshot model;
+    /// The use of a block whose nodes the job is about.
+    UsePath uses;
     std::filesystem::path folder;
     BackendKind backend = BackendKind::Auto;
     TrialSizes trialSizes;
@@ -51,6 +58,9 @@ struct RunReport {
     TrialSizes trialSizes;
     /// The nodes that ran, since their values were not remembered.
     int computedCount = 0;
+    /// How long that took, with planning.
+    double milliseconds = 0;
+    bool usesSampleData = false;
     int64_t cachedBytes = 0;
 };
 

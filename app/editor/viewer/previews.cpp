@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include "app/editor/document/trial_sizes.h"
-#include "app/pictures/folding.h"
 #include "core/tensor/error.h"
 
 namespace sw::editor {
@@ -44,7 +43,7 @@ Previews::Previews(Document& document) : document_(document), budget_(savedBudge
         entries_.clear();
         watched_.clear();
         pinned_ = {};
-        trialSizes_ = chosenTrialSizes(document_.graph());
+        trialSizes_ = chosenTrialSizes(document_.model());
         report_ = {.backend = report_.backend, .device = report_.device, .backendFailure = report_.backendFailure};
         invalidate();
     });
@@ -53,8 +52,8 @@ Previews::Previews(Document& document) : document_(document), budget_(savedBudge
             if (!document_.graph().node(slot)) entries_.erase(slot);
         if (pinned_.slot != noSlot && !document_.graph().node(pinned_.slot)) pin({});
         // The extras also hold what no value depends on, such as frames.
-        const bool resized = changes.extras && chosenTrialSizes(document_.graph()) != trialSizes_;
-        if (resized) trialSizes_ = chosenTrialSizes(document_.graph());
+        const bool resized = changes.extras && chosenTrialSizes(document_.model()) != trialSizes_;
+        if (resized) trialSizes_ = chosenTrialSizes(document_.model());
         if (resized || changes.altersValues()) invalidate();
     });
 }
@@ -112,10 +111,11 @@ void Previews::setPaused(bool paused) {
 }
 
 PreviewJob Previews::snapshot() const {
-    return {.model = document_.graph().snapshot(),
+    return {.model = document_.model().snapshot(),
+            .uses = document_.location().uses,
             .folder = document_.folder(),
             .backend = backend_,
-            .trialSizes = chosenTrialSizes(document_.graph()),
+            .trialSizes = chosenTrialSizes(document_.model()),
             .cacheBudget = budget_ / 2};
 }
 
@@ -136,7 +136,8 @@ NodeMarks Previews::marksOf(Slot slot) const {
         const auto found = marks.find(key);
         return marks.empty() ? nullptr : found == marks.end() ? &none : &found->second;
     };
-    return {markIn(lit_, std::pair(slot, portOf(slot))), markIn(gauges_, slot)};
+    const Source value = valueOf(slot);
+    return {markIn(lit_, std::pair(value.slot, value.port)), markIn(gauges_, slot)};
 }
 
 const Preview* Previews::find(Slot slot) const {
@@ -163,12 +164,12 @@ bool Previews::needsRun(Slot key) const {
 
 std::vector<Slot> Previews::nextBatch() const {
     const Graph& graph = document_.graph();
-    std::vector<Slot> keys{document_.current(), pinnedKey};
-    std::ranges::remove_copy(watched_, std::back_inserter(keys), document_.current());
+    std::vector<Slot> keys{document_.currentBox(), pinnedKey};
+    std::ranges::remove_copy(watched_, std::back_inserter(keys), document_.currentBox());
     const auto isFresh = [&](Slot key) { return !needsRun(key); };
     std::erase_if(keys, isFresh);
     if (keys.empty() && graph.nodeCount() <= smallGraphNodes) {
-        keys = withoutFolded(graph, graph.nodeSlots());
+        keys = document_.shown().boxes();
         std::erase_if(keys, isFresh);
     }
     double room = static_cast<double>(budget_) / 2;
@@ -205,10 +206,12 @@ void Previews::finishRun(const std::vector<Slot>& nodes, int64_t revision, std::
     running_ = false;
     starter_.start();
     if (!outcome || stop_.stop_requested()) return;
+    if (outcome->report.computedCount == 0) outcome->report.milliseconds = report_.milliseconds;
     for (size_t k = 0; k < nodes.size(); ++k) entries_[nodes[k]] = {std::move(outcome->previews[k]), revision};
     if (std::exchange(reportRevision_, revision) == revision) {
         report_.fallbacks = std::move(outcome->report.fallbacks);
         report_.computedCount += outcome->report.computedCount;
+        report_.milliseconds = std::max(report_.milliseconds, outcome->report.milliseconds);
         report_.cachedBytes = outcome->report.cachedBytes;
         mergeNotes(report_.failures, outcome->report.failures);
         mergeNotes(report_.warnings, outcome->report.warnings);

@@ -21,7 +21,7 @@ public:
 
     BackendKind backend() const { return backend_; }
     void setBackend(BackendKind backend);
-    /// The nodes whose thumbnails can be seen.
+    /// The boxes whose thumbnails can be seen.
     void watch(std::vector<Slot> nodes);
     /// One more value to keep up to date, wherever its node is. It is let go when that node is removed.
     void pin(Source value);
@@ -72,9 +72,9 @@ private:
 
     void invalidate();
     /// The output that is being looked at, or else the first.
-    int portOf(Slot slot) const { return slot == document_.current() ? document_.currentPort() : 0; }
-    Source valueOf(Slot key) const { return key == pinnedKey ? pinned_ : Source{key, portOf(key)}; }
-    bool isInViewer(Slot key) const { return key == pinnedKey || key == document_.current(); }
+    int portOf(Slot slot) const { return slot == document_.currentBox() ? document_.currentPort() : 0; }
+    Source valueOf(Slot key) const { return key == pinnedKey ? pinned_ : document_.shown().valueOf(key, portOf(key)); }
+    bool isInViewer(Slot key) const { return key == pinnedKey || key == document_.currentBox(); }
     bool needsRun(Slot key) const;
     /// What is in the viewer and on screen comes first, and no more at a time than the budget holds.
     std::vector<Slot> nextBatch() const;

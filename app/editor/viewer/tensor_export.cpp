@@ -14,6 +14,12 @@ std::string csvOf(const Tensor& tensor) {
     return text;
 }
 
+std::string csvCellOf(std::string_view text) {
+    std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+    for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+    return cell + '"';
+}
+
 std::string pngOfTiles(TileGrid grid) {
     constexpr int longestSide = 16384;
     grid.fitTo(1.5);

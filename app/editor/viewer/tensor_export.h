@@ -10,6 +10,8 @@ namespace sw::editor {
 /// finds no name in it to take for a formula.
 std::string csvOf(const Tensor& tensor);
 
+/// Quoted, and after an apostrophe if a spreadsheet would take it for a formula.
+std::string csvCellOf(std::string_view text);
 /// A pixel to a cell, in the viewer's colours.
 std::string pngOfTiles(TileGrid grid);
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "app/pictures/qt_text.h"
 #include "core/tensor/picture_axes.h"
 
 namespace sw::editor {
@@ -15,10 +16,23 @@ constexpr QSize sharpestThumbnail(272, 184);
 constexpr double thumbnailAspect = 272.0 / 184;
 constexpr QRgb notFiniteColour = 0xffff00ff;
 
+/// A few large values, as a softmax has, would otherwise leave all the rest one colour.
+ValueRange withoutOutliers(const Statistics& statistics) {
+    const ValueRange bulk{std::max(statistics.minimum, statistics.mean - 4 * statistics.deviation),
+                          std::min(statistics.maximum, statistics.mean + 4 * statistics.deviation)};
+    const bool isMuchNarrower =
+        bulk.low < bulk.high && 2 * (bulk.high - bulk.low) < statistics.maximum - statistics.minimum;
+    return isMuchNarrower ? bulk : ValueRange{statistics.minimum, statistics.maximum};
+}
+
 ValueRange displayRange(const Tensor& tensor, const Statistics& statistics, bool asPicture) {
     if (asPicture && tensor.dtype() == DType::UInt8) return {0, 255};
-    if (asPicture && statistics.minimum >= 0 && statistics.maximum <= 1) return {0, 1};
-    return {statistics.minimum, statistics.maximum};
+    // A photo that was made a little brighter must look brighter.
+    const bool isNearUnitRange = statistics.minimum >= -0.25 && statistics.maximum <= 1.5 && statistics.mean >= 0.15;
+    if (asPicture &&
+        (isNearUnitRange || (statistics.minimum >= 0 && statistics.maximum <= 1 && statistics.mean >= 0.05)))
+        return {0, 1};
+    return withoutOutliers(statistics);
 }
 
 /// Where a pixel's column or row falls: in which tile, and at which cell of it. The cell is -1 in a gap.
@@ -187,14 +201,12 @@ TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& 
 
 void TileGrid::stretchToFirstChannel() {
     if (asPicture_ || sizeOf(axes_.channel) == 1) return;
-    ValueRange seen{range_.high, range_.low};
+    Tensor first(DType::Float64, {tensor_.count() / sizeOf(axes_.channel)});
+    double* next = first.elements<double>().data();
     const int64_t run = strideOf(axes_.channel);
-    for (int64_t start = 0; start < tensor_.count(); start += run * sizeOf(axes_.channel)) {
-        for (int64_t k = start; k < start + run; ++k)
-            if (const double value = tensor_.at(k).real(); std::isfinite(value))
-                seen = {std::min(seen.low, value), std::max(seen.high, value)};
-    }
-    if (seen.low < seen.high) range_ = seen;
+    for (int64_t start = 0; start < tensor_.count(); start += run * sizeOf(axes_.channel))
+        for (int64_t k = start; k < start + run; ++k) *next++ = tensor_.at(k).real();
+    if (const ValueRange seen = withoutOutliers(statisticsOf(first)); seen.low < seen.high) range_ = seen;
 }
 
 QRgb TileGrid::colourAt(int64_t offset) const {
@@ -247,7 +259,9 @@ Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const 
     if (tensor.count() == 0) return {.text = "no elements"};
     if (tensor.count() <= 4) {
         QStringList numbers;
-        for (int64_t k = 0; k < tensor.count(); ++k) numbers << QString::number(tensor.at(k).real(), 'g', 3);
+        for (int64_t k = 0; k < tensor.count(); ++k)
+            numbers << (isFloat(tensor.dtype()) ? numberText(tensor.at(k).real(), 3)
+                                                : toQString(toString(tensor.at(k), tensor.dtype())));
         return {.text = numbers.join("   ")};
     }
     TileGrid grid(tensor, statistics, axes, TileGrid::Mode::Picture);

@@ -85,7 +85,9 @@ public:
     TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode);
 
     const Tensor& tensor() const { return tensor_; }
+    /// Values beyond it take the colours of its ends.
     ValueRange range() const { return range_; }
+    void setRange(ValueRange range) { range_ = range; }
     /// Spends the whole colour scale on the first channel of a heat map, which is all that a thumbnail shows.
     void stretchToFirstChannel();
     /// Samples the grid, so the cost depends on `limit` and not on the tensor. `part` is in whole cells.

@@ -12,6 +12,8 @@
 #include "app/editor/viewer/histogram_view.h"
 #include "app/editor/viewer/number_table.h"
 #include "app/editor/viewer/picture_view.h"
+#include "app/editor/viewer/range_bar.h"
+#include "app/editor/viewer/vector_view.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {
@@ -23,6 +25,8 @@ TensorPane::TensorPane()
       numbers_(new NumberTable(this)),
       table_(new QTableView),
       histogram_(new HistogramView),
+      line_(new VectorView),
+      range_(new RangeBar),
       pages_(new QStackedWidget),
       sliders_(new AxisSliders),
       statistics_(makeParagraph({}, "fixed")),
@@ -35,17 +39,19 @@ TensorPane::TensorPane()
     statistics_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     element_->setObjectName("element");
     makeTable();
-    for (QWidget* page : std::array<QWidget*, 4>{message_, picture_, table_, histogram_}) pages_->addWidget(page);
+    for (QWidget* page : std::array<QWidget*, 5>{message_, picture_, table_, histogram_, line_})
+        pages_->addWidget(page);
     pages_->setMinimumSize(90, 40);
 
     auto* details = new QVBoxLayout(details_);
     details->setContentsMargins({});
-    details->addWidget(element_);
+
     details->addStretch();
     sidebar_->setFixedWidth(196);
     column_->setSpacing(3);
     column_->addWidget(title_);
     column_->addWidget(pages_, 1);
+    column_->addWidget(range_);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->setSpacing(14);
@@ -56,6 +62,11 @@ TensorPane::TensorPane()
     connect(sliders_, &AxisSliders::moved, this, &TensorPane::redraw);
     connect(picture_, &PictureView::pointed, this, &TensorPane::showElement);
     connect(picture_, &PictureView::chosen, this, &TensorPane::choosePixel);
+    connect(range_, &RangeBar::fixedChanged, this, &TensorPane::redraw);
+    connect(line_, &VectorView::chosen, this, &TensorPane::cellChosen);
+    connect(line_, &VectorView::pointed, this, [this](const std::optional<int64_t>& cell) {
+        showElement(cell ? std::optional(indexOf(*cell, tensor()->dims())) : std::nullopt);
+    });
 }
 
 void TensorPane::makeTable() {
@@ -73,12 +84,25 @@ void TensorPane::makeTable() {
 }
 
 void TensorPane::arrange() {
-    QBoxLayout* home = content_.compact ? column_ : static_cast<QBoxLayout*>(details_->layout());
-    const int first = content_.compact ? 2 : 0;
-    home->insertWidget(first, sliders_);
-    home->insertWidget(first + 1, statistics_);
-    setRole(*statistics_, content_.compact ? "caption" : "fixed");
+    QBoxLayout* home = hasSidebar() ? static_cast<QBoxLayout*>(details_->layout()) : column_;
+    int place = hasSidebar() ? 0 : 3;
+    for (QWidget* part : std::array<QWidget*, 3>{sliders_, statistics_, element_}) home->insertWidget(place++, part);
+    setRole(*statistics_, hasSidebar() ? "fixed" : "caption");
+    setRole(*element_, hasSidebar() ? "fixed" : "caption");
+    // Below the picture it must not change the picture's size.
+    element_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     title_->setVisible(content_.compact);
+}
+
+void TensorPane::resizeEvent(QResizeEvent*) {
+    if (hasSidebar() == (statistics_->parentWidget() == details_)) return;
+    arrange();
+    redraw();
+}
+
+bool TensorPane::showsLine() const {
+    return content_.view == TensorView::Picture && !content_.lit &&
+           (content_.preview.holdsScores || VectorView::suits(*tensor()));
 }
 
 void TensorPane::setContent(Content content) {
@@ -100,12 +124,19 @@ TileGrid TensorPane::grid() const {
     TileGrid grid(*shown.tensor, shown.statistics, shown.axes,
                   content_.view == TensorView::Channels ? TileGrid::Mode::Channels : TileGrid::Mode::Picture);
     if (Dims index = sliders_->index(); index.size() == shown.tensor->dims().size()) grid.setIndex(std::move(index));
+    if (range_->fixed()) grid.setRange(*range_->fixed());
     return grid;
 }
 
 void TensorPane::redraw() {
     const bool hasElements = tensor() && tensor()->count() > 0;
-    sidebar_->setVisible(hasElements && !content_.compact);
+    const bool asLine = hasElements && showsLine();
+    const bool inColours = content_.view == TensorView::Picture || content_.view == TensorView::Channels;
+    range_->setVisible(hasElements && inColours && !asLine);
+    element_->setVisible(hasElements && inColours && !content_.compact);
+    line_->setVector(asLine ? *tensor() : Tensor(), content_.preview.statistics,
+                     content_.preview.holdsScores ? &content_.labels : nullptr);
+    sidebar_->setVisible(hasElements && hasSidebar());
     statistics_->setVisible(hasElements);
     sliders_->setVisible(hasElements);
     showElement({});
@@ -130,6 +161,7 @@ void TensorPane::redraw() {
     const bool isLit = content_.lit && content_.lit->dims == shown.dims();
     const PictureView::Lit lit = isLit ? PictureView::Lit(content_.lit, &content_.lit->lit) : nullptr;
     picture_->setGrid(grid(), lit);
+    range_->showRange(planes, content_.preview.statistics);
     numbers_->show(asNumbers ? shown : Tensor(), asNumbers ? axes : ViewAxes(), sliders_->index(), lit);
     const int width = byteSize(shown.dtype()) == 1 ? 48 : 112;
     if (table_->horizontalHeader()->defaultSectionSize() != width)
@@ -137,17 +169,18 @@ void TensorPane::redraw() {
     if (asHistogram) histogram_->setHistogram(Histogram::of(shown, content_.preview.statistics));
     pages_->setCurrentIndex(pages_->indexOf(asNumbers     ? table_
                                             : asHistogram ? histogram_
+                                            : asLine      ? line_
                                                           : static_cast<QWidget*>(picture_)));
 }
 
 void TensorPane::showStatistics() {
     const Statistics& of = content_.preview.statistics;
     const auto finite = [&](double value) {
-        return of.finiteCount > 0 ? QString::number(value, 'g', content_.compact ? 3 : 7) : "none";
+        return of.finiteCount > 0 ? numberText(value, hasSidebar() ? 7 : 4) : "none";
     };
     const QString pattern =
-        content_.compact ? "min\u00a0%1   max\u00a0%2   mean\u00a0%3   dev\u00a0%4   NaN\u00a0%5   inf\u00a0%6"
-                         : "minimum    %1\nmaximum    %2\nmean       %3\ndeviation  %4\nNaN        %5\ninfinite   %6";
+        !hasSidebar() ? "min\u00a0%1   max\u00a0%2   mean\u00a0%3   dev\u00a0%4   NaN\u00a0%5   inf\u00a0%6"
+                      : "minimum    %1\nmaximum    %2\nmean       %3\ndeviation  %4\nNaN        %5\ninfinite   %6";
     statistics_->setText(pattern.arg(finite(of.minimum), finite(of.maximum), finite(of.mean), finite(of.deviation))
                              .arg(of.nanCount)
                              .arg(of.infinityCount));
@@ -160,7 +193,7 @@ void TensorPane::showElement(const std::optional<Dims>& index) {
         for (const Dims& at : planes.indicesAt(planes.cellOf(*index)))
             lines << QString("[%1] %2").arg(at.empty() ? "" : toQString(toString(at, ",")), elementText(*tensor(), at));
     }
-    element_->setText(lines.join('\n'));
+    element_->setText(lines.join(hasSidebar() ? "\n" : "   "));
     title_->setText(lines.empty() ? content_.title : lines.join("   "));
 }
 

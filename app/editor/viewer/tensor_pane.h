@@ -16,6 +16,8 @@ class AxisSliders;
 class HistogramView;
 class NumberTable;
 class PictureView;
+class RangeBar;
+class VectorView;
 
 enum class TensorView { Picture, Channels, Numbers, Histogram };
 
@@ -31,8 +33,10 @@ public:
         QString message;
         SharedCells lit;
         TensorView view = TensorView::Picture;
-        /// It shares the viewer, so it shows its title and puts its statistics below.
+        /// It shares the viewer, so it shows its title.
         bool compact = false;
+        /// Of the classes, if it holds scores.
+        std::vector<std::string> labels;
     };
 
     TensorPane();
@@ -48,8 +52,14 @@ Q_SIGNALS:
     /// By its flat index.
     void cellChosen(int64_t cell);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void makeTable();
+    /// Its statistics stand beside it where there is room, and else below.
+    bool hasSidebar() const { return !content_.compact && width() >= 640; }
+    bool showsLine() const;
     void arrange();
     void redraw();
     void showStatistics();
@@ -64,6 +74,8 @@ private:
     NumberTable* numbers_;
     QTableView* table_;
     HistogramView* histogram_;
+    VectorView* line_;
+    RangeBar* range_;
     QStackedWidget* pages_;
     AxisSliders* sliders_;
     QLabel* statistics_;

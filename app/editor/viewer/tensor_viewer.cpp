@@ -9,8 +9,23 @@
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/explained_inputs.h"
 #include "app/pictures/qt_text.h"
+#include "core/formats/source_model.h"
 
 namespace sw::editor {
+
+namespace {
+
+void dequantize(Preview& preview) {
+    const Tensor& stored = *preview.tensor;
+    const auto [scale, zeroPoint] = *stored.quantization();
+    Tensor real(DType::Float32, stored.dims());
+    for (int64_t k = 0; float& value : real.elements<float>())
+        value = static_cast<float>((stored.at(k++).real() - static_cast<double>(zeroPoint)) * scale);
+    preview.statistics = statisticsOf(real);
+    preview.tensor = std::move(real);
+}
+
+}  // namespace
 
 TensorViewer::TensorViewer(Document& document, Previews& previews)
     : document_(document),
@@ -19,7 +34,9 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
       tabs_(new QTabBar),
       port_(new QSpinBox),
       pin_(makeButton("Pin", "link")),
-      title_(makeShortLine({}, "muted")),
+      real_(makeButton({}, "link")),
+      remark_(makeParagraph({}, "caption")),
+      title_(makeShortLine({})),
       arithmetic_(makeShortLine({}, "fixed")),
       pane_(new TensorPane),
       pinnedPane_(new TensorPane),
@@ -28,10 +45,17 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     pinnedPane_->setObjectName("pinned");
     arithmetic_->setObjectName("arithmetic");
     QVBoxLayout* column = makePanelLayout(this);
-    column->addLayout(makeHeader());
+    addHeader(*column);
     auto* body = new QHBoxLayout;
     column->addLayout(body, 1);
     column->addWidget(arithmetic_);
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(remark_, 1);
+    footer->addWidget(real_);
+    column->addLayout(footer);
+    remark_->setObjectName("remark");
+    real_->setObjectName("real");
+    connect(real_, &QPushButton::clicked, this, [this] { showRealValues(!showsReal_); });
     body->setSpacing(14);
     body->addWidget(pane_, 3);
     body->insertWidget(0, pinnedPane_, 3);
@@ -39,7 +63,8 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
 
     connect(tabs_, &QTabBar::currentChanged, this, &TensorViewer::follow);
     connect(pin_, &QPushButton::clicked, this, &TensorViewer::togglePin);
-    connect(port_, &QSpinBox::valueChanged, this, [this](int port) { document_.select(document_.selection(), port); });
+    connect(port_, &QSpinBox::valueChanged, this,
+            [this](int port) { document_.select(document_.selectedBoxes(), port); });
     connect(pane_, &TensorPane::cellChosen, this, [this](int64_t cell) { explain(wireOf(current()), cell); });
     connect(pinnedPane_, &TensorPane::cellChosen, this,
             [this](int64_t cell) { explain(wireOf(previews_.pinned()), cell); });
@@ -50,13 +75,14 @@ TensorViewer::TensorViewer(Document& document, Previews& previews)
     });
     connect(&previews, &Previews::updated, this, &TensorViewer::follow);
     connect(&document, &Document::selectionChanged, this, &TensorViewer::follow);
-    connect(&document, &Document::changed, this, [this](const Changes&, const std::vector<Slot>& affected) {
-        if (pinnedPane_->isVisible() || std::ranges::binary_search(affected, document_.current())) follow();
+    connect(&document, &Document::changed, this, [this](const Changes& changes, const std::vector<Slot>& affected) {
+        if (pinnedPane_->isVisible() || std::ranges::binary_search(affected, current().slot) || changes.extras)
+            follow();
     });
     follow();
 }
 
-QBoxLayout* TensorViewer::makeHeader() {
+void TensorViewer::addHeader(QBoxLayout& column) {
     for (const char* name : {"Picture", "Channels", "Numbers", "Histogram"}) tabs_->addTab(name);
     tabs_->setDrawBase(false);
     setFocusProxy(tabs_);
@@ -68,12 +94,21 @@ QBoxLayout* TensorViewer::makeHeader() {
     pin_->setToolTip("Keep this value beside the next one that you select (P)");
     auto* header = new QHBoxLayout;
     header->setSpacing(10);
-    header->addWidget(makeLabel("Tensor", "heading"));
+    QPushButton* fill = makeButton("Enlarge", "link");
+    fill->setObjectName("enlarge");
+    fill->setToolTip("Fill the window with the value, or give the room back (V)");
+    connect(fill, &QPushButton::clicked, this, &TensorViewer::fillRequested);
     header->addWidget(title_, 1);
     header->addWidget(port_);
     header->addWidget(pin_);
-    header->addWidget(tabs_);
-    return header;
+    header->addWidget(fill);
+    column.addLayout(header);
+    column.addWidget(tabs_, 0, Qt::AlignLeft);
+}
+
+void TensorViewer::showRealValues(bool real) {
+    showsReal_ = real;
+    follow();
 }
 
 void TensorViewer::setTab(Tab tab) {
@@ -119,14 +154,17 @@ TensorPane::Content TensorViewer::contentFor(Source source, const Preview* previ
     if (preview && (preview->port != source.port || hasErrors(inference.problems(source.slot)) ||
                     (inference.outputs(source.slot).empty() && !preview->thumbnail.madeWithoutFacts)))
         preview = nullptr;
-    QString title = toQString(wireOf(source).node);
-    if (preview && preview->tensor) title += "  ·  " + toQString(toString(preview->tensor->type()));
-    return {.preview = preview ? *preview : Preview(),
+    Preview shown = preview ? *preview : Preview();
+    QString title = source.slot == noSlot ? "" : toQString(document_.outline().nameOf(document_.graph(), source.slot));
+    if (shown.tensor) title += "  ·  " + toQString(toString(shown.tensor->type()));
+    if (showsReal_ && shown.tensor && shown.tensor->quantization()) dequantize(shown);
+    return {.preview = shown,
             .title = title,
             .message = reasonForNoValue(source.slot, preview),
             .lit = explainer_.cellsOf(wireOf(source)),
             .view = static_cast<TensorView>(tabs_->currentIndex()),
-            .compact = compact};
+            .compact = compact,
+            .labels = shown.holdsScores ? classLabelsOf(document_.model()) : std::vector<std::string>()};
 }
 
 void TensorViewer::follow() {
@@ -143,15 +181,28 @@ void TensorViewer::follow() {
     TensorPane::Content pinned = contentFor(previews_.pinned(), previews_.findPinned(), true);
     pinned.title.prepend("Pinned: ");
     pinnedPane_->setContent(std::move(pinned));
-    TensorPane::Content content = contentFor(source, previews_.find(source.slot), showsInputs || showsPinned);
+    const Preview* preview = previews_.find(document_.currentBox());
+    TensorPane::Content content = contentFor(source, preview, showsInputs || showsPinned);
+    const bool isQuantized = content.preview.tensor && preview->tensor->quantization();
+    real_->setVisible(isQuantized);
+    real_->setText(showsReal_ ? "Show as stored" : "Show real values");
+    QStringList remarks;
+    if (content.preview.isSampled) remarks << "From sample data.";
+    if (isQuantized) remarks << (showsReal_ ? "Real values." : "As stored.");
+    remark_->setText(remarks.join(' '));
+    remark_->setToolTip(content.preview.isSampled ? "Drop a picture or an array on an input to use your own." : "");
+    remark_->setVisible(!remarks.empty());
     title_->setText(showsInputs ? "Click a cell to follow it back. Esc ends." : showsPinned ? "" : content.title);
     pane_->setContent(std::move(content));
 
-    const int outputs = source.slot == noSlot ? 0 : document_.inference().checked(source.slot).outputCount;
+    const StandIn* box = document_.shown().standIn(document_.currentBox());
+    const int outputs = box                     ? static_cast<int>(box->outputs.size())
+                        : source.slot == noSlot ? 0
+                                                : document_.inference().checked(source.slot).outputCount;
     const QSignalBlocker quiet(port_);
     port_->setVisible(outputs > 1);
     port_->setMaximum(std::max(outputs - 1, 0));
-    port_->setValue(source.port);
+    port_->setValue(document_.currentPort());
     Q_EMIT tensorChanged();
 }
 

@@ -21,24 +21,28 @@ public:
 
     TensorViewer(Document& document, Previews& previews);
 
-    /// The selected node's, if it has one.
+    /// The selected box's, if it has one.
     const std::optional<Tensor>& tensor() const { return pane_->tensor(); }
     TensorPane& pane() const { return *pane_; }
     Explainer& explainer() { return explainer_; }
     void setTab(Tab tab);
     /// Pins the selected value, or lets go of the one that is pinned.
     void togglePin();
+    /// Whether a quantized tensor shows the real values that it stands for.
+    void showRealValues(bool real);
+    bool showsRealValues() const { return showsReal_; }
     /// A pinned value or an explanation's inputs stand beside the selected one.
     bool showsSeveral() const;
 
 Q_SIGNALS:
     void tensorChanged();
+    void fillRequested();
     /// An explanation was followed back to this node, which is now selected.
     void followed(sw::Slot slot);
 
 private:
-    QBoxLayout* makeHeader();
-    Source current() const { return {document_.current(), document_.currentPort()}; }
+    void addHeader(QBoxLayout& column);
+    Source current() const { return document_.viewed(); }
     Wire wireOf(Source source) const;
     void follow();
     /// `preview` is dropped if it is of another output, or a mistake has made it void.
@@ -52,6 +56,9 @@ private:
     QTabBar* tabs_;
     QSpinBox* port_;
     QPushButton* pin_;
+    QPushButton* real_;
+    QLabel* remark_;
+    bool showsReal_ = false;
     QLabel* title_;
     QLabel* arithmetic_;
     TensorPane* pane_;

@@ -108,7 +108,8 @@ void FileCommands::exportSelection() {
     std::vector<std::string> ids;
     for (const Slot slot : document_.selection()) ids.push_back(document_.graph().idOf(slot));
     try {
-        startExport(extractSelection(document_.copyFor(path.toStdString()), ids), path);
+        Graph model = document_.copyFor(path.toStdString());
+        startExport(extractSelection(unwrapUse(std::move(model), document_.location().uses), ids), path);
     } catch (const Error& failure) {
         showFailure(failure.what());
     }
@@ -193,7 +194,7 @@ bool FileCommands::saveTo(const std::filesystem::path& path) {
 void FileCommands::startLoadingWeights() {
     // A run that needs a weight which cannot be read says so, on its node.
     weights_.start("Reading the weights…", [this]() -> BackgroundTask::Work {
-        return [model = document_.graph().snapshot()](const std::stop_token& stop) -> BackgroundTask::Delivery {
+        return [model = document_.model().snapshot()](const std::stop_token& stop) -> BackgroundTask::Delivery {
             loadWeights(Graph(model), stop);
             return [] {};
         };

@@ -1,10 +1,13 @@
 #include "app/editor/window/inspect_menu.h"
 
 #include <QActionGroup>
+#include <QFile>
 #include <QFileDialog>
 #include <QMenu>
+#include <QTextStream>
 
 #include "app/editor/canvas/canvas.h"
+#include "app/editor/panels/node_table.h"
 #include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/viewer/overlay_legend.h"
@@ -37,12 +40,12 @@ public:
         : QObject(parts.canvas),
           parts_(parts),
           finding_(new Notice("finding", "Close", [this] { finding_->say({}); })),
-          overlay_(parts.document, parts.previews, this) {
-        addCommand(menu, "Apply the Likeliest &Fix", "Ctrl+Return",
-                   [this] { static_cast<ProblemsPanel*>(parts_.problems)->applyFirstFix(); });
+          overlay_(*parts.overlay) {
+        addCommand(menu, "Apply the Likeliest &Fix", "Ctrl+Return", [this] { parts_.problems->applyFirstFix(); });
         menu.addSeparator();
         addViewerActions(menu);
         addCommand(menu, "Find the First &NaN", "N", [this] { findFirstNan(); });
+        addCommand(menu, "Name the Cl&asses from a File…", "", [this] { readLabels(); });
         menu.addSeparator();
         addOverlayActions(menu);
         menu.addSeparator();
@@ -59,8 +62,28 @@ public:
     }
 
 private:
+    /// One to a line. They are kept in the graph, so that it needs the file no more.
+    void readLabels() const {
+        Document& document = parts_.document;
+        QFile file(QFileDialog::getOpenFileName(parts_.canvas->window(), "Labels, one to a line",
+                                                toQString(document.folder().string())));
+        if (file.fileName().isEmpty()) return;
+        if (!file.open(QIODevice::ReadOnly)) {
+            parts_.files.showFailure(file.fileName() + " cannot be read: " + file.errorString());
+            return;
+        }
+        Value::List labels;
+        for (const QString& line : QTextStream(&file).readAll().trimmed().split('\n'))
+            labels.emplace_back(line.trimmed().toStdString());
+        if (document.block()) document.goTo({});
+        document.edit("Name the Classes",
+                      {{Patch::SetExtras{merged(document.model().extras(), {{"labels", labels}})}}});
+        finding_->say(QString("The %1 labels name scores of as many classes.").arg(labels.size()));
+    }
+
     void goTo(const Wire& value) const {
         const Slot slot = parts_.document.graph().slotOf(value.node);
+        if (slot == noSlot) return;
         parts_.document.select({slot}, value.port);
         parts_.canvas->reveal(slot);
     }
@@ -178,7 +201,7 @@ private:
 
     const WindowParts& parts_;
     Notice* finding_;
-    Overlay overlay_;
+    Overlay& overlay_;
     BackgroundTask search_{this};
 };
 
@@ -192,7 +215,7 @@ void addTensorExports(QMenu& menu, const WindowParts& parts) {
     const auto save = [&parts](const QString& suffix) {
         // A copy, since new previews may arrive while the dialog is open.
         const TileGrid grid = parts.viewer->pane().grid();
-        const std::string stem = safeStems({parts.document.graph().idOf(parts.document.current())}).front();
+        const std::string stem = safeStems({parts.document.graph().idOf(parts.document.viewed().slot)}).front();
         const QString path = parts.files.chooseTarget("Save the tensor", toQString(stem) + '.' + suffix, suffix);
         if (path.isEmpty()) return;
         parts.files.startWriting(path, [grid, suffix](StagedFiles& files, const auto& target) {
@@ -202,6 +225,19 @@ void addTensorExports(QMenu& menu, const WindowParts& parts) {
     };
     enableWithElements(addCommand(menu, "Save Tensor as &CSV…", "", [save] { save("csv"); }), parts.viewer);
     enableWithElements(addCommand(menu, "Save Tensor as &PNG…", "", [save] { save("png"); }), parts.viewer);
+    QObject::connect(parts.table, &NodeTable::saveRequested, &menu, [&parts] {
+        const std::string csv = parts.table->csv();
+        const QString path = parts.files.chooseTarget("Save the table", "nodes.csv", "csv");
+        if (path.isEmpty()) return;
+        parts.files.startWriting(path, [csv](StagedFiles& files, const auto& target) {
+            files.add(target, {csv});
+            return std::vector<std::string>();
+        });
+    });
+    QAction* saveTable =
+        addCommand(menu, "Save the Table of No&des…", "", [&parts] { Q_EMIT parts.table->saveRequested(); });
+    QObject::connect(&menu, &QMenu::aboutToShow, saveTable,
+                     [saveTable, &parts] { saveTable->setEnabled(parts.table->isVisible()); });
 }
 
 }  // namespace sw::editor

@@ -9,7 +9,6 @@
 #include "app/editor/viewer/background_task.h"
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/main_window.h"
-#include "app/pictures/folding.h"
 #include "app/pictures/tensor_picture.h"
 #include "core/formats/formats.h"
 #include "core/io/files.h"
@@ -20,9 +19,9 @@ namespace {
 void saveScreenshot(MainWindow& window, const QString& graph, const QString& picture) {
     Document& document = window.parts().document;
     if (!graph.isEmpty()) document.adopt(LaidOutGraph(openGraph(graph.toStdString())), graph.toStdString());
-    // So that the inspector and the viewer have something to show.
-    const std::vector<Slot> nodes = withoutFolded(document.graph(), document.graph().nodeSlots());
-    if (!nodes.empty()) document.select({nodes.back()});
+    // So that the inspector and the viewer have something to show. A model with groups shows its summary.
+    const std::vector<Slot> boxes = document.shown().boxes();
+    if (!boxes.empty() && document.shown().isFlat()) document.select({boxes.back()});
     // The size of the screen that Qt makes up is no reason for a cramped picture.
     if (QApplication::platformName() == "offscreen") window.resize(1440, 900);
     window.show();

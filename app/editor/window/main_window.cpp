@@ -6,42 +6,28 @@
 #include <QMenuBar>
 #include <QScreen>
 #include <QSettings>
-#include <QSplitter>
 
+#include "app/editor/canvas/navigation.h"
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/panels/backend_chooser.h"
+#include "app/editor/panels/breadcrumb.h"
 #include "app/editor/panels/inspector.h"
+#include "app/editor/panels/node_table.h"
 #include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/operator_list.h"
+#include "app/editor/panels/outline_panel.h"
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/panels/widgets.h"
+#include "app/editor/viewer/summary_keeper.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/busy_notice.h"
 #include "app/editor/window/disk_notice.h"
 #include "app/editor/window/menus.h"
+#include "app/editor/window/status_line.h"
 #include "app/editor/window/welcome.h"
+#include "app/editor/window/workspace.h"
 
 namespace sw::editor {
-namespace {
-
-constexpr int paletteWidth = 168;
-
-/// The part at `growing` takes whatever the window gains.
-QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QList<QWidget*>& parts,
-                        const QList<int>& sizes, int growing) {
-    auto* splitter = new QSplitter(orientation);
-    splitter->setObjectName(name);
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    for (QWidget* part : parts) splitter->addWidget(part);
-    splitter->setStretchFactor(growing, 1);
-    splitter->setSizes(sizes);
-    splitter->restoreState(QSettings().value(name).toByteArray());
-    return splitter;
-}
-
-}  // namespace
-
 MainWindow::MainWindow() : previews_(document_), files_(document_, *this), parts_{document_, previews_, files_} {
     makeParts();
     arrangeParts();
@@ -59,10 +45,15 @@ MainWindow::~MainWindow() {
     // The widgets refer to members, which would otherwise go first.
     document_.blockSignals(true);
     document_.history().blockSignals(true);
+    delete parts_.summary;
+    delete parts_.overlay;
+    delete menuWidget();
     delete centralWidget();
 }
 
 void MainWindow::makeParts() {
+    parts_.overlay = new Overlay(document_, previews_, this);
+    parts_.summary = new SummaryKeeper(document_, this);
     parts_.canvas = new Canvas(document_, previews_);
     parts_.adder = new NodeAdder(*parts_.canvas);
     new Welcome(*parts_.canvas, document_, files_);
@@ -80,57 +71,43 @@ void MainWindow::makeParts() {
     auto* operators = new OperatorList(OperatorList::Use::Palette);
     connect(operators, &OperatorList::chosen, this,
             [this](const OperatorChoice& choice) { parts_.adder->add(choice, parts_.adder->nextPlacement()); });
-    parts_.palette = new QWidget;
-    parts_.palette->setFocusProxy(operators);
-    QVBoxLayout* column = makePanelLayout(parts_.palette);
-    column->addWidget(makeLabel("Operators", "heading"));
-    column->addWidget(operators);
+    parts_.palette = operators;
 
-    auto* problems = new ProblemsPanel(document_, previews_);
-    connect(problems, &ProblemsPanel::nodeChosen, this, [this](Slot slot) {
-        document_.select({slot});
-        parts_.canvas->reveal(slot);
-    });
-    parts_.problems = problems;
-    parts_.inspector = new Inspector(document_, previews_);
+    // By value, since the row that names the node may go on the way there.
+    const auto goTo = [this](const UsePath& uses, const std::string& id) {
+        goToNode(*parts_.canvas, UsePath(uses), std::string(id));
+    };
+    parts_.outline = new OutlinePanel(document_);
+    parts_.problems = new ProblemsPanel(document_, previews_);
+    parts_.table = new NodeTable(document_, previews_, *parts_.overlay);
+    connect(parts_.outline, &OutlinePanel::nodeChosen, this, goTo);
+    connect(parts_.problems, &ProblemsPanel::nodeChosen, this, goTo);
+    connect(parts_.table, &NodeTable::nodeChosen, parts_.canvas, &Canvas::reveal);
+    parts_.inspector = new Inspector(document_, previews_, *parts_.summary);
     parts_.viewer = new TensorViewer(document_, previews_);
-    const auto shareRoom = [this, problems] { lendRoomToViewer(parts_.viewer->showsSeveral() && problems->isEmpty()); };
-    connect(parts_.viewer, &TensorViewer::tensorChanged, problems, shareRoom);
-    connect(problems, &ProblemsPanel::listChanged, problems, shareRoom);
+}
 
-    auto* backend = new BackendChooser(previews_);
-    parts_.backends = backend->menu();
+void MainWindow::arrangeParts() {
     auto* top = new QWidget;
     top->setObjectName("top");
     auto* row = new QHBoxLayout(top);
     row->setContentsMargins(2, 0, 6, 1);
-    row->addWidget(new QMenuBar, 1);
-    row->addWidget(backend);
+    row->setSpacing(18);
+    auto* bar = new QMenuBar;
+    bar->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    row->addWidget(bar);
+    row->addWidget(new Breadcrumb(document_), 1);
     setMenuWidget(top);
-}
 
-void MainWindow::arrangeParts() {
-    auto* middle = new QWidget;
-    auto* column = new QVBoxLayout(middle);
+    auto* backend = new BackendChooser(previews_);
+    parts_.backends = backend->menu();
+    parts_.workspace = new Workspace(parts_);
+    setCentralWidget(new QWidget);
+    auto* column = new QVBoxLayout(centralWidget());
     column->setContentsMargins({});
     column->setSpacing(0);
-    column->addWidget(parts_.canvas, 1);
-    column->addWidget(parts_.notices);
-    QSplitter* upper = makeSplitter("upper row", Qt::Horizontal, {parts_.palette, middle, parts_.inspector},
-                                    {paletteWidth, 600, 284}, 1);
-    QSplitter* lower = makeSplitter("lower row", Qt::Horizontal, {parts_.problems, parts_.viewer}, {600, 500}, 1);
-    setCentralWidget(makeSplitter("rows", Qt::Vertical, {upper, lower}, {400, 226}, 0));
-}
-
-void MainWindow::lendRoomToViewer(bool lend) {
-    auto* row = qobject_cast<QSplitter*>(parts_.viewer->parentWidget());
-    if (!row || lend == !rowBeforeLending_.isEmpty()) return;
-    if (lend) {
-        rowBeforeLending_ = row->saveState();
-        row->setSizes({paletteWidth, row->width() - paletteWidth - row->handleWidth()});
-    } else {
-        row->restoreState(std::exchange(rowBeforeLending_, {}));
-    }
+    column->addWidget(parts_.workspace, 1);
+    column->addWidget(makeStatusLine(parts_, backend));
 }
 
 void MainWindow::showTitle() {
@@ -142,12 +119,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     // Leaving a field commits what was typed into it.
     parts_.canvas->setFocus();
     event->setAccepted(files_.mayDiscard());
-    if (!event->isAccepted()) return;
-    lendRoomToViewer(false);
-    QSettings settings;
-    settings.setValue("geometry", saveGeometry());
-    for (const QSplitter* splitter : findChildren<QSplitter*>())
-        settings.setValue(splitter->objectName(), splitter->saveState());
+    if (event->isAccepted()) QSettings().setValue("geometry", saveGeometry());
 }
 
 }  // namespace sw::editor

@@ -9,22 +9,33 @@ namespace sw::editor {
 
 class Canvas;
 class NodeAdder;
+class NodeTable;
 class NoticeBoard;
+class OutlinePanel;
+class Overlay;
+class ProblemsPanel;
+class SummaryKeeper;
 class TensorViewer;
+class Workspace;
 
 /// What the window is made of. The parts know the document and the previews, but not each other or the window.
 struct WindowParts {
     Document& document;
     Previews& previews;
     FileCommands& files;
+    Overlay* overlay = nullptr;
+    SummaryKeeper* summary = nullptr;
     Canvas* canvas = nullptr;
     NodeAdder* adder = nullptr;
     NoticeBoard* notices = nullptr;
     QWidget* palette = nullptr;
     QWidget* inspector = nullptr;
-    QWidget* problems = nullptr;
+    OutlinePanel* outline = nullptr;
+    ProblemsPanel* problems = nullptr;
+    NodeTable* table = nullptr;
     TensorViewer* viewer = nullptr;
     QMenu* backends = nullptr;
+    Workspace* workspace = nullptr;
 };
 
 class MainWindow : public QMainWindow {
@@ -41,8 +52,7 @@ protected:
 private:
     void makeParts();
     void arrangeParts();
-    /// Several values side by side need the room more than an empty list of problems does.
-    void lendRoomToViewer(bool lend);
+
     void showTitle();
 
     Document document_;
@@ -50,7 +60,6 @@ private:
     FileCommands files_;
     Recovery recovery_{document_, files_, *this};
     WindowParts parts_;
-    QByteArray rowBeforeLending_;
 };
 
 }  // namespace sw::editor

@@ -10,12 +10,16 @@
 #include "app/editor/canvas/canvas_keys.h"
 #include "app/editor/canvas/copying.h"
 #include "app/editor/canvas/framing.h"
+#include "app/editor/canvas/navigation.h"
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/document/clipboard.h"
-#include "app/editor/document/unfolding.h"
+#include "app/editor/panels/node_table.h"
+#include "app/editor/panels/outline_panel.h"
+#include "app/editor/panels/problems_panel.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/inspect_menu.h"
+#include "app/editor/window/workspace.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
 
@@ -26,6 +30,7 @@ constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Drag from a port</b></td><td>Wire it; on empty canvas, search for a node to connect</td></tr>
 <tr><td><b>Drag a wire's end away</b></td><td>Plug it elsewhere, or disconnect it</td></tr>
 <tr><td><b>Double-click</b></td><td>Add a node; on a wire, insert one; on a node, rename it</td></tr>
+<tr><td><b>Double-click a group</b></td><td>Enter it, or a block or a branch; on the title of an unfolded group, fold it</td></tr>
 <tr><td><b>Drop a node on a wire</b></td><td>Insert it there</td></tr>
 <tr><td><b>Click a constant's row</b></td><td>Select it; drag it out to unfold it</td></tr>
 <tr><td><b>Drag on empty canvas</b></td><td>Select; with Shift, add to the selection</td></tr>
@@ -35,7 +40,7 @@ constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Wheel or pinch</b></td><td>Zoom at the pointer</td></tr>
 <tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
 <tr><td><b>Drop a file</b></td><td>A graph or model opens; a picture or array becomes an input, or its data</td></tr>
-<tr><td><b>Escape</b></td><td>Cancel a drag; else select nothing</td></tr></table>)";
+<tr><td><b>Escape</b></td><td>Cancel a drag; else leave the group or block; else select nothing</td></tr></table>)";
 
 /// While a menu is open, plain keys are the menu's. Qt would still match them with the shortcuts of its entries.
 class MenuKeys : public QObject {
@@ -88,7 +93,7 @@ public:
         QAction* saveTensor = action(menu, "Save &Tensor as .npy…", "Ctrl+E", [&parts = parts_] {
             // A copy, since new previews may arrive while the dialog is open.
             parts.files.saveTensor(Tensor(*parts.viewer->tensor()),
-                                   parts.document.graph().idOf(parts.document.current()));
+                                   parts.document.graph().idOf(parts.document.viewed().slot));
         });
         saveTensor->setEnabled(false);
         QObject::connect(parts_.viewer, &TensorViewer::tensorChanged, saveTensor, [saveTensor, viewer = parts_.viewer] {
@@ -115,17 +120,18 @@ public:
         onSelection(action(menu, "&Delete", "Del; Backspace", [&document] { removeSelection(document); }));
         onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
         QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
-        onSelection(action(menu, "&Fold or Unfold Constants", "U", [&document] { toggleFolding(document); }));
+        onSelection(action(menu, "Un&fold or Fold", "U", [&canvas] { unfoldSelected(canvas); }));
         addCanvasEditActions(*menu, canvas);
         menu->addSeparator();
         action(menu, "Select &All", "Ctrl+A", [&document] {
-            const std::vector<Slot> all = document.graph().nodeSlots();
+            const std::vector<Slot> all =
+                document.shown().isFlat() ? document.graph().nodeSlots() : document.shown().boxes();
             document.select({all.begin(), all.end()});
         });
         addArrowMenus(menu);
         canvas.addAction(action(menu, "Tidy the &Layout", "Ctrl+L", [&document, &canvas] {
             tidyWithFrames(canvas);
-            if (document.selection().size() < 2) canvas.fit(document.graph().nodeSlots());
+            if (document.selectedBoxes().size() < 2) canvas.fitEverything();
         }));
     }
 
@@ -154,31 +160,26 @@ public:
     void addViewMenu() const {
         QMenu* menu = bar_.addMenu("&View");
         Canvas& canvas = *parts_.canvas;
-        canvas.addAction(
-            action(menu, "&Fit Everything", "F", [&canvas] { canvas.fit(canvas.document().graph().nodeSlots()); }));
+        canvas.addAction(action(menu, "&Fit Everything", "F", [&canvas] { canvas.fitEverything(); }));
         onSelection(action(menu, "Fit the &Selection", "Shift+F", [&canvas] {
-            canvas.fit({canvas.document().selection().begin(), canvas.document().selection().end()});
+            canvas.fit({canvas.document().selectedBoxes().begin(), canvas.document().selectedBoxes().end()});
         }));
         action(menu, "Zoom &In", "Ctrl++; Ctrl+=", [&canvas] { canvas.zoomBy(1.25); });
         action(menu, "Zoom &Out", "Ctrl+-", [&canvas] { canvas.zoomBy(0.8); });
         action(menu, "&Actual Size", "Ctrl+0", [&canvas] { canvas.zoomBy(1 / canvas.camera().zoom); });
         addCanvasViewActions(*menu, canvas);
         menu->addSeparator();
+        addNavigationActions(*menu, canvas);
+        menu->addSeparator();
         TensorViewer& viewer = *parts_.viewer;
         action(menu, "Tensor as a &Picture", "F5", [&viewer] { viewer.setTab(TensorViewer::Picture); });
         action(menu, "Tensor by &Channels", "F6", [&viewer] { viewer.setTab(TensorViewer::Channels); });
         action(menu, "Tensor as &Numbers", "F7", [&viewer] { viewer.setTab(TensorViewer::Numbers); });
         action(menu, "Tensor as a &Histogram", "F8", [&viewer] { viewer.setTab(TensorViewer::Histogram); });
+        action(menu, "&Quantized Tensor as Stored or Real", "Q",
+               [&viewer] { viewer.showRealValues(!viewer.showsRealValues()); });
         menu->addSeparator();
-        QMenu* focus = menu->addMenu("&Go To");
-        const auto goTo = [&](const char* text, const char* keys, QWidget* part) {
-            action(focus, text, keys, [part] { part->setFocus(Qt::ShortcutFocusReason); });
-        };
-        goTo("&Canvas", "Ctrl+1", &canvas);
-        goTo("&Operators", "Ctrl+2", parts_.palette);
-        goTo("&Inspector", "Ctrl+3", parts_.inspector);
-        goTo("&Problems", "Ctrl+4", parts_.problems);
-        goTo("&Tensor", "Ctrl+5", &viewer);
+        addPanelMenus(*menu);
         menu->addMenu(parts_.backends);
         addThemeMenu(menu->addMenu("&Theme"));
     }
@@ -238,6 +239,31 @@ private:
         add("&PNG Picture…", "", "png");
     }
 
+    void addPanelMenus(QMenu& view) const {
+        Workspace& workspace = *parts_.workspace;
+        QMenu* panels = view.addMenu("Sho&w or Hide");
+        const auto toggle = [&](const char* text, const char* keys, Workspace::Panel panel) {
+            action(panels, text, keys, [&workspace, panel] { workspace.toggle(panel); });
+        };
+        toggle("&Outline and Operators", "Ctrl+B", Workspace::Panel::Left);
+        toggle("&Inspector and Value", "Ctrl+Shift+B", Workspace::Panel::Right);
+        toggle("&Problems Panel", "Ctrl+J", Workspace::Panel::Problems);
+        toggle("&Table of Nodes", "Ctrl+T", Workspace::Panel::Table);
+        action(panels, "&All but the Value", "V", [&workspace] { workspace.toggleViewerFilling(); });
+
+        QMenu* focus = view.addMenu("&Go To");
+        const auto goTo = [&](const char* text, const char* keys, QWidget* part) {
+            action(focus, text, keys, [&workspace, part] { workspace.goTo(part); });
+        };
+        goTo("&Canvas", "Ctrl+1", parts_.canvas);
+        goTo("&Operators", "Ctrl+2", parts_.palette);
+        goTo("&Inspector", "Ctrl+3", parts_.inspector);
+        goTo("&Problems", "Ctrl+4", parts_.problems);
+        goTo("&Tensor", "Ctrl+5", parts_.viewer);
+        goTo("O&utline", "Ctrl+6", parts_.outline);
+        goTo("&Nodes", "Ctrl+7", parts_.table);
+    }
+
     static void addThemeMenu(QMenu* menu) {
         auto* group = new QActionGroup(menu);
         for (const auto& [text, value] :
@@ -255,8 +281,9 @@ private:
     void onSelection(QAction* added) const {
         added->setEnabled(false);
         parts_.canvas->addAction(added);
-        QObject::connect(&parts_.document, &Document::selectionChanged, added,
-                         [added, &document = parts_.document] { added->setEnabled(!document.selection().empty()); });
+        QObject::connect(&parts_.document, &Document::selectionChanged, added, [added, &document = parts_.document] {
+            added->setEnabled(!document.selectedBoxes().empty());
+        });
     }
 
     /// Likewise, but a selected frame or note will do.

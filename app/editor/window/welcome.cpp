@@ -31,7 +31,7 @@ Welcome::Welcome(QWidget& canvas, Document& document, FileCommands& files)
 }
 
 void Welcome::refresh() {
-    const bool wanted = document_.graph().nodeCount() == 0 && framesOf(document_.graph()).empty();
+    const bool wanted = document_.model().nodeCount() == 0 && framesOf(document_.graph()).empty();
     setVisible(wanted);
     if (!wanted) return;
     while (const std::unique_ptr<QLayoutItem> item{links_->takeAt(0)}) {

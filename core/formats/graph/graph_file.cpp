@@ -104,6 +104,11 @@ Fields extrasWithPositions(const Graph& graph) {
     for (Slot slot : graph.nodeSlots()) {
         if (const auto& at = graph.position(slot)) positions.append(graph.idOf(slot), std::vector{at->x, at->y});
     }
+    for (Slot slot = 0; slot < graph.slotCount(); ++slot) {
+        if (const auto& at = graph.position(slot);
+            at && !graph.node(slot) && graph.idOf(slot).starts_with(standInPrefix))
+            positions.append(graph.idOf(slot), std::vector{at->x, at->y});
+    }
     Fields extras = graph.extras();
     if (positions.empty()) return extras;
     Fields editor = extras["editor"].isFields() ? extras["editor"].fields() : Fields();

@@ -6,6 +6,13 @@
 namespace sw::ops {
 namespace {
 
+std::vector<Value> modesWith(std::optional<double> ActivationMode::* parameter) {
+    std::vector<Value> names;
+    for (const ActivationMode& mode : activationModes())
+        if (mode.*parameter) names.emplace_back(mode.name);
+    return names;
+}
+
 void validateActivation(const Rule& rule) {
     const ActivationMode& mode = rowOf(activationModes(), rule.attrs.word("mode"));
     if (rule.attrs.has("alpha") && !mode.alpha) rule.warnUnused("alpha", fmt::format("{} has none", mode.name));
@@ -73,6 +80,8 @@ Operator activation() {
                            {"beta", Real,
                             "The scale of selu (1.0507 if left out) and within scaled_tanh (1); the offset of "
                             "hard_sigmoid (0.5), shrink and affine (0)."}},
+            .conditions = {{{"alpha"}, "mode", modesWith(&ActivationMode::alpha)},
+                           {{"beta"}, "mode", modesWith(&ActivationMode::beta)}},
             .inputsFor =
                 [](const Attributes& attrs, int) {
                     return attrs.is("mode", "prelu") ? InputList{{{"data"}, {"slope"}}} : InputList{{{"data"}}};

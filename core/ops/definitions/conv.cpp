@@ -191,6 +191,7 @@ Operator conv() {
               .type = Integers,
               .help = "If transposed, the result's spatial sizes, from which the padding follows.",
               .minimum = 0}},
+        .conditions = {{{"output_padding", "output_shape"}, "transposed", {true}}},
         .validate = validateConv,
         .infer = inferConv,
         .lower = lowerConv,

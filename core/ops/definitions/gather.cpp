@@ -269,6 +269,7 @@ Operator gather() {
                             .help = "For nd, how many leading axes the data and the indices share.",
                             .fallback = 0,
                             .minimum = 0}},
+            .conditions = {{{"axis"}, "mode", {"axis", "elements"}}},
             .infer = inferGather,
             .lower = lowerGather,
             .caption =
@@ -296,6 +297,7 @@ Operator scatter() {
               .help = "How an update meets what is there. none replaces it.",
               .fallback = "none",
               .words = {"none", "sum", "prod", "min", "max"}}},
+        .conditions = {{{"axis"}, "mode", {"elements"}}},
         .infer = inferScatter,
         .lower = lowerScatter,
         .caption = modeCaption,

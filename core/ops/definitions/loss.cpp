@@ -70,6 +70,7 @@ Operator loss() {
                             .words = {"mean", "sum", "none"}},
                            {"ignore", Integer, "A label that does not count."},
                            {"log_probabilities", Bool, "Also gives those.", false}},
+            .conditions = {{{"log_probabilities"}, "mode", {"cross_entropy"}}},
             .outputCount = [](const Attributes& attrs) { return attrs.boolean("log_probabilities") ? 2 : 1; },
             .infer = inferLoss,
             .lower = lowerLoss,

@@ -135,6 +135,7 @@ Operator pad() {
                             .help = "What the border holds.",
                             .fallback = "constant",
                             .words = {"constant", "edge", "reflect", "wrap"}}},
+            .conditions = {{{"value"}, "mode", {"constant"}}},
             .infer = inferPad,
             .lower = lowerPad,
             .caption = modeCaption,

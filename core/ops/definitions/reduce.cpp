@@ -134,6 +134,7 @@ Operator reduce() {
              {"keep_dims", Bool, "Keeps those axes, with size 1.", true},
              {"skip_if_no_axes", Bool, "Takes no axes to mean none rather than all.", false},
              {"last_index", Bool, "For argmax and argmin, the last of equal extremes rather than the first.", false}},
+        .conditions = {{{"last_index"}, "mode", {"argmax", "argmin"}}},
         .infer = inferReduce,
         .lower = lowerReduce,
         .caption = [](const Attributes& attrs) { return attrs.word("mode") + listCaption(attrs, "axes", " "); },

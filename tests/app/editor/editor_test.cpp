@@ -12,6 +12,7 @@
 #include "app/pictures/arrange_nodes.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/io/files.h"
+#include "core/outline/drawn_view.h"
 
 namespace sw::editor {
 namespace {
@@ -48,7 +49,8 @@ void EditorTest::activate() {
 void EditorTest::open(const std::string& nodes) {
     Graph placed = parseGraph(R"({"shapewire": 1, "nodes": [)" + nodes + "]}", scratch.path());
     for (const Slot each : placed.nodeSlots()) placed.apply(Patch().place(placed.idOf(each), Position{}));
-    placed.apply(arrangeNodes(placed, Inference(placed), placed.nodeSlots(), {}));
+    const DrawnModel drawn(placed, std::nullopt);
+    placed.apply(arrangeBoxes(*drawn.projection, placed.nodeSlots(), {}).patch);
     writeFile(scratch / "graph.json", formatGraph(placed));
     openFile(scratch / "graph.json");
 }

@@ -1,6 +1,5 @@
 #include <QLineEdit>
 
-#include "app/pictures/folding.h"
 #include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
@@ -24,7 +23,7 @@ protected:
 
 TEST_F(Folding, AConstantIsSelectedViewedAndEditedInItsRow) {
     EXPECT_EQ(rowText(), "= 100, 200, 300");
-    EXPECT_FALSE(isFolded(graph(), slot("odd")));
+    EXPECT_FALSE(document.shown().isFolded(slot("odd")));
     drag(nodeAt("sum"), nodeAt("sum") + QPoint(10, 60));
     click(nodeAt("b"));
     ASSERT_THAT(selectedIds(), ElementsAre("b"));
@@ -53,7 +52,7 @@ TEST_F(Folding, OnlyARowThatIsDraggedByItselfComesOut) {
     drag(nodeAt("x"), nodeAt("x") + QPoint(20, 20));
     press("Shift+Down");
     press("Ctrl+L");
-    EXPECT_TRUE(isFolded(graph(), slot("b")));
+    EXPECT_TRUE(document.shown().isFolded(slot("b")));
     press("Esc");
     drag(nodeAt("b"), emptySpot());
     EXPECT_EQ(rowText(), "no row");
@@ -75,7 +74,7 @@ TEST_F(Folding, ANodeTakesItsRowsAlongWhenCopiedOrDeleted) {
     click(nodeAt("sum"));
     press("Ctrl+D");
     EXPECT_THAT(inputsOf("sum_2"), ElementsAre("x", "b_2"));
-    EXPECT_TRUE(isFolded(graph(), slot("b_2")));
+    EXPECT_TRUE(document.shown().isFolded(slot("b_2")));
     press("Del");
     EXPECT_EQ(graph().nodeCount(), 5);
 }

@@ -73,7 +73,7 @@ TEST_F(Repairing, TheKeyboardAppliesAFix) {
 
 TEST_F(Repairing, AFixNeverBringsBackWhatWasEditedSince) {
     openBroken();
-    changeAttribute(document, "warm", "mode", "sub");
+    changeAttribute(document, {"warm"}, "mode", "sub");
     EXPECT_THAT(offered(), IsEmpty());
     settle();
     clickOffer("Reshape");

@@ -94,7 +94,7 @@ TEST_F(Studying, TheKeyboardAndTheTableExplainAndAnEditEndsIt) {
     click(table->viewport()->mapTo(&window, table->visualRect(table->model()->index(1, 0)).center()));
     settle();
     EXPECT_THAT(arithmetic(), StartsWith("pool[0, 1, 0, 0]"));
-    changeAttribute(document, "twice", "mode", "prod");
+    changeAttribute(document, {"twice"}, "mode", "prod");
     EXPECT_EQ(previews.marksOf(slot("x")).lit, nullptr);
 }
 
@@ -108,7 +108,7 @@ TEST_F(Studying, TheChannelsOfAPixelTakeTurns) {
 
 TEST_F(Studying, AnEditRecomputesOnlyWhatFollowsItAndUndoNothing) {
     view("pool");
-    changeAttribute(document, "pool", "mode", "avg");
+    changeAttribute(document, {"pool"}, "mode", "avg");
     EXPECT_EQ(viewed().at(0).real(), 5);
     EXPECT_EQ(previews.report().computedCount, 1);
     press("Ctrl+Z");
@@ -140,7 +140,7 @@ TEST_F(Studying, StoppedPreviewsShowNoOldValueAndResume) {
     const auto stopAtOnce = QObject::connect(&previews, &Previews::activityChanged, &viewer, [&] {
         if (previews.isComputing()) press("Ctrl+.");
     });
-    changeAttribute(document, "pool", "mode", "avg");
+    changeAttribute(document, {"pool"}, "mode", "avg");
     settle();
     QObject::disconnect(stopAtOnce);
     EXPECT_FALSE(viewer.tensor());
@@ -152,7 +152,7 @@ TEST_F(Studying, OneKeySelectsTheFirstNan) {
     view("pool");
     pressAndSettle("N");
     EXPECT_THAT(textOf("finding"), StartsWith("No value"));
-    changeAttribute(document, "twice", "mode", "div");
+    changeAttribute(document, {"twice"}, "mode", "div");
     pressAndSettle("N");
     EXPECT_THAT(selectedIds(), ElementsAre("twice"));
     EXPECT_THAT(textOf("finding"), HasSubstr(R"(first appears in "twice")"));
@@ -164,7 +164,7 @@ TEST_F(Studying, OverlaysLabelNodesAndFollowEdits) {
     EXPECT_EQ(gaugeOf("twice"), "64 B");
     EXPECT_EQ(gaugeOf("pool"), "16 B");
     EXPECT_EQ(textOf("measure"), "Memory: 208 B in all");
-    changeAttribute(document, "x", "shape", Value::List{"batch", 8, 4, 1});
+    changeAttribute(document, {"x"}, "shape", Value::List{"batch", 8, 4, 1});
     settle();
     EXPECT_EQ(gaugeOf("pool"), "32 B");
     pressAndSettle("O, 3");
@@ -207,7 +207,7 @@ TEST_F(Studying, AnEmptyProblemsPanelLendsItsRoomToValuesSideBySide) {
 
 TEST_F(Studying, ComparingBlamesTheNodeThatDiffersAndNotWhatFollows) {
     view("pool");
-    changeAttribute(document, "twice", "output_factor", 2);
+    changeAttribute(document, {"twice"}, "output_factor", 2);
     chooseNext(scratch / "graph.json");
     trigger("Compare with a Model or .npz…");
     settle();
@@ -238,7 +238,7 @@ TEST_F(Studying, APinnedValueStaysLiveUntilItsNodeGoes) {
     view("twice");
     click(centreOf(one<QPushButton>("pin")));
     click(nodeAt("pool"));
-    changeAttribute(document, "twice", "mode", "prod");
+    changeAttribute(document, {"twice"}, "mode", "prod");
     EXPECT_EQ(viewed().at(0).real(), 25);
     EXPECT_EQ(one<TensorPane>("pinned")->tensor()->at(15).real(), 225);
     EXPECT_EQ(all<QLabel>("statistics").size(), 2);

@@ -76,18 +76,18 @@ TEST_F(Viewing, OnlyTheLatestEditIsShown) {
     std::set<float> seen;
     QObject::connect(&previews, &Previews::updated, &viewer,
                      [&] { seen.insert(viewer.tensor()->elements<float>()[0]); });
-    changeAttribute(document, "sum", "output_factor", 2);
+    changeAttribute(document, {"sum"}, "output_factor", 2);
     // One turn starts the run, whose result can only arrive in a later one.
     QApplication::processEvents();
     seen.clear();
-    changeAttribute(document, "sum", "output_factor", 3);
+    changeAttribute(document, {"sum"}, "output_factor", 3);
     settle();
     EXPECT_THAT(seen, ElementsAre(3 * pooled(0, 0, 0)));
 }
 
 TEST_F(Viewing, AFaultLeavesNoOldValueOnShow) {
     viewPool();
-    changeAttribute(document, "sum", "mode", "nonsense");
+    changeAttribute(document, {"sum"}, "mode", "nonsense");
     EXPECT_FALSE(viewer.tensor());
     settle();
     EXPECT_FALSE(viewer.tensor());

@@ -3,7 +3,6 @@
 #include <QMimeData>
 
 #include "app/editor/panels/operator_list.h"
-#include "app/pictures/folding.h"
 #include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
@@ -111,7 +110,7 @@ TEST_F(Wiring, TheKeyboardAloneBuildsAChain) {
     EXPECT_THAT(inputsOf("pool"), ElementsAre("bias_add"));
     EXPECT_EQ(attribute("pool", "mode"), R"("avg")");
     EXPECT_THAT(listedProblems(), IsEmpty());
-    for (const Slot node : withoutFolded(graph(), graph().nodeSlots()))
+    for (const Slot node : document.shown().boxes())
         EXPECT_THAT(canvas.scene().nodesIn(canvas.scene().figure(node).box()), ElementsAre(node));
     press("Left");
     EXPECT_THAT(selectedIds(), ElementsAre("bias_add"));

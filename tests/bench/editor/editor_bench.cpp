@@ -16,8 +16,11 @@
 namespace sw::editor {
 namespace {
 
+/// Every node on the canvas; the same nodes in the groups that their repeats give; or as uses of one block.
+enum class Form { Flat, Grouped, Blocks };
+
 /// About `count` nodes without positions: residual blocks, one after another.
-std::string residualGraph(int count) {
+std::string residualGraph(int count, Form form) {
     constexpr const char* block = R"(,
 {{"id": "bias{0}", "op": "constant", "attrs": {{"dtype": "float32", "shape": [4], "values": [0.5, -0.5, 0.25, 0]}}}},
 {{"id": "biased{0}", "op": "bias_add", "inputs": ["{1}", "bias{0}"]}},
@@ -25,11 +28,21 @@ std::string residualGraph(int count) {
 {{"id": "max{0}", "op": "pool", "inputs": ["biased{0}"], "attrs": {{"mode": "max", {2}}}}},
 {{"id": "join{0}", "op": "eltwise", "inputs": ["avg{0}", "max{0}", "{1}"],
   "attrs": {{"mode": "sum", "coefficients": [0.25, 0.25, 0.25]}}}})";
-    std::string text =
-        R"({"shapewire": 1, "nodes": [{"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 8, 8, 4]}})";
+    const auto residual = [&](int k, const std::string& input) {
+        return fmt::format(fmt::runtime(block), k, input, R"("kernel": [3, 3], "padding": "same")");
+    };
+    std::string text = R"({"shapewire": 1, )";
+    if (form != Form::Grouped) text += R"("editor": {"view": {"groups": false}}, )";
+    if (form == Form::Blocks) {
+        text += R"("blocks": {"residual": {"nodes": [{"id": "x", "op": "input"})" + residual(0, "x") +
+                R"(, {"id": "y", "op": "output", "inputs": ["join0"]}]}}, )";
+    }
+    text += R"("nodes": [{"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 8, 8, 4]}})";
+    constexpr const char* use =
+        R"(, {{"id": "join{}", "op": "block", "inputs": ["{}"], "attrs": {{"name": "residual"}}}})";
     std::string last = "x";
     for (int k = 0; k < count / 5; ++k) {
-        text += fmt::format(fmt::runtime(block), k, last, R"("kernel": [3, 3], "padding": "same")");
+        text += form == Form::Blocks ? fmt::format(fmt::runtime(use), k, last) : residual(k, last);
         last = fmt::format("join{}", k);
     }
     return text + R"(, {"id": "y", "op": "output", "inputs": [")" + last + R"("]}]})";
@@ -55,8 +68,8 @@ double percentile(int percent, int repeats, const std::function<void(int)>& work
 
 class EditorBench : public QObject {
 public:
-    EditorBench(int count, std::filesystem::path file) : count_(count), file_(std::move(file)) {
-        writeFile(file_, residualGraph(count));
+    EditorBench(int count, std::filesystem::path file, Form form = Form::Flat) : count_(count), file_(std::move(file)) {
+        writeFile(file_, residualGraph(count, form));
         window_.parts().previews.setBackend(BackendKind::Cpu);
         window_.resize(1366, 768);
         window_.show();
@@ -74,24 +87,45 @@ public:
     double editOneValue() {
         document_.select({document_.graph().slotOf("bias0")});
         return percentile(50, 101, [this](int step) {
-            changeAttribute(document_, "bias0", "values", std::vector{step + 1.0, 0.0, 0.0, 0.0});
+            changeAttribute(document_, {"bias0"}, "values", std::vector{step + 1.0, 0.0, 0.0, 0.0});
         });
     }
 
     double editOneWire() {
         document_.select({document_.graph().slotOf("max0")});
         return percentile(50, 101, [this](int step) {
-            document_.edit("Connect", plugPatch(document_.graph(), {step % 2 == 0 ? "x" : "biased0"}, {"max0", 0}));
+            document_.edit("Connect", plugPatch(document_.graph(), {step % 2 == 0 ? "x" : "biased0"}, {{"max0", 0}}));
         });
     }
 
     double editEveryShape() {
         document_.select({document_.graph().slotOf("x")});
         const double time = percentile(
-            50, 21, [this](int step) { changeAttribute(document_, "x", "shape", std::vector{1, 9 + step, 8, 4}); });
+            50, 21, [this](int step) { changeAttribute(document_, {"x"}, "shape", std::vector{1, 9 + step, 8, 4}); });
         if (canvas_.scene().figure(document_.graph().slotOf("join1")).outputs.at(0).shape != "1×29×8×4")
             throw Error("the canvas missed an edit");
         return time;
+    }
+
+    double enterAndLeave() {
+        const bool hasGroups = !document_.shown().isFlat();
+        const Location inside =
+            hasGroups
+                ? Location{{}, document_.outline()[document_.outline().groupOf(document_.graph().slotOf("avg9"))].path}
+                : Location{{{"join9"}}, {}};
+        return percentile(50, 11, [&](int) {
+            for (const Location& location : {inside, Location()}) {
+                document_.goTo(location);
+                finishFrame();
+            }
+        });
+    }
+
+    double editEveryUse() {
+        document_.goTo({{{"join9"}}, {}});
+        return percentile(50, 11, [this](int step) {
+            changeAttribute(document_, {"bias0"}, "values", std::vector{step + 1.0, 0.0, 0.0, 0.0});
+        });
     }
 
     double pan(double zoom) {
@@ -172,26 +206,48 @@ private:
     bool painted_ = false;
 };
 
-void runEditorBench(const std::filesystem::path& folder) {
-    EditorBench small(200, folder / "small.json");
-    EditorBench large(20'000, folder / "large.json");
-    fmt::print("| Milliseconds of CPU time | 200 nodes | 20,000 nodes | Ratio |\n|---|---|---|---|\n");
-    const auto row = [&](const std::string& what, auto measure, auto... arguments) {
-        const double few = (small.*measure)(arguments...);
-        const double many = (large.*measure)(arguments...);
+/// A small and a large graph of one form.
+class BenchPair {
+public:
+    BenchPair(const std::filesystem::path& folder, Form form)
+        : small_(200, folder / "small.json", form), large_(20'000, folder / "large.json", form) {}
+
+    void row(const std::string& what, auto measure, auto... arguments) {
+        const double few = (small_.*measure)(arguments...);
+        const double many = (large_.*measure)(arguments...);
         fmt::print("| {} | {:.2f} | {:.2f} | {:.1f} |\n", what, few, many, many / few);
         std::fflush(stdout);
-    };
-    row("Open, to the first paint", &EditorBench::open);
-    row("An edit that changes no shape", &EditorBench::editOneValue);
-    row("A new wire that changes no shape", &EditorBench::editOneWire);
-    row("An edit that changes every shape", &EditorBench::editEveryShape);
-    for (const double zoom : {1.0, 0.5, 0.2, 0.03, 0.02, 0.003, 0.0003}) {
-        row(fmt::format("Frame, panning at {:g}%", 100 * zoom), &EditorBench::pan, zoom);
-        row(fmt::format("Frame, zooming at {:g}%", 100 * zoom), &EditorBench::zoomAround, zoom);
-        row(fmt::format("Frame, dragging at {:g}%", 100 * zoom), &EditorBench::drag, zoom);
     }
-    row("Frame, dragging every node at once", &EditorBench::dragEverything);
+
+private:
+    EditorBench small_;
+    EditorBench large_;
+};
+
+void runEditorBench(const std::filesystem::path& folder) {
+    fmt::print("| Milliseconds of CPU time | 200 nodes | 20,000 nodes | Ratio |\n|---|---|---|---|\n");
+    std::optional<BenchPair> pair(std::in_place, folder, Form::Flat);
+    pair->row("Open, to the first paint", &EditorBench::open);
+    pair->row("An edit that changes no shape", &EditorBench::editOneValue);
+    pair->row("A new wire that changes no shape", &EditorBench::editOneWire);
+    pair->row("An edit that changes every shape", &EditorBench::editEveryShape);
+    for (const double zoom : {1.0, 0.5, 0.2, 0.03, 0.02, 0.003, 0.0003}) {
+        pair->row(fmt::format("Frame, panning at {:g}%", 100 * zoom), &EditorBench::pan, zoom);
+        pair->row(fmt::format("Frame, zooming at {:g}%", 100 * zoom), &EditorBench::zoomAround, zoom);
+        pair->row(fmt::format("Frame, dragging at {:g}%", 100 * zoom), &EditorBench::drag, zoom);
+    }
+    pair->row("Frame, dragging every node at once", &EditorBench::dragEverything);
+
+    pair.emplace(folder, Form::Grouped);
+    pair->row("In groups: open, to the first paint", &EditorBench::open);
+    pair->row("In groups: enter one and leave it", &EditorBench::enterAndLeave);
+    pair->row("In groups: an edit that changes no shape", &EditorBench::editOneValue);
+
+    pair.emplace(folder, Form::Blocks);
+    pair->row("As uses of a block: open, to the first paint", &EditorBench::open);
+    pair->row("As uses of a block: an edit that changes every shape", &EditorBench::editEveryShape);
+    pair->row("As uses of a block: enter one and leave it", &EditorBench::enterAndLeave);
+    pair->row("As uses of a block: an edit inside it", &EditorBench::editEveryUse);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include <algorithm>
+#include <cmath>
 #include "core/formats/onnx/rules.h"
 
 // Functions of one tensor: unary, activation, clip and softmax.

@@ -1,8 +1,8 @@
-#include "app/editor/canvas/overview.h"
+#include "app/pictures/overview.h"
 
 #include <cmath>
 
-namespace sw::editor {
+namespace sw {
 
 void Overview::put(int id, const std::optional<Mark>& mark) {
     if (id >= std::ssize(marks_)) marks_.resize(id + 1);
@@ -40,4 +40,4 @@ void Overview::count(Grid& grid, double side, const Mark& mark, int step) {
     if (cell.nodes == 0) grid.erase(key);
 }
 
-}  // namespace sw::editor
+}  // namespace sw

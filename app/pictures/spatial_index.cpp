@@ -1,9 +1,9 @@
-#include "app/editor/canvas/spatial_index.h"
+#include "app/pictures/spatial_index.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace sw::editor {
+namespace sw {
 namespace {
 
 double cellSide(int level) {
@@ -64,4 +64,4 @@ std::vector<int> SpatialIndex::within(const QRectF& area, double leastSide) cons
     return found;
 }
 
-}  // namespace sw::editor
+}  // namespace sw

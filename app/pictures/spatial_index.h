@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace sw::editor {
+namespace sw {
 
 /// Finds rectangles by place. Each lives in one cell of the finest grid whose cells are as large as it is, so a wire
 /// across the whole graph costs no more to file than a node.
@@ -28,4 +28,4 @@ private:
     std::array<std::unordered_map<uint64_t, std::vector<int>>, 16> grids_;
 };
 
-}  // namespace sw::editor
+}  // namespace sw

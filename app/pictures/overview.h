@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace sw::editor {
+namespace sw {
 
 /// Counts nodes in square cells, so that a distant view costs as much as it has pixels and not as it has nodes.
 class Overview {
@@ -41,4 +41,4 @@ private:
     mutable size_t changesUnseen_ = 0;
 };
 
-}  // namespace sw::editor
+}  // namespace sw

@@ -1,8 +1,9 @@
-#include "core/formats/dot/dot.h"
 
 #include <fmt/core.h>
 
+#include "core/infer/costs.h"
 #include "core/infer/inference.h"
+#include "core/outline/drawn_view.h"
 
 namespace sw {
 namespace {
@@ -40,32 +41,45 @@ std::string dotNode(const Graph& graph, const Inference& inference, Slot slot) {
     return fmt::format("  n{} [label=\"{}\"{}];\n", slot, label, look);
 }
 
-std::string dotWires(const Graph& graph, const Inference& inference, Slot slot) {
-    const std::vector<Source>& sources = graph.sources(slot);
-    const std::vector<InputSpec>& ports = inference.checked(slot).inputs.ports;
+std::string dotGroup(const Projection& shown, Slot box) {
+    const GroupId group = shown.standIn(box)->group;
+    const Size parameters = totalCost(shown.graph(), shown.inference(), shown.nodesOf(box)).parameters;
+    return fmt::format("  n{} [label=\"{}\\n{}\\n{} parameters\", shape=box3d, style=solid];\n", box,
+                       dotText(shown.outline().titleOf(group)), dotText(shown.outline()[group].kind),
+                       dotText(briefCount(parameters)));
+}
+
+std::string dotWires(const Projection& shown, Slot box) {
+    const Inference& inference = shown.inference();
+    const std::vector<Source>& values = shown.inputsOf(box);
+    const std::vector<InputSpec> ports =
+        shown.standIn(box) ? std::vector<InputSpec>() : inference.checked(box).inputs.ports;
     std::string lines;
-    for (size_t port = 0; port < sources.size(); ++port) {
-        const Source source = sources[port];
-        if (!graph.node(source.slot)) continue;
-        const Fact* fact = inference.fact(source);
+    for (size_t port = 0; port < values.size(); ++port) {
+        const Source value = values[port];
+        const Slot from = shown.originOf(value).slot;
+        if (from == noSlot) continue;
+        const Fact* fact = inference.fact(value);
         std::string label = fact ? toString(*fact) : "";
-        if (inference.checked(source.slot).outputCount > 1) label = fmt::format("[{}] {}", source.port, label);
-        if (sources.size() > 1 && port < ports.size()) label = fmt::format("{}: {}", ports[port].name, label);
-        lines += fmt::format("  n{} -> n{} [label=\" {}\"];\n", source.slot, slot, dotText(label));
+        if (inference.checked(value.slot).outputCount > 1) label = fmt::format("[{}] {}", value.port, label);
+        if (values.size() > 1 && port < ports.size()) label = fmt::format("{}: {}", ports[port].name, label);
+        lines += fmt::format("  n{} -> n{} [label=\" {}\"];\n", from, box, dotText(label));
     }
     return lines;
 }
 
 }  // namespace
 
-std::string formatDot(const Graph& graph) {
-    const Inference inference(graph);
+std::string formatDot(const Graph& model, std::optional<int> depth) {
+    const DrawnModel drawn(model, depth, depth.has_value());
+    const Projection& shown = *drawn.projection;
     std::string text =
         "digraph {\n"
         "  node [shape=box, style=rounded, fontname=\"sans-serif\", fontsize=11];\n"
         "  edge [fontname=\"sans-serif\", fontsize=9, color=gray50];\n";
-    for (const Slot slot : graph.nodeSlots()) text += dotNode(graph, inference, slot);
-    for (const Slot slot : graph.nodeSlots()) text += dotWires(graph, inference, slot);
+    for (const Slot box : shown.boxes())
+        text += shown.standIn(box) ? dotGroup(shown, box) : dotNode(drawn.graph, drawn.inference, box);
+    for (const Slot box : shown.boxes()) text += dotWires(shown, box);
     return text + "}\n";
 }
 

@@ -1,0 +1,1 @@
+module(sw_outline PUBLIC sw_formats)
