@@ -60,7 +60,16 @@ private:
         const NodeFigure figure = figureOf(shown_, box, bodies_);
         const bool lacksTag =
             figure.look == NodeFigure::Look::Node && !figure.outputs.empty() && figure.tagAt(0).isEmpty();
-        return {figure.bounds().right() - figure.corner.x() + (lacksTag ? roomForUnknownTag : 0),
+        // What is folded into the wire has a badge on it.
+        constexpr double roomForBadge = 36;
+        const bool hasBadge =
+            !shown_.standIn(box) && std::ranges::any_of(shown_.graph().consumers(box), [&](Slot reader) {
+                return shown_.isFolded(reader) && !shown_.isRow(reader);
+            });
+        return {figure.bounds().right() - figure.corner.x() +
+                    (lacksTag   ? roomForUnknownTag
+                     : hasBadge ? roomForBadge
+                                : 0),
                 figure.box().height()};
     }
 

@@ -63,14 +63,14 @@ QString summaryOf(const Fact& fact) {
     if (const auto sizes = fact.constant || fact.rank() > 1 ? std::nullopt : elementsOf(fact))
         return "= " + toQString(toString(*sizes)).replace("×", ", ");
     if (!fact.constant || fact.rank() > 1 || fact.constant->count() == 0 || fact.constant->count() > mostValues)
-        return toQString(toString(fact.shape));
+        return toQString(toBriefString(fact.shape));
     QStringList values;
     for (int64_t k = 0; k < fact.constant->count(); ++k) {
         const Number value = fact.constant->at(k);
         values << (isFloat(fact.dtype) ? numberText(value.real(), 3) : QString::number(value.integer()));
     }
     const QString text = values.join(", ");
-    return text.size() > mostLetters && values.size() > 1 ? toQString(toString(fact.shape)) : "= " + text;
+    return text.size() > mostLetters && values.size() > 1 ? toQString(toBriefString(fact.shape)) : "= " + text;
 }
 
 /// Of weights that are stored quantized, or of a value that is rounded on its way.
@@ -112,7 +112,7 @@ QPointF cornerOf(const Projection& shown, Slot slot) {
 
 NodeFigure::Output outputFigure(const Fact* fact) {
     if (!fact) return {};
-    return {(fact->quantization ? "q·" : "") + toQString(fact->typeName()), toQString(toString(fact->shape))};
+    return {(fact->quantization ? "q·" : "") + toQString(fact->typeName()), toQString(toBriefString(fact->shape))};
 }
 
 void describeGroup(NodeFigure& figure, const Projection& shown, Slot slot) {
@@ -124,7 +124,7 @@ void describeGroup(NodeFigure& figure, const Projection& shown, Slot slot) {
     figure.isStack = group.isRun;
     figure.name = toQString(outline.titleOf(shown.standIn(slot)->group));
     figure.caption = toQString(group.kind);
-    if (parameters != 0) figure.amount = toQString(briefCount(parameters));
+    if (isWorthShowing(parameters)) figure.amount = toQString(briefCount(parameters));
     // Groups of one kind share a colour.
     figure.family = static_cast<Family>(std::accumulate(group.kind.begin(), group.kind.end(), 0U,
                                                         [](unsigned sum, char letter) { return sum * 31 + letter; }) %

@@ -145,6 +145,10 @@ void paintHeader(QPainter& painter, const Theme& theme, const NodeFigure& figure
                   large ? fittingFont(figure.caption, line.width(), {&fonts.large, &fonts.medium, &fonts.small})
                         : fittingFont(figure.caption, line.width(), {&fonts.small, &fonts.smaller, &fonts.smallest}),
                   blend(theme.mutedText, ink, style.marks.gauge ? 1.0F : 0.4F));
+    } else {
+        // The name stands above it by now.
+        writeLine(painter, nameLine.adjusted(-2, -2, 4, 17), figure.caption.section(" · ", 0, 0), fonts.distantLabel,
+                  ink);
     }
     if (alert) paintAlert(painter, theme, {line.right() - 14, line.top() + 1, 16, 16}, failing);
 }
@@ -326,7 +330,7 @@ void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure,
 }  // namespace
 
 Detail detailAt(double zoom) {
-    return zoom >= 0.45 ? Detail::Full : zoom >= 0.18 ? Detail::Pictures : Detail::Boxes;
+    return zoom >= 0.5 ? Detail::Full : zoom >= 0.18 ? Detail::Pictures : Detail::Boxes;
 }
 
 void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {

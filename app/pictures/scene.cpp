@@ -92,7 +92,7 @@ void Scene::refile(std::vector<Slot> touched) {
 void Scene::readFrames() {
     frames_ = framesOf(shown_.graph());
     std::erase_if(frames_,
-                  [&](const Frame& frame) { return frame.group != shown_.outline()[shown_.view().group].path; });
+                  [&](const Frame& frame) { return shown_.outline().find(frame.group) != shown_.view().group; });
 }
 
 void Scene::outlineOpenGroups() {

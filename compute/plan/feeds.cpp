@@ -9,11 +9,13 @@ namespace sw::plan {
 
 namespace {
 
-bool takesPicture(DType dtype, const Dims& dims) {
+bool takesPicture(const TensorType& type, const Dims& dims) {
     const std::optional<PictureAxes> axes = pictureAxesOf(toShape(dims));
-    // At rank 3, a batch of one and then a sequence of features would pass for a grey picture.
-    return axes && axes->channel && (dims.size() > 3 || dims[*axes->channel] > 1) &&
-           (isFloat(dtype) || byteSize(dtype) == 1);
+    if (!axes || !axes->channel || (!isFloat(type.dtype) && byteSize(type.dtype) > 1)) return false;
+    // Any number of rows of a fixed width is a sequence of features, and so is one channel at rank 3.
+    const bool isSequence = (!type.shape[axes->row].isNumber() && type.shape[axes->column].isNumber()) ||
+                            (dims.size() == 3 && dims[*axes->channel] == 1);
+    return !isSequence;
 }
 
 }  // namespace
@@ -64,7 +66,7 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
         bindings_.emplace(name, Binding{dims.back(), id});
     }
     const Tensor data = hasOwn ? *writtenData(attrs, dims)
-                               : makeFill({takesPicture(type.dtype, dims) ? "test_card" : "noise"}, type.dtype, dims);
+                               : makeFill({takesPicture(type, dims) ? "test_card" : "noise"}, type.dtype, dims);
     return data.withQuantization(type.quantization);
 }
 

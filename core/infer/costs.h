@@ -23,6 +23,11 @@ Cost totalCost(const Graph& graph, const Inference& inference, const std::vector
 /// The same parameters, for less work.
 Size parametersOf(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes);
 
+/// A scale or a threshold among the parameters is not.
+inline bool isWorthShowing(const Size& parameters) {
+    return parameters.isNumber() && parameters.number() >= 8;
+}
+
 /// "11.7 M", or an expression as it is.
 std::string briefCount(const Size& count);
 

@@ -48,12 +48,17 @@ std::vector<ColumnExtent> columnsOf(const std::vector<int>& part, const Drawing&
 
 /// With so many columns to a line: where each column begins, how far down each line moves, and the size of it all.
 struct Lines {
-    Lines(const std::vector<ColumnExtent>& columns, size_t length, const Spacing& spacing) : lefts(length + 1) {
+    /// Aligned, the columns of all lines stand under one another.
+    Lines(const std::vector<ColumnExtent>& columns, size_t perLine, bool isAligned, const Spacing& spacing)
+        : length(perLine) {
         constexpr double laneRoom = 8;
-        for (size_t place = 0; place < length; ++place) {
-            double widest = 0;
-            for (size_t k = place; k < columns.size(); k += length) widest = std::max(widest, columns[k].width);
-            lefts[place + 1] = lefts[place] + widest + spacing.columns;
+        std::vector<double> widest(length);
+        for (size_t k = 0; k < columns.size(); ++k) widest[k % length] = std::max(widest[k % length], columns[k].width);
+        double left = 0;
+        for (size_t k = 0; k < columns.size(); ++k) {
+            lefts.push_back(k % length == 0 ? 0 : left);
+            left = lefts.back() + (isAligned ? widest[k % length] : columns[k].width) + spacing.columns;
+            width = std::max(width, left);
         }
         for (size_t first = 0; first < columns.size(); first += length) {
             const auto line = std::span(columns).subspan(first, std::min(length, columns.size() - first));
@@ -63,8 +68,10 @@ struct Lines {
         }
     }
 
+    size_t length;
     std::vector<double> lefts;
     std::vector<double> shifts;
+    double width = 0;
     double height = 0;
 };
 
@@ -73,25 +80,25 @@ struct Lines {
 void wrapPart(const std::vector<int>& part, const Drawing& drawing, double aspect, std::vector<Point>& corners) {
     if (part.size() > mostWrapped) return;
     const std::vector<ColumnExtent> columns = columnsOf(part, drawing, corners);
-    const auto extent = [&](size_t length) {
-        const Lines lines(columns, length, drawing.spacing);
-        // Fewer lines are easier to follow, so each must earn its place.
-        return std::max({lines.lefts.back(), lines.height * aspect, narrowEnough}) *
-               (1 + 0.02 * static_cast<double>(lines.shifts.size()));
+    // Fewer lines are easier to follow and aligned ones calmer, so anything else must earn its place.
+    const auto extentOf = [&](const Lines& lines, bool isAligned) {
+        return std::max({lines.width, lines.height * aspect, narrowEnough}) *
+               ((isAligned ? 1 : 1.12) + 0.02 * static_cast<double>(lines.shifts.size()));
     };
-    size_t best = columns.size();
-    double least = extent(best);
+    Lines best(columns, columns.size(), true, drawing.spacing);
+    double least = extentOf(best, true);
     for (size_t length = 3; length < columns.size(); ++length) {
-        if (const double needed = extent(length); needed < least) {
-            least = needed;
-            best = length;
+        for (const bool isAligned : {true, false}) {
+            Lines lines(columns, length, isAligned, drawing.spacing);
+            if (extentOf(lines, isAligned) >= least) continue;
+            least = extentOf(lines, isAligned);
+            best = std::move(lines);
         }
     }
-    if (best == columns.size()) return;
-    const Lines lines(columns, best, drawing.spacing);
+    if (best.length == columns.size()) return;
     for (size_t k = 0; k < columns.size(); ++k)
         for (const int box : columns[k].boxes)
-            corners[box] = {lines.lefts[k % best], corners[box].y + lines.shifts[k / best]};
+            corners[box] = {best.lefts[k], corners[box].y + best.shifts[k / best.length]};
 }
 
 }  // namespace sw::layout

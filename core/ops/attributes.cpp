@@ -226,6 +226,7 @@ bool Attributes::is(std::string_view name, std::string_view word) const {
 
 std::vector<const AttributeSpec*> Attributes::wired() const {
     std::vector<const AttributeSpec*> found;
+    if (!specs_) return found;
     for (const AttributeSpec& spec : *specs_) {
         if (spec.wiring != Wiring::Never && isWired(spec.name)) found.push_back(&spec);
     }

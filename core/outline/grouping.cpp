@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include <numeric>
 #include "core/outline/structure.h"
 
 namespace sw {
@@ -32,11 +33,14 @@ public:
 
     Grouping finish() {
         plantScopes();
+        liftSharedNodes();
         placeTheRest();
         prune(wholeGraph);
         dropWrappers();
         gatherLooseNodes();
         findRuns(wholeGraph);
+        for (const GroupId child : tree_[wholeGraph].children)
+            if (tree_[child].isRun) adoptPorts(child);
         Grouping grouping;
         copy(wholeGraph, noGroup, grouping.groups);
         grouping.names = std::move(names_);
@@ -94,6 +98,32 @@ private:
         // So far, a group comes after its parent.
         while (a != b) (a > b ? a : b) = tree_[std::max(a, b)].parent;
         return a;
+    }
+
+    /// Where every layer prepares the same mask, an exporter keeps the first layer's copy for all. It belongs to none.
+    void liftSharedNodes() {
+        std::set<Slot> lifted;
+        std::set<GroupId> liftedFrom;
+        for (const Slot slot : std::views::reverse(inference_.topology().order)) {
+            const GroupId own = groupOf_[slot];
+            const std::vector<Slot>& readers = graph_.consumers(slot);
+            if (own == noGroup || readers.empty()) continue;
+            std::set<GroupId> groups;
+            for (const Slot reader : readers) groups.insert(groupOf_[reader]);
+            const bool servesTwins =
+                groups.size() > 1 && groups.contains(own) && std::ranges::all_of(groups, [&](GroupId group) {
+                    return group != noGroup && tree_[group].name == tree_[own].name &&
+                           tree_[group].kind == tree_[own].kind;
+                });
+            const bool servesLifted =
+                std::ranges::all_of(readers, [&](Slot reader) { return lifted.contains(reader); }) &&
+                liftedFrom.contains(own);
+            if (!servesTwins && !servesLifted) continue;
+            lifted.insert(slot);
+            liftedFrom.insert(own);
+            groupOf_[slot] = std::accumulate(groups.begin(), groups.end(), own,
+                                             [&](GroupId a, GroupId b) { return commonGroup(a, b); });
+        }
     }
 
     /// A node without a scope joins the nodes that it serves, or at the end of the model those that it reads.
@@ -242,6 +272,33 @@ private:
                 tree_[group].children.insert(tree_[group].children.end(), first, end);
             tree_[group].isRun = isAll && end - first > 1;
             first = end;
+        }
+    }
+
+    /// The inputs and outputs that every layer of a run has for itself, such as its cache, join that layer.
+    void adoptPorts(GroupId run) {
+        std::map<Slot, GroupId> memberOf;
+        for (const GroupId member : tree_[run].children)
+            for (const Slot slot : within(member)) memberOf[slot] = member;
+        // By whether they are inputs and by their types: the ports of each member.
+        std::map<std::pair<bool, std::string>, std::map<GroupId, std::vector<Slot>>> kinds;
+        for (const Slot port : tree_[wholeGraph].nodes) {
+            const Fact* fact = inference_.fact({port});
+            if (!isPort(port) || !fact) continue;
+            const bool isInput = inference_.checked(port).is(Role::Input);
+            std::set<GroupId> members;
+            for (const Slot neighbour : isInput ? graph_.consumers(port) : std::vector{graph_.sources(port)[0].slot})
+                if (isPrincipal(inference_, neighbour))
+                    members.insert(memberOf.contains(neighbour) ? memberOf[neighbour] : noGroup);
+            if (members.size() == 1 && !members.contains(noGroup))
+                kinds[{isInput, toString(*fact)}][*members.begin()].push_back(port);
+        }
+        for (const auto& members : kinds | std::views::values) {
+            if (members.size() < tree_[run].children.size()) continue;
+            for (const auto& [member, ports] : members) {
+                std::ranges::copy(ports, std::back_inserter(tree_[member].nodes));
+                for (const Slot port : ports) std::erase(tree_[wholeGraph].nodes, port);
+            }
         }
     }
 

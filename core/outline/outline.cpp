@@ -4,9 +4,25 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "core/outline/grouping.h"
 
 namespace sw {
+
+namespace {
+
+/// "layer.4.attn" for "layer/4/attn", "layer.4/attn" and "layer (2)/4/attn" alike.
+std::string withoutRuns(std::string_view path) {
+    std::string plain;
+    for (const auto part : std::views::split(path, '/')) {
+        const std::string_view name(part.begin(), part.end());
+        if (name.find("–") == std::string_view::npos || part.end() == path.end())
+            plain.append(name.substr(0, name.rfind(" ("))).push_back('.');
+    }
+    return plain;
+}
+
+}  // namespace
 
 Outline::Outline(const Graph& graph, const Inference& inference) : groupOf_(graph.slotCount(), wholeGraph) {
     Grouping grouping = groupNodes(graph, inference);
@@ -21,7 +37,11 @@ Outline::Outline(const Graph& graph, const Inference& inference) : groupOf_(grap
 }
 
 GroupId Outline::find(std::string_view path) const {
-    const auto found = std::ranges::find(groups_, path, &Group::path);
+    auto found = std::ranges::find(groups_, path, &Group::path);
+    // An edit may have split or joined a run of like groups since the path was saved.
+    if (found == groups_.end())
+        found =
+            std::ranges::find(groups_, withoutRuns(path), [](const Group& group) { return withoutRuns(group.path); });
     return found == groups_.end() ? noGroup : static_cast<GroupId>(found - groups_.begin());
 }
 

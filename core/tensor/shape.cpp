@@ -79,6 +79,11 @@ bool nextIndex(Dims& index, const Dims& dims) {
     return false;
 }
 
+std::string toBriefString(Shape shape) {
+    std::ranges::replace_if(shape, &Size::isOwnOrUnknown, Size::unknown());
+    return toString(shape);
+}
+
 std::string toString(const Shape& shape, std::string_view separator) {
     if (shape.empty()) return "scalar";
     std::string text;

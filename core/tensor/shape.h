@@ -76,6 +76,8 @@ bool nextIndex(Dims& index, const Dims& dims);
 /// "1×299×299×3", or "scalar".
 std::string toString(const Shape& shape, std::string_view separator = "×");
 std::string toString(const Dims& dims, std::string_view separator = "×");
+/// With "?" for the sizes whose names we made up, which tell a reader nothing.
+std::string toBriefString(Shape shape);
 /// "uint8 1×4×4×3 (scale 0.5, zero point 10)".
 std::string toString(const TensorType& type);
 /// "1.5 GiB".

@@ -83,6 +83,37 @@ Graph graphOf(std::string_view nodes) {
     return parseGraph(fmt::format(R"({{"shapewire": 1, "nodes": [{}]}})", nodes), {});
 }
 
+std::string layeredNodes(int layers) {
+    std::string nodes = R"(
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [4, 8], "fill": "count"}},
+        {"id": "/stem/norm", "op": "unary", "inputs": ["x"], "attrs": {"mode": "abs"}},
+        {"id": "/stem/act", "op": "activation", "inputs": ["/stem/norm"], "attrs": {"mode": "relu"}})";
+    std::string last = "/stem/act";
+    for (int k = 0; k < layers; ++k) {
+        nodes += fmt::format(R"(,
+        {{"id": "{0}attn/relu", "op": "activation", "inputs": ["{1}"], "attrs": {{"mode": "relu"}}}},
+        {{"id": "{0}attn/map", "op": "softmax", "inputs": ["{0}attn/relu"]}},
+        {{"id": "{0}attn/mix", "op": "eltwise", "inputs": ["{0}attn/map", "{0}attn/relu"], "attrs": {{"mode": "prod"}}}},
+        {{"id": "bias{2}", "op": "constant", "attrs": {{"dtype": "float32", "shape": [8], "fill": "ones"}}}},
+        {{"id": "{0}mlp/up", "op": "eltwise", "inputs": ["{0}attn/mix", "bias{2}"], "attrs": {{"mode": "sum"}}}},
+        {{"id": "{0}mlp/act", "op": "activation", "inputs": ["{0}mlp/up"], "attrs": {{"mode": "tanh"}}}},
+        {{"id": "{0}add", "op": "eltwise", "inputs": ["{0}mlp/act", "{1}"], "attrs": {{"mode": "sum"}}}})",
+                             fmt::format("/layer.{}/", k), last, k);
+        last = fmt::format("/layer.{}/add", k);
+    }
+    return nodes + fmt::format(R"(, {{"id": "y", "op": "output", "inputs": ["{}"]}})", last);
+}
+
+const char* const repeatedBlockFile = R"({"shapewire": 1,
+    "blocks": {"twice": {"nodes": [
+        {"id": "in", "op": "input"},
+        {"id": "sum", "op": "eltwise", "inputs": ["in", "in"], "attrs": {"mode": "sum"}},
+        {"id": "out", "op": "output", "inputs": ["sum"]}]}},
+    "nodes": [
+        {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [2], "values": [1, 2]}},
+        {"id": "stage", "op": "block", "inputs": ["x"], "attrs": {"name": "twice", "repeat": 3}},
+        {"id": "y", "op": "output", "inputs": ["stage"]}]})";
+
 std::filesystem::path sourcePath(const std::filesystem::path& relative) {
     return SHAPEWIRE_SOURCE_DIR / relative;
 }

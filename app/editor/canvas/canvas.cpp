@@ -94,6 +94,7 @@ void Canvas::reveal(Slot slot) {
         setCamera(Camera{{}, std::max(camera_.zoom, legibleZoom)}.centredOn(node.center(), size()));
         return;
     }
+    if (view.contains(node)) return;
     setCamera({{std::min(node.left(), std::max(view.left(), node.right() - view.width())),
                 std::min(node.top(), std::max(view.top(), node.bottom() - view.height()))},
                camera_.zoom});
@@ -167,6 +168,7 @@ void Canvas::arrive() {
         return std::ranges::find(camerasLeft_, location, &std::pair<Location, Camera>::first);
     };
     if (!untouched_ && location_ != document_.location()) camerasLeft_.emplace_back(location_, camera_);
+    unseen_ = true;
     location_ = document_.location();
     takeGesture();
     scene_.rebuild();
@@ -194,7 +196,7 @@ void Canvas::showOpeningView() {
         setCamera({{first.left() - 20, first.center().y() - height() / legibleZoom / 2}, legibleZoom});
     }
     untouched_ = true;
-    fittedWidth_ = width();
+    fittedSize_ = size();
 }
 
 void Canvas::refresh() {
@@ -234,6 +236,7 @@ bool Canvas::event(QEvent* event) {
 }
 
 void Canvas::paintEvent(QPaintEvent*) {
+    unseen_ = false;
     QPainter painter(this);
     paintGrid(painter, theme(), camera_, size());
     painter.setTransform(camera_.transform());
@@ -243,9 +246,11 @@ void Canvas::paintEvent(QPaintEvent*) {
 }
 
 void Canvas::resizeEvent(QResizeEvent*) {
-    // A panel or a notice that comes and goes must not move the graph.
+    // A notice, or a panel that follows the selection, must not move the graph, unless it would hide much of it.
     const bool isWindowResized = std::exchange(windowWidth_, window()->width()) != window()->width();
-    if (untouched_ && (isWindowResized || (document_.selectedBoxes().empty() && width() != fittedWidth_)))
+    const bool isCramped = 4 * width() < 3 * fittedSize_.width() || 6 * height() < 5 * fittedSize_.height();
+    const bool isIdle = document_.selectedBoxes().empty() && width() != fittedSize_.width();
+    if (untouched_ && (isWindowResized || unseen_ || isCramped || isIdle))
         showOpeningView();
     else
         refresh();

@@ -96,8 +96,10 @@ private:
     bool spaceHeld_ = false;
     /// Until the user does something, the view follows the window's size.
     bool untouched_ = true;
+    /// Until it is painted, it follows the panels' sizes too.
+    bool unseen_ = true;
     int windowWidth_ = 0;
-    int fittedWidth_ = 0;
+    QSize fittedSize_;
     Location location_;
     /// Of the places that were left after the view had been moved.
     std::vector<std::pair<Location, Camera>> camerasLeft_;

@@ -24,7 +24,8 @@ void addSection(FactLines& lines, const QString& heading, FactLines section) {
 }
 
 QString typeText(const Fact* fact) {
-    return fact ? toQString(toString(*fact)) : "not known";
+    if (!fact) return "not known";
+    return toQString(toString(*fact)).replace(toQString(toString(fact->shape)), toQString(toBriefString(fact->shape)));
 }
 
 FactLines linesOf(const Fields& fields) {
@@ -52,6 +53,14 @@ bool isOperation(const CheckedNode& node) {
     return !node.is(Role::Input) && !node.is(Role::Output) && !node.is(Role::Constant);
 }
 
+/// Of the whole model. Some sizes follow from the named ones by no formula, so it is inferred again.
+Size arithmeticAtTrialSizes(const Graph& model, const Inference& inference) {
+    const TrialSizes trial = chooseTrialSizes(model, inference, chosenTrialSizes(model));
+    Scope scope = inference.scope();
+    scope.sizes = {trial.begin(), trial.end()};
+    return totalCost(model, Inference(model, std::move(scope))).arithmetic;
+}
+
 Size atTrialSizes(const Size& count, const Graph& model, const Inference& inference) {
     if (count.isNumber()) return count;
     const TrialSizes trial = chooseTrialSizes(model, inference, chosenTrialSizes(model));
@@ -61,7 +70,7 @@ Size atTrialSizes(const Size& count, const Graph& model, const Inference& infere
 }  // namespace
 
 QString arithmeticText(const Size& operations) {
-    if (!operations.isNumber()) return "depends on the data";
+    if (!operations.isNumber()) return "not known";
     const QString count = toQString(briefCount(operations));
     return count + (count.contains(' ') ? "FLOP" : " FLOP");
 }
@@ -138,7 +147,7 @@ ModelSummary::ModelSummary(const Graph& model) {
     const Inference inference(model);
     const Cost cost = totalCost(model, inference);
     parameters = cost.parameters;
-    arithmetic = atTrialSizes(cost.arithmetic, model, inference);
+    arithmetic = cost.arithmetic.isNumber() ? cost.arithmetic : arithmeticAtTrialSizes(model, inference);
 
     FactLines about;
     FactLines metadata;

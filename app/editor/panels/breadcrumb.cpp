@@ -30,7 +30,9 @@ void Breadcrumb::addGroups(const UsePath& uses, const Outline& outline, GroupId 
 
 void Breadcrumb::refresh() {
     const Level& main = document_.mainLevel();
-    steps_ = {{QFileInfo(document_.title()).completeBaseName(), {}}};
+    // Model hubs name the folder, and call every file the same.
+    const QString stem = QFileInfo(document_.title()).completeBaseName();
+    steps_ = {{stem == "model" ? toQString(document_.folder().filename().string()) : stem, {}}};
     UsePath uses;
     for (const UseStep& step : document_.location().uses) {
         std::string name = step.node;
@@ -58,7 +60,7 @@ std::vector<QRect> Breadcrumb::places() const {
     std::vector<QRect> places;
     for (int longest = 260; places.empty() || (places.back().right() > width() && longest > 20); longest -= 20) {
         places.clear();
-        for (int left = 8; const Step& step : steps_) {
+        for (int left = 16; const Step& step : steps_) {
             places.emplace_back(left, 0, std::min(fontMetrics().horizontalAdvance(step.name) + 2, longest), height());
             left = places.back().right() + crumbGap;
         }
@@ -77,6 +79,7 @@ void Breadcrumb::paintEvent(QPaintEvent*) {
     const Theme& theme = themeOf(*this);
     const std::vector<QRect> all = places();
     QPainter painter(this);
+    painter.fillRect(0, 7, 1, height() - 13, theme.border);
     for (int k = 0; k < std::ssize(all); ++k) {
         const bool isLast = k + 1 == std::ssize(all);
         painter.setPen(isLast || k == pointed_ ? theme.text : theme.accent);

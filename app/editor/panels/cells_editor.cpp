@@ -51,8 +51,7 @@ QString placeholderFor(const AttributeBinding& binding) {
     const Slot slot = binding.document->graph().slotOf(binding.nodes.front());
     if (!binding.document->graph().node(slot)) return {};
     const auto wired = binding.document->inference().checked(slot).attrs.wired();
-if (std::ranges::count(wired, binding.name, &AttributeSpec::name) > 0)
-        return "from its wire";
+    if (std::ranges::count(wired, binding.name, &AttributeSpec::name) > 0) return "from its wire";
     return binding.spec.implied.empty() ? "not set" : toQString(binding.spec.implied);
 }
 

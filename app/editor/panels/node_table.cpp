@@ -215,7 +215,7 @@ std::string NodeTable::csv() const {
     for (const Model::Row& row : model_->rows) {
         text += "\n" + csvCellOf(row.texts[0]) + "," + csvCellOf(row.texts[1]);
         for (const std::optional<double>& amount : row.amounts)
-            text += "," + (amount ? fmt::format("{}", *amount) : "");
+            text += "," + (amount ? fmt::format("{:.15g}", *amount) : "");
     }
     return text + "\n";
 }

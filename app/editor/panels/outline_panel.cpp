@@ -3,12 +3,12 @@
 #include <QHeaderView>
 #include <QScrollBar>
 
+#include <ranges>
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/costs.h"
 #include "core/outline/structure.h"
 #include "core/outline/view_state.h"
-#include <ranges>
 
 namespace sw::editor {
 namespace {
@@ -29,6 +29,7 @@ public:
         setText(0, name.simplified());
         setToolTip(0, plainTip(name));
         if (node.empty()) setChildIndicatorPolicy(ShowIndicator);
+        setFirstColumnSpanned(true);
     }
 
     static Row* of(QTreeWidgetItem* item) {
@@ -36,7 +37,8 @@ public:
     }
 
     void showParameters(const Size& count, const QColor& ink) {
-        if (count == 0 || !count.isNumber()) return;
+        if (!isWorthShowing(count)) return;
+        setFirstColumnSpanned(false);
         setText(1, toQString(briefCount(count)).remove(' '));
         setToolTip(0, plainTip(text(0) + "\n" + toQString(briefCount(count)) + " parameters"));
         setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
@@ -154,7 +156,8 @@ void OutlinePanel::addContents(QTreeWidgetItem& parent, const Location& location
     for (const Slot slot : std::views::reverse(inference.topology().order)) {
         if (!graph.node(slot) || !outline.holds(group, outline.groupOf(slot))) continue;
         const CheckedNode& checked = inference.checked(slot);
-        if (!isPrincipal(inference, slot) && !checked.is(Role::Input) && !checked.is(Role::Output)) continue;
+        const bool isOwnPort = outline.groupOf(slot) == group && (checked.is(Role::Input) || checked.is(Role::Output));
+        if (!isPrincipal(inference, slot) && !isOwnPort) continue;
         GroupId child = outline.groupOf(slot);
         while (child != group && outline[child].parent != group) child = outline[child].parent;
         if (child == group || seen.insert(child).second) parts.emplace_back(child, slot);
@@ -170,7 +173,11 @@ void OutlinePanel::addContents(QTreeWidgetItem& parent, const Location& location
             continue;
         }
         auto* row = new Row(parent, toQString(outline.nameOf(graph, slot)), location, graph.idOf(slot));
-        row->showParameters(parametersOf(graph, inference, {slot}), muted);
+        std::vector<Slot> withWeights{slot};
+        for (const Source source : graph.sources(slot))
+            if (graph.node(source.slot) && inference.dependence(source.slot) == Dependence::Constants)
+                withWeights.push_back(source.slot);
+        row->showParameters(parametersOf(graph, inference, withWeights), muted);
         for (int use = 0; use < std::min(useCountOf(inference.checked(slot)), mostOutlineRows); ++use)
             row->uses.push_back(nameOfUse(inference.checked(slot), use));
         if (row->uses.empty())

@@ -104,7 +104,7 @@ ProblemsPanel::ProblemsPanel(Document& document, Previews& previews)
     column->addWidget(list_);
 
     for (const auto signal : {&QListWidget::clicked, &QListWidget::activated})
-        connect(list_, signal, this, [this](const QModelIndex& index) { choose(entries_[index.row()].slot); });
+        connect(list_, signal, this, [this](const QModelIndex& index) { goToFault(entries_[index.row()]); });
     connect(&previews, &Previews::updated, this, &ProblemsPanel::refresh);
     connect(&document, &Document::changed, this, [this](const Changes&, const std::vector<Slot>& affected) {
         if (affected.empty()) return;
@@ -127,6 +127,21 @@ void ProblemsPanel::choose(Slot slot) {
     // Copies, since going there may change both.
     if (document_.graph().node(slot))
         Q_EMIT nodeChosen(UsePath(document_.location().uses), std::string(document_.graph().idOf(slot)));
+}
+
+void ProblemsPanel::goToFault(const Entry& entry) {
+    const Level& main = document_.mainLevel();
+    const std::optional<Place> place =
+        entry.problem && entry.problem->isEcho
+            ? placeAt(main.graph, main.inference, document_.location().uses, document_.graph().idOf(entry.slot))
+            : std::nullopt;
+    if (!place) {
+        choose(entry.slot);
+        return;
+    }
+    const Place source = sourceOf(main.graph, main.inference, *place, *entry.problem).first;
+    Q_EMIT nodeChosen(pathTo(main.graph, main.inference, source),
+                      std::string(nodeAt(main.graph, main.inference, source)->node().id));
 }
 
 void ProblemsPanel::track(const std::vector<Slot>& nodes) {

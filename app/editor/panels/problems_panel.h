@@ -64,6 +64,8 @@ private:
 
     static Advice adviceFor(Graph& graph, Inference& inference, const Place& place, const Problem& problem);
     void choose(Slot slot);
+    /// Into its block, if it lies in one.
+    void goToFault(const Entry& entry);
 
     void track(const std::vector<Slot>& nodes);
     std::vector<Entry> collect() const;

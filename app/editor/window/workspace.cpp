@@ -18,7 +18,7 @@ namespace sw::editor {
 namespace {
 
 // With these, the canvas has two thirds of a window of 1366×768.
-constexpr int leftPanelWidth = 160;
+constexpr int leastLeftWidth = 160;
 constexpr int summaryWidth = 214;
 constexpr const char* rightWidthSetting = "rightPanelWidth";
 
@@ -49,7 +49,7 @@ Workspace::Workspace(const WindowParts& parts)
     fillSplitter(*right_, {parts.inspector, parts.viewer}, {300, 400}, 1);
     right_->setStretchFactor(0, 1);
     for (QWidget* part : std::array<QWidget*, 2>{parts.inspector, parts.viewer}) part->setMinimumWidth(summaryWidth);
-    fillSplitter(*this, {left_, middle_, right_}, {leftPanelWidth, 600, summaryWidth}, 1);
+    fillSplitter(*this, {left_, middle_, right_}, {leastLeftWidth, 600, summaryWidth}, 1);
     for (QWidget* part : std::array<QWidget*, 3>{parts.problems, parts.table, parts.viewer}) part->hide();
 
     patience_.setSingleShot(true);
@@ -58,6 +58,7 @@ Workspace::Workspace(const WindowParts& parts)
     connect(parts.viewer, &TensorViewer::tensorChanged, this, &Workspace::shareWidth);
     connect(parts.viewer, &TensorViewer::fillRequested, this, &Workspace::toggleViewerFilling);
     connect(this, &QSplitter::splitterMoved, this, [this](int, int handle) {
+        isLeftDragged_ = isLeftDragged_ || handle == indexOf(middle_);
         if (handle != indexOf(right_) || appliedWidth_ != usualWidth_) return;
         QSettings().setValue(rightWidthSetting, appliedWidth_ = usualWidth_ = right_->width());
     });
@@ -131,8 +132,9 @@ void Workspace::shareWidth() {
     if (!displaced_.empty() || right_->isHidden()) return;
     const bool showsSeveral = parts_.viewer->showsSeveral();
     parts_.viewer->setVisible(showsSeveral || parts_.document.currentBox() != noSlot);
+    const int usualLeft = std::clamp(width() / 9, leastLeftWidth, 240);
     const double canvasShare =
-        (width() - leftPanelWidth - usualWidth_) * 1.0 * height() / (window()->width() * window()->height());
+        (width() - usualLeft - usualWidth_) * 1.0 * height() / (window()->width() * window()->height());
     const bool needsRoom = !parts_.document.selectedBoxes().empty() || canvasShare >= 0.67;
     const int wanted = showsSeveral ? std::max(usualWidth_, std::min(width() / 2, 760))
                        : needsRoom  ? usualWidth_
@@ -147,7 +149,7 @@ void Workspace::shareWidth() {
     if (patience_.isActive()) return;
 
     const bool grows = std::exchange(appliedWidth_, wanted) < wanted;
-    const int left = left_->isHidden() ? 0 : isVisible() ? left_->width() : leftPanelWidth;
+    const int left = left_->isHidden() ? 0 : isLeftDragged_ ? left_->width() : usualLeft;
     setSizes({left, width() - left - wanted - (left > 0 ? 2 : 1) * handleWidth(), wanted});
     const Slot box = parts_.document.currentBox();
     const QRectF view = parts_.canvas->camera().view(parts_.canvas->size());

@@ -41,6 +41,7 @@ private:
     int usualWidth_;
     int appliedWidth_ = 0;
     bool hadProblems_ = false;
+    bool isLeftDragged_ = false;
     /// What was hidden so that the viewer could fill the window, and the widths before.
     std::vector<QWidget*> displaced_;
     QList<int> widthsBefore_;

@@ -22,8 +22,10 @@ TensorNames::TensorNames(const Graph& graph, const Inference& inference, const T
     for (Slot slot : slots) {
         names_[slot].resize(inference.checked(slot).outputCount);
         const Fields& remembered = rememberedOf(graph.node(slot)->extras);
+        const bool isDefault = inference.checked(slot).is(Role::Constant) && remembered.find("input") &&
+                               rememberedTensor(*graph.node(slot), 0).isNull();
         const bool isInput =
-            inference.checked(slot).is(Role::Input) ||
+            inference.checked(slot).is(Role::Input) || isDefault ||
             (inference.checked(slot).is(Role::Opaque) && remembered.find("input") && !remembered.find("tensor"));
         if (names_[slot].empty() || !names_[slot][0].empty()) continue;
         if (remembered["sparse"].isText()) {

@@ -192,7 +192,8 @@ std::vector<Fact> inferEltwise(const Rule& rule) {
     }
     if (isArithmetic) rule.requireNumbers(0);
     Shape shape = rule.broadcast(shapes);
-    warnOfColumnWithRow(rule, shapes);
+    // With integers, that is how a grid of indices is made.
+    if (!isArithmetic || isFloat(rule.input(0).dtype)) warnOfColumnWithRow(rule, shapes);
     checkFactors(rule, shape, operands);
     rule.requireLength("output_padding", std::ssize(shape), "axis of the result");
     for (size_t axis = 0; const Padding& padding : rule.attrs.pairs("output_padding")) {

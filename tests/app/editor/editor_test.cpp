@@ -8,6 +8,7 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "app/editor/panels/problems_panel.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/pictures/arrange_nodes.h"
 #include "core/formats/graph/graph_file.h"
@@ -39,6 +40,12 @@ void EditorTest::SetUp() {
     activate();
 }
 
+void EditorTest::TearDown() {
+    if (HasFailure())
+        window.grab().save(QApplication::applicationDirPath() + "/" +
+                           testing::UnitTest::GetInstance()->current_test_info()->name() + ".png");
+}
+
 void EditorTest::activate() {
     QApplication::processEvents();
     if (QApplication::activePopupWidget() || window.isActiveWindow()) return;
@@ -51,12 +58,15 @@ void EditorTest::open(const std::string& nodes) {
     for (const Slot each : placed.nodeSlots()) placed.apply(Patch().place(placed.idOf(each), Position{}));
     const DrawnModel drawn(placed, std::nullopt);
     placed.apply(arrangeBoxes(*drawn.projection, placed.nodeSlots(), {}).patch);
-    writeFile(scratch / "graph.json", formatGraph(placed));
-    openFile(scratch / "graph.json");
+    openText(formatGraph(placed));
 }
 
 void EditorTest::openFolded(const std::string& nodes) {
-    writeFile(scratch / "graph.json", R"({"shapewire": 1, "nodes": [)" + nodes + "]}");
+    openText(R"({"shapewire": 1, "nodes": [)" + nodes + "]}");
+}
+
+void EditorTest::openText(const std::string& file) {
+    writeFile(scratch / "graph.json", file);
     openFile(scratch / "graph.json");
 }
 
@@ -156,6 +166,11 @@ std::vector<std::string> EditorTest::listedProblems() const {
 void EditorTest::click(QPoint point, Qt::KeyboardModifiers modifiers) {
     activate();
     QTest::mouseClick(window.windowHandle(), Qt::LeftButton, modifiers, point);
+}
+
+void EditorTest::doubleClick(QPoint point) {
+    activate();
+    QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, point);
 }
 
 void EditorTest::hold(QPoint from, QPoint to, Qt::MouseButton button) {

@@ -23,11 +23,15 @@ inline constexpr const char* sampleNodes = R"(
 class EditorTest : public testing::Test {
 protected:
     void SetUp() override;
+    /// Leaves a picture of the window beside the program if the test has failed.
+    void TearDown() override;
 
     /// Opens a graph of these nodes from a file in the scratch folder, with every constant a node of its own.
     void open(const std::string& nodes = sampleNodes);
     /// Likewise, but from a file without positions, so that constants fold.
     void openFolded(const std::string& nodes = sampleNodes);
+    /// From the text of a whole graph file.
+    void openText(const std::string& file);
     void openFile(const std::filesystem::path& path);
     void waitForFiles();
     /// Chooses an entry of any menu by its text.
@@ -69,6 +73,7 @@ protected:
     std::vector<std::string> listedProblems() const;
 
     void click(QPoint point, Qt::KeyboardModifiers modifiers = {});
+    void doubleClick(QPoint point);
     void hold(QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);
     void release(QPoint point, Qt::MouseButton button = Qt::LeftButton);
     void drag(QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);

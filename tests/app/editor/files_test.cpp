@@ -35,13 +35,13 @@ TEST_F(WithFiles, SavingElsewhereKeepsPathsTrueThroughUndo) {
     const Tensor array = Tensor::of(DType::Int32, {2}, {7, 9});
     writeNpy(scratch / "data.npy", array);
     dropFile(scratch / "data.npy", emptySpot());
-    fillIn(one<QLineEdit>("seed"), "5");
+    fillIn(one<QLineEdit>("scale"), "5");
     std::filesystem::create_directory(scratch / "deeper");
     chooseNext(scratch / "deeper/copy.json");
     press("Ctrl+Shift+S");
     EXPECT_EQ(attribute("data", "file"), R"("../data.npy")");
     press("Ctrl+Z");
-    EXPECT_EQ(attribute("data", "seed"), "null");
+    EXPECT_EQ(attribute("data", "scale"), "null");
     EXPECT_EQ(attribute("data", "file"), R"("../data.npy")");
     settle();
     EXPECT_TRUE(window.parts().viewer->tensor() == array);

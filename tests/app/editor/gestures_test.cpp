@@ -5,7 +5,6 @@
 
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
-#include "core/io/files.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {
@@ -24,7 +23,7 @@ protected:
         for (int k = 0; k < count; ++k)
             nodes += fmt::format(R"(, {{"id": "n{}", "op": "identity", "inputs": ["{}"]}})", k,
                                  k == 0 ? "x" : fmt::format("n{}", k - 1));
-        openFolded(nodes);
+        openText(R"({"shapewire": 1, "editor": {"view": {"groups": false}}, "nodes": [)" + nodes + "]}");
     }
 
     void frameSumAndPool() {
@@ -298,24 +297,24 @@ TEST_F(Gestures, FindKnowsIdsOperatorsAndAttributes) {
 
 TEST_F(Gestures, APinchZoomsAtTheFingersAndKeysPan) {
     open();
-    const QPoint at = nodeAt("sum");
+    const QPoint at = nodeAt("x");
     QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2, at, at,
                               window.mapToGlobal(at), 0.5, {});
     QApplication::sendEvent(window.windowHandle(), &pinch);
     EXPECT_DOUBLE_EQ(canvas.camera().zoom, 1.5);
-    EXPECT_LE((nodeAt("sum") - at).manhattanLength(), 2);
-    const QPoint zoomed = nodeAt("sum");
+    EXPECT_LE((nodeAt("x") - at).manhattanLength(), 2);
+    const QPoint zoomed = nodeAt("x");
     press("Ctrl+Right");
-    EXPECT_NEAR(nodeAt("sum").x(), zoomed.x() - 160, 1);
+    EXPECT_NEAR(nodeAt("x").x(), zoomed.x() - 160, 1);
 }
 
 TEST_F(Gestures, TheMinimapMovesTheViewWhileSomethingIsOutOfIt) {
-    openChain(60);
+    openChain(500);
     const QPoint middle = centreOf(one<QWidget>("minimap"));
     click(middle);
-    EXPECT_TRUE(inView("n30"));
-    drag(middle, middle + QPoint(82, 0));
-    EXPECT_TRUE(inView("n59"));
+    EXPECT_TRUE(inView("n250"));
+    drag(middle, middle + QPoint(41, 0));
+    EXPECT_GT(canvas.camera().view(canvas.size()).left(), cornerOf("n350").x());
     press("Ctrl+M");
     EXPECT_THAT(all<QWidget>("minimap"), IsEmpty());
     press("Ctrl+M");

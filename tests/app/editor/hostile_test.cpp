@@ -6,7 +6,9 @@
 #include <random>
 
 #include "core/formats/graph/graph_file.h"
+#include "core/outline/view_state.h"
 #include "tests/app/editor/editor_test.h"
+#include "tests/support/graphs.h"
 
 namespace sw::editor {
 namespace {
@@ -76,16 +78,17 @@ protected:
 
     /// A node's body or one of its ports, if that is in view.
     QPoint somePart() {
-        const std::vector<Slot> nodes = graph().nodeSlots();
-        if (nodes.empty()) return anywhere();
-        const std::string id = graph().idOf(nodes[random() % nodes.size()]);
-        const QPoint point = oneOf({nodeAt(id), nodeAt(id), inputAt(id, 0), inputAt(id, 1), outputAt(id)});
+        const std::vector<Slot> boxes = document.shown().boxes();
+        if (boxes.empty()) return anywhere();
+        const NodeFigure& box = canvas.scene().figure(boxes[random() % boxes.size()]);
+        const QPoint point =
+            inWindow(oneOf({box.box().center(), box.body().center(), box.inputAt(0), box.inputAt(1), box.outputAt(0)}));
         return canvas.rect().contains(canvas.mapFrom(&window, point)) ? point : anywhere();
     }
 
     void gesture() {
         const QPoint from = somePart();
-        switch (random() % 10) {
+        switch (random() % 13) {
             case 0: click(from, oneOf<Qt::KeyboardModifiers>({Qt::NoModifier, Qt::ShiftModifier})); break;
             case 1:
             case 2: drag(from, somePart()); break;
@@ -107,8 +110,14 @@ protected:
             case 6:
                 click(from);
                 press(oneOf<QString>({"F2", "Ctrl+G", "Ctrl+F"}));
-                enter(oneOf<QString>({R"(<b>"x"&\)", "=1+1", "pool", ""}));
+                enter(oneOf<QString>({R"(<b>"x"&\)", "=1+1", "pool", "sum", "layer.2", ""}));
                 break;
+            case 7: doubleClick(from); break;
+            case 8:
+                click(from);
+                press(oneOf<QString>({"Return", "U", "U"}));
+                break;
+            case 9: press(oneOf<QString>({"Esc", "Alt+Up", "Alt+Right", "Shift+U", "Ctrl+Shift+G", "Ctrl+T"})); break;
             default:
                 press(oneOf<QString>({"Del",
                                       "Ctrl+Del",
@@ -147,10 +156,23 @@ protected:
     }
 
     void expectConsistent() {
-        const Inference full(graph());
-        ASSERT_EQ(document.inference().errorCount(), full.errorCount());
-        for (const Slot each : graph().nodeSlots()) ASSERT_EQ(document.inference().outputs(each), full.outputs(each));
+        const Level& main = document.mainLevel();
+        const Inference full(main.graph);
+        ASSERT_EQ(main.inference.errorCount(), full.errorCount());
+        for (const Slot each : main.graph.nodeSlots()) ASSERT_EQ(main.inference.outputs(each), full.outputs(each));
+        for (const Slot box : document.shown().boxes()) ASSERT_TRUE(graph().position(box)) << graph().idOf(box);
         for (const Slot selected : document.selection()) ASSERT_NE(graph().node(selected), nullptr);
+    }
+
+    /// Entering a group lays it out, which no undo takes back.
+    std::string textWithoutPositions() const {
+        const auto bare = [](Graph copy) {
+            copy.apply(withoutPositions(copy));
+            return copy;
+        };
+        Graph model = bare(document.model());
+        for (const auto& [name, block] : document.model().blocks()) model.apply(Patch().define(name, bare(*block)));
+        return formatGraph(model);
     }
 
     std::mt19937 random;
@@ -163,11 +185,16 @@ TEST_F(RandomGestures, KeepInferenceTrueAndCanAllBeUndone) {
     });
     dismisser.start(10);
     int edits = 0;
-    for (unsigned seed = 0; seed < 12; ++seed) {
+    for (unsigned seed = 0; seed < 16; ++seed) {
         SCOPED_TRACE(seed);
         random.seed(seed);
-        seed % 2 == 0 ? open() : openFolded();
-        const std::string original = formatGraph(graph());
+        const bool isNested = seed % 2 == 1;
+        if (isNested)
+            seed % 4 == 1 ? openFolded(test::layeredNodes()) : openText(test::repeatedBlockFile);
+        else
+            seed % 4 == 0 ? open() : openFolded();
+        const auto text = [&] { return isNested ? textWithoutPositions() : formatGraph(document.model()); };
+        const std::string original = text();
         for (int step = 0; step < 200; ++step) {
             gesture();
             ASSERT_NO_FATAL_FAILURE(expectConsistent()) << "step " << step;
@@ -175,7 +202,7 @@ TEST_F(RandomGestures, KeepInferenceTrueAndCanAllBeUndone) {
         settle();
         edits += document.history().index();
         document.history().setIndex(0);
-        ASSERT_EQ(formatGraph(graph()), original);
+        ASSERT_EQ(text(), original);
     }
     EXPECT_GT(edits, 200);
 }

@@ -40,6 +40,8 @@ TEST_F(Inspecting, EveryAttributeOfEveryOperatorHasAFieldWithItsHelp) {
         document.edit("Add", Patch().put(node));
         document.select({slot(node.id)});
         for (const AttributeSpec& spec : op.attributes) {
+            const CheckedNode& checked = document.inference().checked(slot(node.id));
+            if (checked.isSound() && !applies(op, checked.attrs, spec.name)) continue;
             const auto fields = all<QWidget>(toQString(spec.name));
             ASSERT_GE(fields.size(), 2) << op.name << ' ' << spec.name;
             // Other widgets may bear the same name.

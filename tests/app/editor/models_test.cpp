@@ -118,6 +118,7 @@ TEST_F(Models, AFileDroppedOnAnInputBecomesItsData) {
 
 TEST_F(Models, ATrialSizeIsSavedAndUndone) {
     openFolded(layerNodes);
+    settle();
     fillIn(one<QLineEdit>("trial batch"), "5");
     click(nodeAt("y"));
     EXPECT_EQ(viewed().dims(), Dims({5, 64, 4, 8}));

@@ -21,6 +21,7 @@ protected:
         weights.attachment = std::make_shared<const Attachment>(Attachment{Tensor::filled(DType::Int32, {2000}, 7)});
         model.apply(Patch().put(weights).put({"doomed", "input"}).put({"photo", "input", {}, {{"file", "cat.png"}}}));
         document.adopt(LaidOutGraph(model), "/somewhere/model.json");
+        settle();
         canvas.reveal(slot("doomed"));
         click(nodeAt("doomed"));
         press("Del");

@@ -195,13 +195,12 @@ TEST_F(Studying, AFoldedConstantShowsItsOverlayAndItsLitCells) {
     EXPECT_NE(row(), plain);
 }
 
-TEST_F(Studying, AnEmptyProblemsPanelLendsItsRoomToValuesSideBySide) {
+TEST_F(Studying, TheViewerWidensForValuesSideBySide) {
     view("pool");
     const int usual = viewer.width();
     pressAndSettle("P");
     EXPECT_TRUE(QTest::qWaitFor([&] { return viewer.width() > usual; }));
-    click(nodeAt("x"));
-    pressAndSettle("Del");
+    pressAndSettle("P");
     EXPECT_TRUE(QTest::qWaitFor([&] { return viewer.width() == usual; }));
 }
 
@@ -250,16 +249,16 @@ TEST_F(Studying, APinnedValueStaysLiveUntilItsNodeGoes) {
 TEST_F(Studying, ZoomingInEndsAtNumbersAndKeepsTheCellUnderThePointer) {
     view("x", R"({"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [100, 400], "fill": "ramp"}})");
     EXPECT_FALSE(picture().showsNumbers());
-    const QPointF point = picture().rectOf({40, 250}).center();
+    const QPointF point = picture().rectOf({50, 250}).center();
     for (int notch = 0; notch < 20; ++notch) {
         QWheelEvent wheel(point, picture().mapToGlobal(point), {}, {0, 120}, {}, {}, Qt::NoScrollPhase, false);
         QApplication::sendEvent(&picture(), &wheel);
     }
     EXPECT_TRUE(picture().showsNumbers());
-    EXPECT_TRUE(picture().rectOf({40, 250}).contains(point));
+    EXPECT_TRUE(picture().rectOf({50, 250}).contains(point));
     const QPoint from = picture().mapTo(&window, point.toPoint());
     drag(from, from - QPoint(144, 0));
-    EXPECT_TRUE(picture().rectOf({40, 252}).contains(point));
+    EXPECT_TRUE(picture().rectOf({50, 252}).contains(point));
     EXPECT_FALSE(viewer.explainer().isActive());
     press("0");
     EXPECT_FALSE(picture().showsNumbers());

@@ -40,7 +40,7 @@ protected:
 TEST_F(Viewing, NumbersStatisticsAndTheSavedArrayAgreeWithTheFormula) {
     viewPool();
     expectPooledValues(viewer.tensor());
-    EXPECT_THAT(one<QLabel>("statistics")->text().toStdString(), testing::ContainsRegex("minimum +115\nmaximum +347"));
+    EXPECT_THAT(one<QLabel>("statistics")->text().toStdString(), testing::StartsWith("min\u00a0115   max\u00a0347"));
     press("F7");
     one<QSlider>("axis 3")->setFocus();
     press("End");
@@ -66,7 +66,7 @@ TEST_F(Viewing, EveryBackendShowsTheSameValues) {
     for (const auto& [keys, name] : {std::pair("Alt+4", "Reference: "), {"Alt+3", "Vulkan"}, {"Alt+2", "CPU: "}}) {
         press(keys);
         settle();
-        EXPECT_THAT(one<QToolButton>("backend")->text().toStdString(), testing::StartsWith(name));
+        EXPECT_THAT(one<QToolButton>("backend")->text().toStdString(), HasSubstr(std::string("s on ") + name));
         expectPooledValues(viewer.tensor());
     }
 }

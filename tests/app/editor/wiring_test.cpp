@@ -3,6 +3,7 @@
 #include <QMimeData>
 
 #include "app/editor/panels/operator_list.h"
+#include "app/editor/panels/problems_panel.h"
 #include "core/formats/graph/graph_file.h"
 #include "tests/app/editor/editor_test.h"
 
