@@ -48,6 +48,8 @@ struct NodeFigure {
         QString type;
         /// Empty while it is not known.
         QString shape;
+        /// The shape is that of the previews, at their trial sizes.
+        bool isTrial = false;
     };
 
     static constexpr double width = 148;

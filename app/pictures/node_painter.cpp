@@ -259,11 +259,7 @@ void paintGroupPorts(QPainter& painter, const Theme& theme, const NodeFigure& fi
         paintPort(painter, figure.inputAt(port), theme.wire, theme.wire);
     for (int port = 0; port < std::ssize(figure.outputs); ++port) {
         const QRectF row = figure.rowAt(port).adjusted(2, -1, -2, 1);
-        QString shape = figure.outputs[port].shape;
-        // A formula that is cut off says less than what it comes to.
-        const bool isTrial = port == 0 && style.thumbnail && !style.thumbnail->shape.isEmpty() &&
-                             QFontMetricsF(fonts.small).horizontalAdvance(shape) > row.width();
-        if (isTrial) shape = style.thumbnail->shape;
+        const auto& [type, shape, isTrial] = figure.outputs[port];
         writeLine(painter, row, shape,
                   fittingFont(shape, row.width(),
                               {style.hasLargeText ? &fonts.large : &fonts.medium, &fonts.medium, &fonts.small}),
@@ -329,6 +325,19 @@ void paintBlock(QPainter& painter, const Theme& theme, const NodeFigure& figure,
 
 }  // namespace
 
+std::optional<NodeFigure> withTrialShape(const NodeFigure& figure, const Thumbnail& thumbnail) {
+    if (thumbnail.shape.isEmpty()) return std::nullopt;
+    const double width = figure.look == NodeFigure::Look::Group ? figure.rowAt(0).width() - 4 : NodeFigure::widestTag;
+    const bool isUnknown = figure.state == State::Blocked && thumbnail.madeWithoutFacts;
+    const bool isCutOff =
+        !figure.outputs.empty() && QFontMetricsF(nodeFonts().small).horizontalAdvance(figure.outputs[0].shape) > width;
+    if (!isUnknown && !isCutOff) return std::nullopt;
+    NodeFigure trial = figure;
+    if (isUnknown) trial.state = State::Sound;
+    if (!trial.outputs.empty()) trial.outputs[0] = {trial.outputs[0].type, thumbnail.shape, true};
+    return trial;
+}
+
 Detail detailAt(double zoom) {
     return zoom >= 0.5 ? Detail::Full : zoom >= 0.18 ? Detail::Pictures : Detail::Boxes;
 }
@@ -389,7 +398,7 @@ void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, i
     writeLine(
         painter, tag.adjusted(1, 0, -1, 0), figure.outputs[port].shape,
         large ? fittingFont(figure.outputs[port].shape, tag.width() - 4, {&fonts.largeTag, &fonts.tag}) : fonts.tag,
-        theme.text, Qt::AlignHCenter);
+        figure.outputs[port].isTrial ? theme.mutedText : theme.text, Qt::AlignHCenter);
 }
 
 void paintAlert(QPainter& painter, const Theme& theme, const QRectF& rect, bool isError) {

@@ -4,6 +4,7 @@
 #include <QLineF>
 #include <set>
 
+#include <optional>
 #include "app/pictures/node_figure.h"
 #include "app/pictures/theme.h"
 
@@ -69,6 +70,8 @@ struct NodeStyle {
     bool hasLargeText = false;
 };
 
+/// With the shape that the preview has, where only a run knows it or its formula would be cut off. Else empty.
+std::optional<NodeFigure> withTrialShape(const NodeFigure& figure, const Thumbnail& thumbnail);
 /// Leaves the painter's pen, brush and font changed.
 void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style);
 

@@ -85,7 +85,10 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
                         previews.marksOf(slot)};
         style.hasLargeText = needsLargeText(canvas.camera().zoom);
         if (detail == Detail::Full) style.foldedMarks = foldedMarksOf(scene.figure(slot), previews);
-        paintNode(painter, canvas.theme(), scene.figure(slot), style);
+        const auto trial = preview && preview->port == 0 && detail == Detail::Full
+                               ? withTrialShape(scene.figure(slot), preview->thumbnail)
+                               : std::nullopt;
+        paintNode(painter, canvas.theme(), trial ? *trial : scene.figure(slot), style);
     }
     if (detail != Detail::Full) paintDistantNames(painter, canvas, inView);
     painter.setRenderHint(QPainter::Antialiasing);

@@ -43,8 +43,12 @@ NodeSearch::NodeSearch(const Document& document) {
         for (GroupId group = 1; group < outline.size(); ++group) {
             const QString path = toQString(prefix + outline[group].path);
             const QString kind = toQString(outline[group].kind);
-            entries_.push_back(
-                {{uses, outline[group].path}, {}, path + " — " + kind, withDots(path), withDots(path + ' ' + kind)});
+            entries_.push_back({{uses, outline[group].path},
+                                {},
+                                path + " — " + kind,
+                                {},
+                                withDots(path),
+                                withDots(path + ' ' + kind)});
         }
     };
     if (document.block()) addGroups(document.location().uses, document.outline(), document.inference().scope().prefix);
@@ -54,7 +58,7 @@ NodeSearch::NodeSearch(const Document& document) {
                 place.entries.empty() ? &main.outline : nullptr);
     });
     // What computes on the data is more often sought than its weights.
-    std::ranges::stable_partition(entries_, [](const Entry& entry) { return !entry.label.endsWith(" — constant"); });
+    std::ranges::stable_partition(entries_, [](const Entry& entry) { return entry.op != "constant"; });
 }
 
 void NodeSearch::addNode(const Document& document, UsePath uses, const NodeAt& at, const Outline* outline) {
@@ -79,6 +83,7 @@ void NodeSearch::addNode(const Document& document, UsePath uses, const NodeAt& a
     entries_.push_back({{std::move(uses), {}},
                         node.id,
                         toQString(label + " — " + op).simplified(),
+                        toQString(op),
                         withDots(toQString(at.path())),
                         withDots(toQString(text))});
 }
@@ -97,6 +102,8 @@ std::vector<const NodeSearch::Entry*> NodeSearch::find(const QString& query) con
         (isWhole ? found : inLongerNumbers).push_back(&entry);
     }
     if (found.empty()) found = std::move(inLongerNumbers);
+    std::ranges::stable_partition(found,
+                                  [&](const Entry* entry) { return words.contains(entry->op, Qt::CaseInsensitive); });
     std::ranges::stable_partition(found, [&](const Entry* entry) { return entry->name == whole; });
     return found;
 }

@@ -15,6 +15,8 @@ public:
         /// Empty for a group.
         std::string node;
         QString label;
+        /// As the label gives it. Empty for a group.
+        QString op;
         /// What it is known by, and all else that can be searched for.
         QString name;
         QString text;

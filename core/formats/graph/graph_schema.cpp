@@ -95,7 +95,8 @@ std::string graphJsonSchema() {
                       {"editor", ofType("object")}};
     const Fields block{{"type", "object"}, {"required", Value::List{"nodes"}}, {"properties", body}};
     const Fields properties = merged({{"shapewire", Fields{{"const", graphFormatVersion}}},
-                                      {"blocks", Fields{{"type", "object"}, {"additionalProperties", block}}}},
+                                      {"blocks", Fields{{"type", "object"}, {"additionalProperties", block}}},
+                                      {"labels", arrayOf(ofType("string"))}},
                                      body);
     const Fields schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                         {"title", "Shapewire graph"},
