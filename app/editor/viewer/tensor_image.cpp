@@ -25,12 +25,11 @@ ValueRange withoutOutliers(const Statistics& statistics) {
     return isMuchNarrower ? bulk : ValueRange{statistics.minimum, statistics.maximum};
 }
 
-ValueRange displayRange(const Tensor& tensor, const Statistics& statistics, bool asPicture) {
+ValueRange displayRange(const Tensor& tensor, const Statistics& statistics, bool asPicture, int64_t channels) {
     if (asPicture && tensor.dtype() == DType::UInt8) return {0, 255};
-    // A photo that was made a little brighter must look brighter.
-    const bool isNearUnitRange = statistics.minimum >= -0.25 && statistics.maximum <= 1.5 && statistics.mean >= 0.15;
-    if (asPicture &&
-        (isNearUnitRange || (statistics.minimum >= 0 && statistics.maximum <= 1 && statistics.mean >= 0.05)))
+    // A photo that was made a little brighter must look brighter. A dark one in grey may as well be a softmax.
+    const double darkestMean = channels >= 3 && statistics.minimum >= 0 ? 0.05 : 0.15;
+    if (asPicture && statistics.minimum >= -0.25 && statistics.maximum <= 1.5 && statistics.mean >= darkestMean)
         return {0, 1};
     return withoutOutliers(statistics);
 }
@@ -197,7 +196,7 @@ QRectF TileLayout::boundsOf(const std::vector<bool>& lit) const {
 TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& axes, Mode mode)
     : TileLayout(tensor.dims(), axes, mode),
       tensor_(std::move(tensor)),
-      range_(displayRange(tensor_, statistics, asPicture_)) {}
+      range_(displayRange(tensor_, statistics, asPicture_, sizeOf(axes_.channel))) {}
 
 void TileGrid::stretchToFirstChannel() {
     if (asPicture_ || sizeOf(axes_.channel) == 1) return;

@@ -91,6 +91,15 @@ TEST_F(AtAGlance, APhotoThatIsBrightenedKeepsItsRange) {
     EXPECT_THAT(rangeShown(), ElementsAre("0", "1"));
 }
 
+TEST_F(AtAGlance, AShortSoftmaxIsNotNearlyBlack) {
+    open(
+        R"({"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 12, 12], "fill": "ramp", "range": [0, 14.3]}},
+            {"id": "weights", "op": "softmax", "inputs": ["x"]})");
+    click(nodeAt("weights"));
+    // Each row rises in steps of 0.1, so its largest weight is (1 - e^-0.1) / (1 - e^-1.2).
+    EXPECT_THAT(rangeShown(), ElementsAre("0.0453", "0.136"));
+}
+
 TEST_F(AtAGlance, ScoresShowAsTheBestClassesWithTheirLabels) {
     openText(R"({"shapewire": 1, "labels": ["ant", "bee", "<b>cat"], "nodes": [
         {"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 3], "values": [1, 0, 5]}},
