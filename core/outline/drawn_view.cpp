@@ -11,8 +11,10 @@ DrawnModel::DrawnModel(Graph model, std::optional<int> depth, bool folds)
     if (depth) outline = Outline(graph, inference);
     View view{.folds = folds ? viewOf(graph, graph, outline).folds : View::Folds::Nothing};
     std::vector<int> depths(outline.size());
-    for (GroupId group = 1; group < outline.size(); ++group)
-        if ((depths[group] = depths[outline[group].parent] + 1) < depth) view.open.insert(group);
+    for (GroupId group = 1; group < outline.size(); ++group) {
+        depths[group] = depths[outline[group].parent] + 1;
+        if (depths[group] < depth) view.open.insert(group);
+    }
     projection.emplace(graph, inference, outline, std::move(view));
 }
 

@@ -42,7 +42,7 @@ public:
         for (const GroupId child : tree_[wholeGraph].children)
             if (tree_[child].isRun) adoptPorts(child);
         Grouping grouping;
-        copy(wholeGraph, noGroup, grouping.groups);
+        copy(/*group=*/wholeGraph, /*parent=*/noGroup, grouping.groups);
         grouping.names = std::move(names_);
         return grouping;
     }

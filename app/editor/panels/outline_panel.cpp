@@ -2,8 +2,8 @@
 
 #include <QHeaderView>
 #include <QScrollBar>
-
 #include <ranges>
+
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/costs.h"
@@ -14,6 +14,24 @@ namespace sw::editor {
 namespace {
 
 constexpr int mostOutlineRows = 200;
+
+/// The groups and nodes directly in `group`, in the order in which they end. A node is paired with `group` itself.
+std::vector<std::pair<GroupId, Slot>> partsOf(GroupId group, const Graph& graph, const Inference& inference,
+                                              const Outline& outline) {
+    std::vector<std::pair<GroupId, Slot>> parts;
+    std::set<GroupId> seen;
+    for (const Slot slot : std::views::reverse(inference.topology().order)) {
+        if (!graph.node(slot) || !outline.holds(group, outline.groupOf(slot))) continue;
+        const CheckedNode& checked = inference.checked(slot);
+        const bool isOwnPort = outline.groupOf(slot) == group && (checked.is(Role::Input) || checked.is(Role::Output));
+        if (!isPrincipal(inference, slot) && !isOwnPort) continue;
+        GroupId child = outline.groupOf(slot);
+        while (child != group && outline[child].parent != group) child = outline[child].parent;
+        if (child == group || seen.insert(child).second) parts.emplace_back(child, slot);
+    }
+    std::ranges::reverse(parts);
+    return parts;
+}
 
 bool leadsTo(const UsePath& start, const UsePath& path) {
     return start.size() <= path.size() && std::equal(start.begin(), start.end(), path.begin());
@@ -150,19 +168,8 @@ void OutlinePanel::addContents(QTreeWidgetItem& parent, const Location& location
     const GroupId group = outline.find(location.group);
     if (group == noGroup) return;
     const QColor muted = themeOf(*this).mutedText;
-    // Nodes and groups stand in the order in which they end.
-    std::vector<std::pair<GroupId, Slot>> parts;
-    std::set<GroupId> seen;
-    for (const Slot slot : std::views::reverse(inference.topology().order)) {
-        if (!graph.node(slot) || !outline.holds(group, outline.groupOf(slot))) continue;
-        const CheckedNode& checked = inference.checked(slot);
-        const bool isOwnPort = outline.groupOf(slot) == group && (checked.is(Role::Input) || checked.is(Role::Output));
-        if (!isPrincipal(inference, slot) && !isOwnPort) continue;
-        GroupId child = outline.groupOf(slot);
-        while (child != group && outline[child].parent != group) child = outline[child].parent;
-        if (child == group || seen.insert(child).second) parts.emplace_back(child, slot);
-    }
-    for (const auto& [child, slot] : parts | std::views::reverse | std::views::take(mostOutlineRows)) {
+    const std::vector<std::pair<GroupId, Slot>> parts = partsOf(group, graph, inference, outline);
+    for (const auto& [child, slot] : parts | std::views::take(mostOutlineRows)) {
         if (child != group) {
             const std::string name = outline[child].isRun ? outline.titleOf(child) : outline[child].name;
             auto* row = new Row(parent, toQString(name), {location.uses, outline[child].path});

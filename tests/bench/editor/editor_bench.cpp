@@ -21,7 +21,7 @@ enum class Form { Flat, Grouped, Blocks };
 
 /// About `count` nodes without positions: residual blocks, one after another.
 std::string residualGraph(int count, Form form) {
-    constexpr const char* block = R"(,
+    static constexpr const char* block = R"(,
 {{"id": "bias{0}", "op": "constant", "attrs": {{"dtype": "float32", "shape": [4], "values": [0.5, -0.5, 0.25, 0]}}}},
 {{"id": "biased{0}", "op": "bias_add", "inputs": ["{1}", "bias{0}"]}},
 {{"id": "avg{0}", "op": "pool", "inputs": ["biased{0}"], "attrs": {{"mode": "avg", {2}}}}},
