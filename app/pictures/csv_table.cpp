@@ -55,8 +55,8 @@ std::vector<CsvRow> splitCsv(std::string_view text, char delimiter) {
         for (std::string& cell : row.cells) cell.erase(cell.find_last_not_of(' ') + 1);
         while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     }
-    std::erase_if(
-        rows, [](const CsvRow& row) { return !row.cells.empty() && row.cells[0].starts_with('#') && row.line == 1; });
+    // NumPy writes its header as a comment. Without the space, it may be a spreadsheet's "#DIV/0!".
+    if (!rows[0].cells.empty() && (rows[0].cells[0] + ' ').starts_with("# ")) rows.erase(rows.begin());
     while (!rows.empty() && rows.back().cells.empty()) rows.pop_back();
     rows.erase(rows.begin(), std::ranges::find_if(rows, [](const CsvRow& row) { return !row.cells.empty(); }));
     return rows;

@@ -42,7 +42,7 @@ public:
         for (const GroupId child : tree_[wholeGraph].children)
             if (tree_[child].isRun) adoptPorts(child);
         Grouping grouping;
-        copy(/*group=*/wholeGraph, /*parent=*/noGroup, grouping.groups);
+        copy(wholeGraph, noGroup, grouping.groups);
         grouping.names = std::move(names_);
         return grouping;
     }
@@ -193,7 +193,7 @@ private:
         std::set<Slot> loose;
         for (const Slot slot : tree_[wholeGraph].nodes)
             if (isPrincipal(inference_, slot)) loose.insert(slot);
-        std::set<Slot> gathered;
+        std::map<Slot, GroupId> gathered;
         while (!loose.empty()) {
             std::vector<Slot> part{loose.extract(loose.begin()).value()};
             std::string input;
@@ -209,13 +209,29 @@ private:
             }
             if (std::ssize(part) < leastGathered) continue;
             const Slot last = std::ranges::max(part, {}, [&](Slot slot) { return ranks_[slot]; });
-            gathered.insert(part.begin(), part.end());
+
             const GroupId group = addGroup(
                 wholeGraph,
                 !input.empty() ? "from " + input : "to " + (names_[last].empty() ? graph_.idOf(last) : names_[last]));
-            tree_[group].nodes = std::move(part);
+            for (const Slot slot : part) gathered[slot] = group;
         }
-        std::erase_if(tree_[wholeGraph].nodes, [&](Slot slot) { return gathered.contains(slot); });
+        moveFromTheTop(std::move(gathered));
+    }
+
+    /// The sizes and constants that serve only one of the new groups go with it.
+    void moveFromTheTop(std::map<Slot, GroupId> targets) {
+        std::vector<Slot>& top = tree_[wholeGraph].nodes;
+        std::ranges::sort(top, {}, [&](Slot slot) { return ranks_[slot]; });
+        for (const Slot slot : std::views::reverse(top)) {
+            if (isPort(slot) || isPrincipal(inference_, slot)) continue;
+            std::set<GroupId> served;
+            for (const Slot reader : graph_.consumers(slot))
+                served.insert(targets.contains(reader) ? targets[reader] : noGroup);
+            if (served.size() == 1 && !served.contains(noGroup)) targets[slot] = *served.begin();
+        }
+        for (const Slot slot : top)
+            if (targets.contains(slot)) tree_[targets[slot]].nodes.push_back(slot);
+        std::erase_if(top, [&](Slot slot) { return targets.contains(slot); });
     }
 
     bool feeds(GroupId first, GroupId second) const {
@@ -315,24 +331,24 @@ private:
         return most->second == 1 ? std::string(most->first) : fmt::format("{} {}", most->second, most->first);
     }
 
-    void copy(GroupId group, GroupId parent, std::vector<Group>& groups) {
+    void copy(GroupId subtree, GroupId parent, std::vector<Group>& groups) {
         const auto own = static_cast<GroupId>(groups.size());
-        Group made = tree_[group];
+        Group made = tree_[subtree];
         made.parent = parent;
         made.children.clear();
         if (parent != noGroup) {
-            if (made.kind.empty()) made.kind = mainOperatorsOf(group);
+            if (made.kind.empty()) made.kind = mainOperatorsOf(subtree);
             const std::string wanted = (parent == wholeGraph ? "" : groups[parent].path + "/") + made.name;
             made.path = wanted;
             for (int number = 2; !paths_.insert(made.path).second; ++number)
                 made.path = fmt::format("{} ({})", wanted, number);
             groups[parent].children.push_back(own);
-            if (hashes_.contains(group))
-                if (const auto [first, isNew] = firstLike_.try_emplace(hashes_[group], own); !isNew)
+            if (hashes_.contains(subtree))
+                if (const auto [first, isNew] = firstLike_.try_emplace(hashes_[subtree], own); !isNew)
                     made.like = first->second;
         }
         groups.push_back(std::move(made));
-        for (const GroupId child : tree_[group].children) copy(child, own, groups);
+        for (const GroupId child : tree_[subtree].children) copy(child, own, groups);
     }
 
     const Graph& graph_;

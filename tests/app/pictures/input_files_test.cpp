@@ -88,7 +88,7 @@ TEST_F(InputFiles, ATableIsReadAsSpreadsheetsSaveIt) {
     for (const char c : "1.5\t-2\r\n3\t400\r\n"s) wide += {c, '\0'};
     for (const std::string& text :
          {"1.5,-2\n3,4e2"s, "\xEF\xBB\xBF\"a, b\",c\r\n1.5, -2,\r\n\"3\",400,\r\n,,\r\n"s, "sep=;\n1,5;-2\n3;400\n"s,
-          ",0,1\n0,1.5,-2\n1,3,400\n"s, "1.5  -2\r3 +400\r"s, wide})
+          ",0,1\n0,1.5,-2\n1,3,400\n"s, "1.5  -2\r3 +400\r"s, "# a b\n1.5 -2\n3 400\n"s, wide})
         EXPECT_EQ(load(text), Tensor::of(DType::Float32, {2, 2}, {1.5, -2, 3, 400})) << text;
     EXPECT_EQ(load("1\n2\n3\n", {3}).dims(), Dims({3}));
     EXPECT_EQ(load("1,2,3,4\n5,6,7,8\n", {Size::named("n"), 1, 2, 2}).dims(), Dims({2, 1, 2, 2}));
@@ -96,6 +96,7 @@ TEST_F(InputFiles, ATableIsReadAsSpreadsheetsSaveIt) {
                                       {"1,2\nn/a,4\n", "\"n/a\" in row 2"},
                                       {"\"1,234\",2\n3,4\n", "thousands"},
                                       {"1,5;2.5\n3;4\n", "decimal comma"},
+                                      {"#DIV/0!,2\n3,4\n", "\"#DIV/0!\" in row 1"},
                                       {"", "no numbers"}})
         EXPECT_THAT(([&load, given = text] { load(given); }), ThrowsMessage<Error>(HasSubstr(cause)));
 }

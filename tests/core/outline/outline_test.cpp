@@ -73,6 +73,20 @@ TEST(Outlines, AMaskThatTheFirstLayerPreparesForAllBelongsToNone) {
     EXPECT_EQ(groupPathOf(model, "/layer.0/attn/mask"), "");
 }
 
+TEST(Outlines, LooseNodesBecomeAGroupWithTheSizesThatServeThem) {
+    const DrawnModel model(test::graphOf(test::layeredNodes() + R"(,
+        {"id": "mask", "op": "input", "attrs": {"dtype": "float32", "shape": [32]}},
+        {"id": "sizes", "op": "shape_of", "inputs": ["x"]},
+        {"id": "a", "op": "reshape", "inputs": ["mask", "sizes"]},
+        {"id": "b", "op": "unary", "inputs": ["a"], "attrs": {"mode": "neg"}},
+        {"id": "c", "op": "unary", "inputs": ["b"], "attrs": {"mode": "abs"}},
+        {"id": "d", "op": "unary", "inputs": ["c"], "attrs": {"mode": "neg"}},
+        {"id": "z", "op": "output", "inputs": ["d"]})"),
+                           1);
+    EXPECT_EQ(groupPathOf(model, "c"), "from mask");
+    EXPECT_EQ(groupPathOf(model, "sizes"), "from mask");
+}
+
 TEST(Outlines, AnInputThatEveryLayerHasForItselfJoinsThatLayer) {
     const DrawnModel model(test::graphOf(layersWith("constant", "input")), 1);
     EXPECT_EQ(groupPathOf(model, "bias2"), "layer/2");
