@@ -11,12 +11,18 @@ constexpr double longestRouted = 20000;
 constexpr double clearance = 11;
 constexpr double laneSpacing = 6;
 
+// These two are most of routing's work, and Qt's `normalized` and `intersects` are calls into its library.
 QRectF around(QPointF a, QPointF b) {
-    return QRectF(a, b).normalized().adjusted(-1, -1, 1, 1);
+    return {std::min(a.x(), b.x()) - 1, std::min(a.y(), b.y()) - 1, std::abs(a.x() - b.x()) + 2,
+            std::abs(a.y() - b.y()) + 2};
+}
+
+bool meets(const QRectF& a, const QRectF& b) {
+    return a.left() < b.right() && b.left() < a.right() && a.top() < b.bottom() && b.top() < a.bottom();
 }
 
 bool meetsAny(const std::vector<QRectF>& rects, const QRectF& area) {
-    return std::ranges::any_of(rects, [&](const QRectF& rect) { return rect.intersects(area); });
+    return std::ranges::any_of(rects, [&](const QRectF& rect) { return meets(rect, area); });
 }
 
 bool isClear(const WireFigure& wire, const ObstacleFinder& obstaclesIn) {
@@ -35,7 +41,7 @@ double clearColumn(const std::vector<QRectF>& obstacles, double x, double from, 
     for (bool moved = true; std::exchange(moved, false);) {
         for (const QRectF& box : obstacles) {
             // A shape tag is no reason to move, since a wire is seen to pass under it.
-            if (box.height() < NodeFigure::headerHeight || !box.intersects(around({x, from}, {x, to}))) continue;
+            if (box.height() < NodeFigure::headerHeight || !meets(box, around({x, from}, {x, to}))) continue;
             x = side > 0 ? box.right() + clearance : box.left() - clearance;
             moved = true;
         }
@@ -63,6 +69,8 @@ std::optional<WireFigure::Detour> detourFor(const WireFigure& wire, int fromPort
         return std::pair(std::round(std::abs(lane - start.y()) + std::abs(lane - end.y())), std::abs(lane - end.y()));
     };
     std::ranges::sort(lanes, {}, length);
+    // The boxes of one row all give the same lanes.
+    lanes.erase(std::ranges::unique(lanes).begin(), lanes.end());
     for (const double lane : lanes) {
         if (length(lane).first > span.height() + farthestDetour) break;
         const WireFigure::Detour way{clearColumn(obstacles, leavesAt, start.y(), lane, 1), lane,
