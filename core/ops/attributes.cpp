@@ -214,9 +214,11 @@ Attributes::Attributes(const std::vector<AttributeSpec>& specs, const Fields& wr
 }
 
 const Value& Attributes::operator[](std::string_view name) const {
+    // Every shape rule asks many times, and the first letter spares most calls of memcmp.
+    const auto isNamed = [name](const AttributeSpec& spec) { return spec.name[0] == name[0] && spec.name == name; };
     for (const auto& [spec, value] : written_)
-        if (spec->name == name) return value;
-    return specs_->at(std::ranges::find(*specs_, name, &AttributeSpec::name) - specs_->begin()).fallback;
+        if (isNamed(*spec)) return value;
+    return specs_->at(std::ranges::find_if(*specs_, isNamed) - specs_->begin()).fallback;
 }
 
 bool Attributes::is(std::string_view name, std::string_view word) const {
