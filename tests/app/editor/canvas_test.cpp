@@ -91,6 +91,16 @@ TEST_F(OnCanvas, CopiesKeepTheirInnerWiresAndTheirSources) {
     EXPECT_THAT(inputsOf("pool_2"), ElementsAre("sum"));
 }
 
+TEST_F(OnCanvas, ADuplicateCoversNoOtherNode) {
+    open();
+    for (int copy = 0; copy < 2; ++copy) {
+        press("F");
+        click(nodeAt("pool"));
+        press("Ctrl+D");
+    }
+    EXPECT_THAT(canvas.scene().nodesIn(canvas.scene().figure(slot("pool_3")).box()), ElementsAre(slot("pool_3")));
+}
+
 TEST_F(OnCanvas, PastedTextNeedsNoPositionsButMustBeAGraph) {
     QApplication::clipboard()->setText(R"({"shapewire": 1, "nodes": [)" + QString(sampleNodes) + "]}");
     press("Ctrl+V");
