@@ -1,5 +1,7 @@
 #include "app/editor/panels/node_table.h"
 
+#include <fmt/format.h>
+
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
