@@ -180,6 +180,15 @@ QRectF Scene::boundsOf(const std::vector<Slot>& nodes) const {
     return bounds;
 }
 
+QPointF Scene::freeCorner(QRectF wanted) const {
+    for (int tries = 0; tries < 100; ++tries) {
+        const QRectF blockers = boundsOf(nodesIn(wanted));
+        if (blockers.isNull()) break;
+        wanted.moveTop(blockers.bottom() + 20);
+    }
+    return wanted.topLeft();
+}
+
 void Scene::refigure(Slot slot) const {
     figures_[slot] = shown_.graph().node(slot) || shown_.standIn(slot) ? figureOf(shown_, slot, bodies_) : NodeFigure();
     stale_[slot] = false;

@@ -69,6 +69,8 @@ public:
     /// A port counts as hit from up to `reach` away.
     Hit hitAt(QPointF point, double reach) const;
     QRectF boundsOf(const std::vector<Slot>& nodes) const;
+    /// The top left corner of the first place, from `wanted` downwards, that no node takes.
+    QPointF freeCorner(QRectF wanted) const;
     const Overview& overview() const { return overview_; }
 
     const std::vector<Frame>& frames() const { return frames_; }

@@ -24,6 +24,7 @@ struct CheckedNode {
     int64_t expandedCount = 0;
 
     bool is(Role role) const { return op && op->role == role; }
+    bool isPort() const { return is(Role::Input) || is(Role::Output); }
     bool isSound() const { return !hasErrors(problems); }
     /// Empty while an attribute is wrong.
     std::string caption() const;

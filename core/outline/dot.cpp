@@ -35,9 +35,8 @@ std::string dotNode(const Graph& graph, const Inference& inference, Slot slot) {
     const char* look = hasErrors(inference.problems(slot)) ? ", color=red, penwidth=2"
                        : checked.is(Role::Opaque)          ? ", style=dashed"
                        : checked.is(Role::Constant)        ? ", shape=note, style=solid, color=gray50"
-                       : checked.is(Role::Input) || checked.is(Role::Output)
-                           ? ", style=\"rounded,filled\", fillcolor=gray92"
-                           : "";
+                       : checked.isPort()                  ? ", style=\"rounded,filled\", fillcolor=gray92"
+                                                           : "";
     return fmt::format("  n{} [label=\"{}\"{}];\n", slot, label, look);
 }
 

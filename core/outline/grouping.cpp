@@ -48,9 +48,7 @@ public:
     }
 
 private:
-    bool isPort(Slot slot) const {
-        return inference_.checked(slot).is(Role::Input) || inference_.checked(slot).is(Role::Output);
-    }
+    bool isPort(Slot slot) const { return inference_.checked(slot).isPort(); }
 
     int principalsIn(const std::vector<Slot>& nodes) const {
         return static_cast<int>(std::ranges::count_if(nodes, [&](Slot slot) { return isPrincipal(inference_, slot); }));
@@ -209,7 +207,6 @@ private:
             }
             if (std::ssize(part) < leastGathered) continue;
             const Slot last = std::ranges::max(part, {}, [&](Slot slot) { return ranks_[slot]; });
-
             const GroupId group = addGroup(
                 wholeGraph,
                 !input.empty() ? "from " + input : "to " + (names_[last].empty() ? graph_.idOf(last) : names_[last]));

@@ -47,11 +47,8 @@ void duplicateSelected(Canvas& canvas) {
     QRectF bounds = canvas.scene().boundsOf(excerpt.nodes);
     if (!excerpt.nodes.empty()) bounds.adjust(8, 0, 0, 0);
     for (const Frame& frame : excerpt.frames) bounds |= frame.box;
-    // The copy goes to the first free place below.
-    for (QRectF taken = bounds; !taken.isEmpty() && taken.bottom() > bounds.top();
-         taken = canvas.scene().boundsOf(canvas.scene().nodesIn(bounds)))
-        bounds.moveTop(taken.bottom() + 20);
-    paste(document, copyOf(document, excerpt), {bounds.left(), bounds.top()}, "Duplicate");
+    const QPointF corner = canvas.scene().freeCorner(bounds.translated(0, bounds.height() + 20));
+    paste(document, copyOf(document, excerpt), {corner.x(), corner.y()}, "Duplicate");
     if (!document.selection().empty()) canvas.reveal(*document.selection().begin());
 }
 

@@ -119,7 +119,7 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     if (placement.wires.empty()) {
         // The port that takes the wire goes where the wire was let go.
         const QPointF port = NodeFigure().inputAt(0) + QPointF(placement.targets.empty() ? 0 : newNodeRoom.width(), 0);
-        const QPointF corner = freeCorner({placement.at - port, newNodeRoom});
+        const QPointF corner = canvas_.scene().freeCorner({placement.at - port, newNodeRoom});
         patch.put(nodes.front()).place(id, Position{std::round(corner.x()), std::round(corner.y())});
     } else {
         patch = splicePatch(canvas_, nodes.front(), placement.wires, placement.at.x() - NodeFigure::width / 2);
@@ -131,15 +131,6 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     document_.select({slot});
     canvas_.reveal(slot);
     canvas_.setFocus();
-}
-
-QPointF NodeAdder::freeCorner(QRectF wanted) const {
-    for (int tries = 0; tries < 100; ++tries) {
-        const QRectF blockers = canvas_.scene().boundsOf(canvas_.scene().nodesIn(wanted));
-        if (blockers.isNull()) break;
-        wanted.moveTop(blockers.bottom() + 20);
-    }
-    return wanted.topLeft();
 }
 
 bool NodeAdder::eventFilter(QObject*, QEvent* event) {

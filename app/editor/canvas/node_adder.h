@@ -35,7 +35,6 @@ private:
     Slot inputAt(QPointF point) const;
     /// The first node goes at the placement, and the rest are constants that fold into it.
     void insert(std::vector<Node> nodes, const Placement& placement);
-    QPointF freeCorner(QRectF wanted) const;
 
     Canvas& canvas_;
     Document& document_;

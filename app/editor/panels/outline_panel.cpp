@@ -22,8 +22,7 @@ std::vector<std::pair<GroupId, Slot>> partsOf(GroupId group, const Graph& graph,
     std::set<GroupId> seen;
     for (const Slot slot : std::views::reverse(inference.topology().order)) {
         if (!graph.node(slot) || !outline.holds(group, outline.groupOf(slot))) continue;
-        const CheckedNode& checked = inference.checked(slot);
-        const bool isOwnPort = outline.groupOf(slot) == group && (checked.is(Role::Input) || checked.is(Role::Output));
+        const bool isOwnPort = outline.groupOf(slot) == group && inference.checked(slot).isPort();
         if (!isPrincipal(inference, slot) && !isOwnPort) continue;
         GroupId child = outline.groupOf(slot);
         while (child != group && outline[child].parent != group) child = outline[child].parent;
