@@ -22,9 +22,10 @@ add_modules(
     core/primitives
     core/ops
     core/infer
+    core/rewrite
     core/io
-    core/formats
     core/outline
+    core/formats
     core/layout
     compute/plan
     compute/reference

@@ -26,6 +26,11 @@ struct Arguments {
     std::vector<std::string> inputs;
     /// NAME=VALUE.
     std::vector<std::string> params;
+    std::filesystem::path weights;
+    /// Attributes for every input that takes a picture.
+    Fields pictureAttributes;
+    std::filesystem::path labels;
+    int top = 0;
     std::filesystem::path output;
     BackendKind backend = BackendKind::Auto;
     std::filesystem::path against;
@@ -40,7 +45,7 @@ struct Arguments {
     bool schema = false;
 };
 
-/// The graph, with the params that --set gives.
+/// The graph, with what --set, --weights and the flags for pictures give.
 Graph openGivenGraph(const Arguments& arguments);
 
 int check(const Arguments& arguments);

@@ -17,6 +17,32 @@ void addGraphArgument(CLI::App& command, Arguments& arguments) {
     command.add_option("--set", arguments.params, "A number for one of the graph's params; once for each")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
+    command.add_option("--weights", arguments.weights, "Trained weights, as .safetensors or .npz")->type_name("FILE");
+}
+
+void addPictureOptions(CLI::App& command, Arguments& arguments) {
+    const auto addWord = [&](const char* flag, const char* attribute, const std::vector<std::string>& words,
+                             const char* help) {
+        const auto set = [&arguments, attribute](const std::string& word) {
+            arguments.pictureAttributes.set(attribute, word);
+        };
+        command.add_option_function<std::string>(flag, set, help)
+            ->transform(CLI::IsMember(words, CLI::ignore_case))
+            ->type_name("");
+    };
+    const auto addNumbers = [&](const char* flag, const char* attribute, const char* help) {
+        const auto set = [&arguments, attribute](const std::vector<double>& numbers) {
+            arguments.pictureAttributes.set(attribute, numbers);
+        };
+        command.add_option_function<std::vector<double>>(flag, set, help)
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("A,B,C");
+    };
+    addWord("--fit", "fit", {"stretch", "crop", "letterbox"}, "How a picture of other proportions is resized");
+    addWord("--channel-order", "channel_order", {"rgb", "bgr"}, "The order of a picture's colours");
+    addNumbers("--mean", "mean", "Taken from a picture's values of 0 to 1, for each channel");
+    addNumbers("--std", "std", "Divides them after that");
 }
 
 void addDepthOption(CLI::App& command, Arguments& arguments, const char* help) {
@@ -29,6 +55,7 @@ void addRunOptions(CLI::App& command, Arguments& arguments) {
                     "A picture, or a .npy, .npz, .safetensors, .pb or CSV file, for the input NAME")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
+    addPictureOptions(command, arguments);
     std::vector<std::string> names;
     names.reserve(allBackendKinds.size());
     for (BackendKind kind : allBackendKinds) names.emplace_back(toString(kind));
@@ -64,7 +91,12 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     CLI::App& runner = add("run", "Run a graph, and write each output as a .npy file", run);
     addGraphArgument(runner, arguments);
     addRunOptions(runner, arguments);
-    runner.add_option("-o,--output", arguments.output, "The folder for the results")->required()->type_name("DIR");
+    runner.add_option("-o,--output", arguments.output, "The folder for the results; with --top it may be left out")
+        ->type_name("DIR");
+    CLI::Option* top = runner.add_option("--top", arguments.top, "Print each output's best classes")
+                           ->check(CLI::Range(1, 1'000'000).description(""))
+                           ->type_name("N");
+    runner.add_option("--labels", arguments.labels, "Their names, one to a line")->needs(top)->type_name("FILE");
     runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
     runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
 
@@ -89,10 +121,11 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
     addGraphArgument(converter, arguments);
-    converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .dot, .svg or .png")
+    converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .py, .dot, .svg or .png")
         ->required()
         ->type_name("");
 
+    addPictureOptions(converter, arguments);
     addDepthOption(converter, arguments, "In a drawing, show the groups of the outline to so many levels");
 
     CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
@@ -144,7 +177,8 @@ int runProgram(int argc, char** argv) {
     try {
         app.parse(argc, argv);
         if (!chosen) throw UsageError("a command is needed\n\n{}", app.help());
-        for (std::filesystem::path* path : {&arguments.graph, &arguments.output, &arguments.against})
+        for (std::filesystem::path* path :
+             {&arguments.graph, &arguments.output, &arguments.against, &arguments.weights, &arguments.labels})
             *path = resolvePath(*path);
         removeStagedFilesOnInterrupt();
         // For the picture formats that are plug-ins. Drawing also needs fonts, though no display.

@@ -2,12 +2,23 @@
 
 #include "app/cli/printing.h"
 #include "app/pictures/tensor_picture.h"
+#include "core/infer/inference.h"
 #include "core/io/npy.h"
 
 namespace sw::cli {
 
+PicturedOutputs picturedOutputs(const Graph& graph, const Arguments& arguments) {
+    PicturedOutputs pictured;
+    if (!arguments.png) return pictured;
+    const Inference inference(graph);
+    for (const Slot slot : graph.nodeSlots())
+        if (const Fact* fact = inference.fact({slot}); inference.checked(slot).is(Role::Output))
+            pictured[graph.idOf(slot)] = fact ? fact->roles : AxisRoles();
+    return pictured;
+}
+
 Fields stageOutputs(StagedFiles& files, const std::filesystem::path& folder, const std::vector<Wire>& outputs,
-                    const Results& results, bool png, std::vector<std::string>& notes) {
+                    const Results& results, const PicturedOutputs& pictured, std::vector<std::string>& notes) {
     makeFolder(folder);
     std::vector<std::string> names;
     for (const Wire& wire : outputs) names.push_back(wire.node);
@@ -26,7 +37,8 @@ Fields stageOutputs(StagedFiles& files, const std::filesystem::path& folder, con
         }
         entry.append("file", stems[k] + ".npy");
         stageNpy(files, folder / (stems[k] + ".npy"), tensor);
-        const QImage picture = png ? toPicture(tensor) : QImage();
+        const bool png = pictured.contains(names[k]);
+        const QImage picture = png ? toPicture(tensor, pictured.at(names[k])) : QImage();
         if (!picture.isNull()) {
             entry.append("png", stems[k] + ".png");
             files.add(folder / (stems[k] + ".png"), {encodePng(picture)});

@@ -90,14 +90,15 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
         const bool isGiven = paths.contains(id);
         if (attrs.has("file")) paths.try_emplace(id, resolvePath(attrs.word("file"), arguments.graph.parent_path()));
         if (paths.contains(id))
-            sources.push_back({id, declaredType(attrs), paths.at(id), isGiven, takesAnyRank(attrs)});
+            sources.push_back(
+                {id, declaredType(attrs), paths.at(id), isGiven, takesAnyRank(attrs), pictureRecipeOf(attrs)});
     }
     return {std::move(request), std::move(sources)};
 }
 
 Tensor InputSource::load(const std::filesystem::path& from, std::vector<std::string>& notes) const {
     try {
-        const LoadedInput loaded = loadInput(from, id, takesAnyRank ? withRankOf(from, id, type) : type);
+        const LoadedInput loaded = loadInput(from, id, takesAnyRank ? withRankOf(from, id, type) : type, recipe);
         notes.insert(notes.end(), loaded.notes.begin(), loaded.notes.end());
         return loaded.tensor;
     } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "core/ops/source_data.h"
 
 namespace sw::cli {
 
@@ -12,6 +13,7 @@ struct InputSource {
     /// By -i, rather than by the graph.
     bool isGiven = false;
     bool takesAnyRank = false;
+    PictureRecipe recipe;
 
     /// Adds to `notes` what was changed to make it fit.
     Tensor load(const std::filesystem::path& from, std::vector<std::string>& notes) const;

@@ -1,7 +1,9 @@
 #include "app/pictures/input_files.h"
 
+#include <QTextStream>
 #include <cmath>
 
+#include "app/pictures/picture_fitting.h"
 #include "app/pictures/picture_reader.h"
 #include "core/io/conversion.h"
 #include "core/io/files.h"
@@ -37,17 +39,51 @@ Number storedBrightness(double brightness, const TensorType& type) {
     return std::lround(brightness * 255) - (type.dtype == DType::Int8 ? 128 : 0);
 }
 
+/// How each channel of an input comes from a pixel of red, green, blue and alpha.
+class ChannelRecipes {
+public:
+    ChannelRecipes(const PictureRecipe& recipe, const TensorType& type, int64_t channels)
+        : recipe_(recipe), type_(type), channels_(channels) {
+        for (const auto& [name, numbers] : {std::pair{"mean", &recipe.mean}, {"std", &recipe.deviation}})
+            if (numbers->size() > 1 && std::ssize(*numbers) != channels)
+                throw Error("{} has {} numbers, for {} channels", quote(name), numbers->size(), channels);
+        if (normalizes() && !isFloat(type.dtype) && !type.quantization)
+            throw Error(R"("mean" and "std" need floats or a quantized type, not {})", toString(type.dtype));
+    }
+
+    int64_t count() const { return channels_; }
+    int64_t sourceOf(int64_t channel) const { return recipe_.isBgr && channel < 3 ? 2 - channel : channel; }
+
+    Number stored(double brightness, int64_t channel) const {
+        if (!normalizes()) return storedBrightness(brightness, type_);
+        const auto entry = [&](const std::vector<double>& numbers, double otherwise) {
+            return numbers.empty() ? otherwise : numbers[channel % std::ssize(numbers)];
+        };
+        const double real = (brightness - entry(recipe_.mean, 0)) / entry(recipe_.deviation, 1);
+        const auto& grid = type_.quantization;
+        return grid ? std::nearbyint(real / grid->scale) + static_cast<double>(grid->zeroPoint) : real;
+    }
+
+private:
+    bool normalizes() const { return !recipe_.mean.empty() || !recipe_.deviation.empty(); }
+
+    const PictureRecipe& recipe_;
+    const TensorType& type_;
+    int64_t channels_;
+};
+
 /// `Sample` is the type of each of the picture's four channels.
 template <typename Sample>
-void copyPixels(const QImage& picture, const PictureAxes& axes, const TensorType& type, Tensor& tensor) {
-    constexpr int levels = 1 << (8 * sizeof(Sample));
-    Tensor stored(type.dtype, {levels});
-    for (int level = 0; level < levels; ++level) stored.set(level, storedBrightness(level / (levels - 1.0), type));
+void copyPixels(const QImage& picture, const PictureAxes& axes, const ChannelRecipes& recipes, Tensor& tensor) {
+    constexpr int64_t levels = 1 << (8 * sizeof(Sample));
+    const int64_t channels = recipes.count();
+    Tensor stored(tensor.dtype(), {channels, levels});
+    for (int64_t i = 0; i < stored.count(); ++i)
+        stored.set(i, recipes.stored(static_cast<double>(i % levels) / (levels - 1), i / levels));
 
     const Dims strides = rowMajorStrides(tensor.dims());
-    const int64_t channels = axes.channel ? tensor.dims()[*axes.channel] : 1;
     const int64_t channelStride = axes.channel ? strides[*axes.channel] : 0;
-    visitDType(type.dtype, [&]<typename T>(T) {
+    visitDType(tensor.dtype(), [&]<typename T>(T) {
         const auto table = stored.elements<T>();
         for (int y = 0; y < picture.height(); ++y) {
             const auto* pixel = reinterpret_cast<const Sample*>(picture.constScanLine(y));
@@ -56,7 +92,8 @@ void copyPixels(const QImage& picture, const PictureAxes& axes, const TensorType
                 if (channels == 1) {
                     *cell = table[(299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000];  // ITU-R BT.601
                 } else {
-                    for (int64_t c = 0; c < channels; ++c) cell[c * channelStride] = table[pixel[c]];
+                    for (int64_t c = 0; c < channels; ++c)
+                        cell[c * channelStride] = table[c * levels + pixel[recipes.sourceOf(c)]];
                 }
             }
         }
@@ -64,64 +101,25 @@ void copyPixels(const QImage& picture, const PictureAxes& axes, const TensorType
 }
 
 /// Floats are taken as they are, whatever their range.
-void copyFloatPixels(const QImage& picture, const PictureAxes& axes, const TensorType& type, Tensor& tensor) {
+void copyFloatPixels(const QImage& picture, const PictureAxes& axes, const ChannelRecipes& recipes, Tensor& tensor) {
     const Dims strides = rowMajorStrides(tensor.dims());
-    const int64_t channels = axes.channel ? tensor.dims()[*axes.channel] : 1;
+    const int64_t channels = recipes.count();
     for (int y = 0; y < picture.height(); ++y) {
         const auto* pixel = reinterpret_cast<const float*>(picture.constScanLine(y));
         for (int x = 0; x < picture.width(); ++x, pixel += 4) {
             const bool isGrey = pixel[0] == pixel[1] && pixel[1] == pixel[2];
             const double grey = isGrey ? pixel[0] : 0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2];
             for (int64_t c = 0; c < channels; ++c) {
-                const double value = channels == 1 ? grey : pixel[c];
-                if (!isFloat(type.dtype) && (std::isnan(value) || value < 0 || value > 1))
-                    throw Error("it holds {}, and only floats from 0 to 1 can become {}", value, toString(type.dtype));
+                const double value = channels == 1 ? grey : pixel[recipes.sourceOf(c)];
+                if (!isFloat(tensor.dtype()) && (std::isnan(value) || value < 0 || value > 1))
+                    throw Error("it holds {}, and only floats from 0 to 1 can become {}", value,
+                                toString(tensor.dtype()));
                 tensor.set(
                     y * strides[axes.row] + x * strides[axes.column] + (axes.channel ? c * strides[*axes.channel] : 0),
-                    storedBrightness(value, type));
+                    recipes.stored(value, c));
             }
         }
     }
-}
-
-/// Qt multiplies colour by alpha when it scales, which loses what lies under transparency. So alpha is scaled apart.
-template <typename Sample>
-QImage scaledApart(QImage picture, QSize size, QImage::Format opaque, Sample full) {
-    const QImage::Format format = picture.format();
-    const auto forEachPixel = [](QImage& first, QImage& second, auto visit) {
-        for (int y = 0; y < first.height(); ++y)
-            for (int x = 0; x < first.width(); ++x)
-                visit(reinterpret_cast<Sample*>(first.scanLine(y)) + 4 * x,
-                      reinterpret_cast<Sample*>(second.scanLine(y)) + 4 * x);
-    };
-    const auto scaled = [&](const QImage& part) {
-        return part.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation).convertToFormat(opaque);
-    };
-    QImage alpha(picture.size(), opaque);
-    if (alpha.isNull()) return {};
-    forEachPixel(picture, alpha, [&](Sample* colour, Sample* grey) {
-        std::fill_n(grey, 3, colour[3]);
-        colour[3] = grey[3] = full;
-    });
-    picture.reinterpretAsFormat(opaque);
-    picture = scaled(picture);
-    alpha = scaled(alpha);
-    if (alpha.isNull()) return {};
-    forEachPixel(picture, alpha, [](Sample* colour, const Sample* grey) { colour[3] = grey[0]; });
-    picture.reinterpretAsFormat(format);
-    return picture;
-}
-
-QImage resizedPicture(QImage picture, QSize size, QImage::Format format) {
-    const bool hasAlpha = picture.hasAlphaChannel();
-    // Scaling would take 16-bit grey down to 8 bits.
-    if (hasAlpha || format != QImage::Format_RGBA8888) picture.convertTo(format);
-    if (!hasAlpha) return picture.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
-    if (format == QImage::Format_RGBA8888)
-        return scaledApart<uint8_t>(std::move(picture), size, QImage::Format_RGBX8888, 0xFF);
-    if (format == QImage::Format_RGBA64)
-        return scaledApart<uint16_t>(std::move(picture), size, QImage::Format_RGBX64, 0xFFFF);
-    return scaledApart<float>(std::move(picture), size, QImage::Format_RGBX32FPx4, 1);
 }
 
 /// The input's shape, with the picture's own sizes where it has names.
@@ -136,9 +134,9 @@ Dims dimsForPicture(const Shape& shape, const PictureAxes& axes, const Picture& 
     return dims;
 }
 
-LoadedInput loadPicture(const fs::path& path, const TensorType& type) {
+LoadedInput loadPicture(const fs::path& path, const TensorType& type, const PictureRecipe& recipe) {
     Picture read = readPicture(path);
-    const auto axes = pictureAxesOf(type.shape);
+    const auto axes = pictureAxesOf(type.shape, recipe.roles);
     if (!axes) {
         throw fileError(
             path, "is a picture, but the input's shape, {}, has no axis of 1, 3 or 4 channels beside rows and columns",
@@ -160,16 +158,20 @@ LoadedInput loadPicture(const fs::path& path, const TensorType& type) {
     const QSize wanted(Number(static_cast<double>(dims[axes->column])).castTo(DType::Int32).as<int>(),
                        Number(static_cast<double>(dims[axes->row])).castTo(DType::Int32).as<int>());
     if (picture.size() != wanted) {
-        loaded.notes.push_back(fmt::format("{} was resized from {}×{} to {}×{} (rows by columns)", quote(path.string()),
-                                           picture.height(), picture.width(), wanted.height(), wanted.width()));
-        picture = resizedPicture(std::move(picture), wanted, format);
+        loaded.notes.push_back(fmt::format("{} was resized from {}×{} to {}×{} (rows by columns){}",
+                                           quote(path.string()), picture.height(), picture.width(), wanted.height(),
+                                           wanted.width(),
+                                           recipe.fit == PictureRecipe::Fit::Crop        ? ", cropped about its centre"
+                                           : recipe.fit == PictureRecipe::Fit::Letterbox ? ", between grey bars"
+                                                                                         : ""));
+        picture = fittedPicture(std::move(picture), wanted, format, recipe.fit);
     }
     picture.convertTo(format);
     if (picture.isNull()) throw fileError(path, "cannot be brought to {}: there is not enough memory", toString(dims));
     try {
         (isReal ? copyFloatPixels
          : deep ? copyPixels<uint16_t>
-                : copyPixels<uint8_t>)(picture, *axes, type, loaded.tensor);
+                : copyPixels<uint8_t>)(picture, *axes, {recipe, type, channels}, loaded.tensor);
     } catch (const Error& error) {
         throw fileError(path, "does not suit its input: {}", error.what());
     }
@@ -178,10 +180,22 @@ LoadedInput loadPicture(const fs::path& path, const TensorType& type) {
 
 }  // namespace
 
-LoadedInput loadInput(const fs::path& path, const std::string& name, const TensorType& type) {
-    LoadedInput loaded = isArrayFile(path) ? loadArray(path, name, type) : loadPicture(path, type);
+LoadedInput loadInput(const fs::path& path, const std::string& name, const TensorType& type,
+                      const PictureRecipe& recipe) {
+    LoadedInput loaded = isArrayFile(path) ? loadArray(path, name, type) : loadPicture(path, type, recipe);
+    if (isArrayFile(path) && recipe != PictureRecipe{.roles = recipe.roles})
+        loaded.notes.push_back(fmt::format(
+            "{} is an array, so it is taken as it is, and not prepared as a picture would be", quote(path.string())));
     loaded.tensor = loaded.tensor.withQuantization(type.quantization);
     return loaded;
+}
+
+std::vector<std::string> readLabels(const fs::path& path) {
+    std::vector<std::string> labels;
+    for (const QString& line : QTextStream(QByteArray::fromStdString(readFile(path))).readAll().split('\n'))
+        labels.push_back(line.trimmed().toStdString());
+    while (!labels.empty() && labels.back().empty()) labels.pop_back();
+    return labels;
 }
 
 TensorType withRankOf(const fs::path& path, const std::string& name, TensorType type) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "app/pictures/array_files.h"
-#include "core/tensor/tensor.h"
+#include "core/ops/source_data.h"
 
 // Arrays and pictures as data for `input` nodes. Failures are thrown as an Error that names the file.
 namespace sw {
@@ -15,7 +15,11 @@ struct LoadedInput {
 };
 
 /// Reads an array or a picture for the input `name`, as a tensor of `type`, whose named sizes take what the file has.
-LoadedInput loadInput(const std::filesystem::path& path, const std::string& name, const TensorType& type);
+LoadedInput loadInput(const std::filesystem::path& path, const std::string& name, const TensorType& type,
+                      const PictureRecipe& recipe = {});
+
+/// The names of classes, one to a line.
+std::vector<std::string> readLabels(const std::filesystem::path& path);
 
 /// The type for a new input that reads this file, without decoding a picture: an array's own, or float32
 /// 1×height×width×channels.

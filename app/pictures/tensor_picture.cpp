@@ -22,9 +22,9 @@ std::pair<double, double> displayRange(const Tensor& tensor) {
 
 }  // namespace
 
-QImage toPicture(const Tensor& tensor) {
+QImage toPicture(const Tensor& tensor, const AxisRoles& roles) {
     const Dims& dims = tensor.dims();
-    const auto axes = pictureAxesOf(toShape(dims));
+    const auto axes = pictureAxesOf(toShape(dims), roles);
     if (!axes || tensor.count() == 0) return {};
     const int64_t rows = dims[axes->row];
     const int64_t columns = dims[axes->column];

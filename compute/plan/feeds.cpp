@@ -66,7 +66,9 @@ Tensor Feeds::dataFor(const std::string& id, const Attributes& attrs) {
         bindings_.emplace(name, Binding{dims.back(), id});
     }
     const Tensor data = hasOwn ? *writtenData(attrs, dims)
-                               : makeFill({takesPicture(type, dims) ? "test_card" : "noise"}, type.dtype, dims);
+                               : makeFill({.pattern = takesPicture(type, dims) ? "test_card" : "noise",
+                                           .roles = pictureRecipeOf(attrs).roles},
+                                          type.dtype, dims);
     return data.withQuantization(type.quantization);
 }
 

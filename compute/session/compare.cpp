@@ -41,7 +41,7 @@ Results runEachAlone(Session& session, const Graph& graph, Request request, cons
         }
         patch.put(std::move(node));
     }
-    Graph apart(Snapshot{{}, graph.params(), graph.blocks()});
+    Graph apart(Snapshot{{}, graph.params(), graph.blocks(), graph.weights()});
     apart.apply(patch);
     return session.run(apart, request, stop);
 }

@@ -23,7 +23,8 @@ void saveReplay(const Graph& graph, const Comparison& comparison, const Expected
     if (alone.inputs.empty() && findOperator(alone.op)->family == Family::Data) {
         throw Error("{} {} is data, and has no computation to replay", alone.op, quote(node));
     }
-    alone.extras = {};
+    alone.extras = pick(alone.extras, {weightsNameKey});
+    if (graph.weights()) replay.apply({{Patch::SetExtras{{{std::string(weightsKey), graph.weights()->file}}}}});
     for (size_t port = 0; port < alone.inputs.size(); ++port) {
         Wire& wire = alone.inputs[port];
         if (!wire.isWired()) continue;

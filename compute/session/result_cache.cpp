@@ -10,6 +10,7 @@
 #include "core/io/hash.h"
 #include "core/ops/checked_node.h"
 #include "core/ops/expression.h"
+#include "core/ops/layer.h"
 
 namespace sw {
 namespace {
@@ -44,7 +45,7 @@ public:
     using Recall = std::function<const Tensor*(Source)>;
 
     Remainder(const Graph& whole, const Request& original, const std::vector<Wire>& wanted, const Recall& recall)
-        : graph(Snapshot{{}, whole.params(), whole.blocks()}),
+        : graph(Snapshot{{}, whole.params(), whole.blocks(), whole.weights()}),
           request(original),
           whole_(whole),
           original_(original),
@@ -126,6 +127,9 @@ std::vector<ResultCache::Key> ResultCache::keysOf(const Graph& graph, const std:
         std::string recipe = node.op + toJson(node.attrs);
         if (mentionsParam(recipe, graph.params())) recipe += toJson(graph.params());
         if (usesBlocks(roleOf(node))) recipe += fmt::format(" blocks {:x}", blocks);
+        if (usesBlocks(roleOf(node)) || ownsWeights(node))
+            recipe += fmt::format(" weights {} {} {}", quote(node.id), toJson(node.extras[weightsNameKey]),
+                                  graph.weights() ? serialOf(graph.weights()) : 0);
         for (const Source& source : graph.sources(slot)) recipe += fmt::format(" {:x}", keyOf(keys, source));
         if (node.attachment && node.attachment->tensor)
             recipe += fmt::format(" data {}", serialOf(node.attachment->tensor->storage().lock()));

@@ -7,6 +7,8 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/other_files.h"
+#include "core/formats/pytorch/pytorch.h"
+#include "core/formats/weights_file.h"
 #include "core/ops/operator.h"
 #include "core/tensor/limits.h"
 
@@ -36,6 +38,22 @@ std::vector<std::string> stageOnnx(const Graph& graph, const std::filesystem::pa
     }
 }
 
+Graph refusePython(const std::filesystem::path& path) {
+    throw fileError(path,
+                    "is Python, which Shapewire writes but does not run. Open the graph that it came from, and give "
+                    "that the trained weights; or export the module to ONNX");
+}
+
+std::vector<std::string> stagePython(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
+    try {
+        return pytorch::stageModule(graph, path, files);
+    } catch (const DiskFull&) {
+        throw;
+    } catch (const Error& error) {
+        throw fileError(path, "was not exported: {}", error.what());
+    }
+}
+
 std::string startOf(const std::filesystem::path& path) {
     constexpr int64_t telling = 4096;
     const InputFile file(path);
@@ -56,6 +74,7 @@ Graph openGraphFile(const std::filesystem::path& path) {
     Graph graph = readGraphFile(path);
     graph.apply(attachOpaqueData(graph, path.parent_path()));
     onnx::importOpaqueNodesAgain(graph);
+    graph.apply(attachTrainedWeights(graph, path.parent_path()));
     return graph;
 }
 
@@ -83,6 +102,7 @@ std::vector<NodePtr> nodesWithWeights(const Graph& graph) {
 constexpr auto formats = std::to_array<Format>({
     {"a graph file", ".json", startsAsJson, openGraphFile, stageGraphFile},
     {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, stageOnnx},
+    {"a PyTorch module", ".py", [](std::string_view) { return false; }, refusePython, stagePython},
 });
 
 }  // namespace
@@ -100,7 +120,8 @@ const Format& formatOf(const std::filesystem::path& path) {
     // Its reader says best what is wrong with a damaged file.
     if (const Format* named = formatNamedBy(path)) return *named;
     std::vector<std::string_view> kinds;
-    for (const Format& format : formats) kinds.push_back(format.kind);
+    for (const Format& format : formats)
+        if (format.read != refusePython) kinds.push_back(format.kind);
     throw fileError(path, "is neither {}", fmt::join(kinds, " nor "));
 }
 
@@ -123,6 +144,11 @@ void loadWeights(const Graph& graph, const std::stop_token& stop) {
     for (const NodePtr& node : nodesWithWeights(graph)) {
         throwIfCancelled(stop);
         node->attachment->tensor->load();
+    }
+    if (!graph.weights()) return;
+    for (const auto& entry : graph.weights()->tensors) {
+        throwIfCancelled(stop);
+        entry.second.load();
     }
 }
 

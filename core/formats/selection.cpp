@@ -2,11 +2,11 @@
 #include <set>
 
 #include "core/formats/formats.h"
-#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/graph/edits.h"
 #include "core/infer/inference.h"
 #include "core/ops/block_library.h"
+#include "core/ops/constants.h"
 #include "core/tensor/error.h"
 
 namespace sw {
@@ -44,7 +44,8 @@ public:
         for (Slot slot : graph_.nodeSlots()) {
             if (kept_[slot] && !isData(slot) && !inference_.checked(slot).is(Role::Output)) addOutputs(slot);
         }
-        part_.apply({{Patch::SetExtras{pick(graph_.extras(), {"onnx"})}, Patch::SetParams{graph_.params()}}});
+        part_.apply({{Patch::SetExtras{pick(graph_.extras(), {"onnx", weightsKey})}, Patch::SetParams{graph_.params()},
+                      Patch::SetWeights{graph_.weights()}}});
         part_.apply(defineBlocks(part_, blocksUsedBy(part_.nodes(), graph_.blocks())));
         return std::move(part_);
     }

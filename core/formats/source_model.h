@@ -1,11 +1,10 @@
 #pragma once
 
 #include "core/infer/inference.h"
+#include "core/outline/exporter_notes.h"
 
 // What a graph remembers of the model that it was imported from, in words that suit any format.
 namespace sw {
-
-bool isImported(const Graph& model);
 
 /// The name that this value's tensor had there; else the node's id.
 std::string foreignNameOf(const Graph& graph, const Wire& value);
@@ -15,17 +14,6 @@ std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Infe
 
 /// The attributes that an opaque node had there.
 Fields foreignAttributesOf(const Node& node);
-
-/// A module of the program that was exported.
-struct ExporterScope {
-    /// Within the scope around it.
-    std::string name;
-    /// Its class, if the exporter says.
-    std::string kind;
-};
-
-/// Those that the node lay in, outermost first: from its metadata, or else from the slashes in its id.
-std::vector<ExporterScope> scopesOf(const Node& node);
 
 /// Labels and texts: its format, opsets, producer and so on. None for a graph made here.
 std::vector<std::pair<std::string, std::string>> describeSource(const Graph& model);

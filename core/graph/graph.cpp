@@ -15,6 +15,7 @@ Graph::Graph(const std::vector<NodePtr>& nodes) {
 Graph::Graph(const Snapshot& snapshot) : Graph(snapshot.nodes) {
     params_ = snapshot.params;
     blocks_ = snapshot.blocks;
+    weights_ = snapshot.weights;
 }
 
 Applied Graph::apply(const Patch& patch) {
@@ -95,6 +96,11 @@ Patch::Edit Graph::assign(const Patch::SetBlock& edit, Changes& changes) {
     Patch::SetBlock inverse{edit.name, std::exchange(blocks_[edit.name], edit.block)};
     if (!edit.block) blocks_.erase(edit.name);
     return inverse;
+}
+
+Patch::Edit Graph::assign(const Patch::SetWeights& edit, Changes& changes) {
+    changes.weights = true;
+    return Patch::SetWeights{std::exchange(weights_, edit.weights)};
 }
 
 void Graph::rewire(Slot slot, const std::vector<Wire>& wires) {

@@ -30,8 +30,11 @@ struct Changes {
     bool extras = false;
     bool params = false;
     bool blocks = false;
+    bool weights = false;
 
-    bool altersValues() const { return !nodes.empty() || params || blocks; }
+    /// Whether any node's value may have changed, and not only those of `nodes` and what follows them.
+    bool reachesAll() const { return params || blocks || weights; }
+    bool altersValues() const { return !nodes.empty() || reachesAll(); }
 };
 
 using Blocks = std::map<std::string, BlockPtr, std::less<>>;
@@ -41,6 +44,7 @@ struct Snapshot {
     std::vector<NodePtr> nodes;
     Fields params;
     Blocks blocks;
+    WeightsPtr weights;
 };
 
 /// Begins the id of a box that is drawn but is no node, such as a group's. It has a slot and a position all the same.
@@ -84,12 +88,14 @@ public:
     /// In file order.
     std::vector<Slot> nodeSlots() const;
     std::vector<NodePtr> nodes() const;
-    Snapshot snapshot() const { return {nodes(), params_, blocks_}; }
+    Snapshot snapshot() const { return {nodes(), params_, blocks_, weights_}; }
 
     /// Numbers by name, for expressions in attributes. A block's are defaults, which each use may override.
     const Fields& params() const { return params_; }
     /// Empty for a block: it names those of the model that holds it.
     const Blocks& blocks() const { return blocks_; }
+    /// For the layers that own weights, in the main graph and in every block.
+    const WeightsPtr& weights() const { return weights_; }
 
     /// The file's other top-level keys, among them what `editor` holds besides positions.
     const Fields& extras() const { return extras_; }
@@ -109,6 +115,7 @@ private:
     Patch::Edit assign(const Patch::SetExtras& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetParams& edit, Changes& changes);
     Patch::Edit assign(const Patch::SetBlock& edit, Changes& changes);
+    Patch::Edit assign(const Patch::SetWeights& edit, Changes& changes);
     void rewire(Slot slot, const std::vector<Wire>& wires);
 
     std::vector<Entry> entries_;
@@ -116,6 +123,7 @@ private:
     Fields extras_;
     Fields params_;
     Blocks blocks_;
+    WeightsPtr weights_;
     int nodeCount_ = 0;
     int64_t nextOrder_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/graph/node.h"
+#include "core/graph/trained_weights.h"
 
 namespace sw {
 
@@ -37,7 +38,11 @@ struct Patch {
         std::string name;
         BlockPtr block;
     };
-    using Edit = std::variant<SetNode, SetPosition, SetExtras, SetParams, SetBlock>;
+    /// Replaces `Graph::weights`.
+    struct SetWeights {
+        WeightsPtr weights;
+    };
+    using Edit = std::variant<SetNode, SetPosition, SetExtras, SetParams, SetBlock, SetWeights>;
 
     std::vector<Edit> edits;
 

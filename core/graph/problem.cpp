@@ -75,6 +75,7 @@ std::string_view toString(Code code) {
         case Code::Opaque: return "opaque";
         case Code::SuspiciousBroadcast: return "suspicious_broadcast";
         case Code::Nonstandard: return "nonstandard";
+        case Code::WeightsMismatch: return "weights_mismatch";
         case Code::Cycle: break;
     }
     return "cycle";

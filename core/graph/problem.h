@@ -27,6 +27,7 @@ enum class Code {
     Opaque,
     SuspiciousBroadcast,
     Nonstandard,
+    WeightsMismatch,
 };
 
 struct PortAxis {

@@ -3,6 +3,8 @@
 #include <set>
 
 #include <fmt/core.h>
+#include "core/infer/place.h"
+#include "core/ops/layer.h"
 #include "core/ops/rule.h"
 
 namespace sw {
@@ -18,6 +20,7 @@ Size unlessVast(Sum sum) {
 }
 
 void collectParameters(const Graph& graph, const Inference& inference, Slot slot, std::set<Slot>& constants) {
+    if (inference.checked(slot).ownsWeights && !inference.outputs(slot).empty()) constants.insert(slot);
     const std::vector<InputSpec>& ports = inference.checked(slot).inputs.ports;
     for (size_t port = 0; port < std::min(ports.size(), graph.sources(slot).size()); ++port) {
         const Source source = graph.sources(slot)[port];
@@ -26,10 +29,19 @@ void collectParameters(const Graph& graph, const Inference& inference, Slot slot
     }
 }
 
-Size elementsIn(const Inference& inference, const std::set<Slot>& constants) {
+Size elementsHeldBy(const NodeAt& at) {
+    if (!at.checked().ownsWeights) return elementCount(at.inference.outputs(at.slot)[0].shape);
+    Size total;
+    for (const Weight& weight : wiredFormOf(at.checked(), at.inputFacts()).weights)
+        total = total + elementCount(weight.dims);
+    return total;
+}
+
+/// Of constants, and of layers that own weights.
+Size elementsIn(const Graph& graph, const Inference& inference, const std::set<Slot>& constants) {
     return unlessVast([&] {
         Size total;
-        for (Slot constant : constants) total = total + elementCount(inference.outputs(constant)[0].shape);
+        for (Slot constant : constants) total = total + elementsHeldBy({graph, inference, constant});
         return total;
     });
 }
@@ -39,17 +51,14 @@ void addTo(Cost& sum, const Cost& more) {
         sum.*part = unlessVast([&] { return sum.*part + more.*part; });
 }
 
-Size arithmeticOf(const Graph& graph, const Inference& inference, Slot slot) {
+Size arithmeticAt(const Graph& graph, const Inference& inference, Slot slot) {
     const CheckedNode& node = inference.checked(slot);
-
     if (node.op && !node.op->work && !node.is(Role::Opaque)) return 0;
     if (inference.outputs(slot).empty() || !node.op || !node.op->work) return Size::unknown();
-    std::vector<const Fact*> inputs;
-    for (const Source& source : graph.sources(slot)) inputs.push_back(inference.fact(source));
-    std::vector<Problem> ignored;
+    const std::vector<const Fact*> inputs = NodeAt{graph, inference, slot}.inputFacts();
     return unlessVast([&] {
-        return node.op->work(Rule(node.attrs, inputs, node.attachment.get(), ignored)) *
-               elementCount(inference.outputs(slot)[0].shape);
+        return node.ownsWeights ? arithmeticOfLayer(node, inputs)
+                                : arithmeticOf(node, inputs, inference.outputs(slot)[0]);
     });
 }
 
@@ -70,7 +79,7 @@ Size bytesOf(const Inference& inference, Slot slot) {
 
 /// Without the parameters that it reads from constants of its own graph, which it may share with others.
 Cost apartFromConstants(const Graph& graph, const Inference& inference, Slot slot) {
-    if (inference.uses(slot).empty()) return {0, arithmeticOf(graph, inference, slot), bytesOf(inference, slot)};
+    if (inference.uses(slot).empty()) return {0, arithmeticAt(graph, inference, slot), bytesOf(inference, slot)};
     Cost inside;
     for (const Use& use : inference.uses(slot))
         if (use.isTaken) addTo(inside, totalCost(*use.graph, *use.inference));
@@ -83,7 +92,7 @@ Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
     std::set<Slot> constants;
     collectParameters(graph, inference, slot, constants);
     Cost cost = apartFromConstants(graph, inference, slot);
-    cost.parameters = unlessVast([&] { return cost.parameters + elementsIn(inference, constants); });
+    cost.parameters = unlessVast([&] { return cost.parameters + elementsIn(graph, inference, constants); });
     return cost;
 }
 
@@ -95,7 +104,7 @@ Size parametersOf(const Graph& graph, const Inference& inference, const std::vec
         for (const Use& use : inference.uses(slot))
             if (use.isTaken) addTo(total, {parametersOf(*use.graph, *use.inference, use.inference->topology().order)});
     }
-    addTo(total, {elementsIn(inference, constants)});
+    addTo(total, {elementsIn(graph, inference, constants)});
     return total.parameters;
 }
 
@@ -121,7 +130,7 @@ Cost totalCost(const Graph& graph, const Inference& inference, const std::vector
         collectParameters(graph, inference, slot, constants);
         addTo(total, apartFromConstants(graph, inference, slot));
     }
-    addTo(total, {elementsIn(inference, constants)});
+    addTo(total, {elementsIn(graph, inference, constants)});
     return total;
 }
 

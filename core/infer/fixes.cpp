@@ -49,6 +49,13 @@ Fix toFix(const Graph& graph, const Inference& inference, Slot slot, const Remed
         fix.patch.put({id, insertion.op, {wire}, insertion.attrs});
         wire = {id};
     }
+    const std::vector<Source>& sources = graph.sources(slot);
+    for (size_t port = remedy.firstUnwired.value_or(sources.size()); port < sources.size(); ++port) {
+        const Slot source = sources[port].slot;
+        if (graph.node(source) && inference.checked(source).is(Role::Constant) && graph.consumers(source).size() == 1)
+            fix.patch.remove(graph.idOf(source));
+    }
+    node.inputs.resize(std::min(node.inputs.size(), remedy.firstUnwired.value_or(SIZE_MAX)));
     fix.patch.put(std::move(node));
     return fix;
 }
@@ -117,7 +124,7 @@ Trial tryFix(Graph& model, Inference& inference, const Place& place, const Probl
     }
     const auto isBroken = [&](const Patch::Edit& edit) {
         const Slot other = now->graph.slotOf(std::get<Patch::SetNode>(edit).id);
-        return other != slot && now->inference.outputs(other).empty();
+        return other != slot && now->graph.node(other) && now->inference.outputs(other).empty();
     };
     if ((now && std::ranges::any_of(patch.edits, isBroken)) || (wasInferred && trial.errorsLeft > errorsBefore))
         trial.outcome = Trial::Fails;
@@ -152,9 +159,7 @@ std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& repor
 
     std::vector<Fix> ideas = wiringIdeas(at.graph, at.slot, problem);
     std::vector<Remedy::Kind> kinds(ideas.size(), Remedy::Spelling);
-    std::vector<const Fact*> inputs;
-    for (const Source& source : at.graph.sources(at.slot)) inputs.push_back(at.inference.fact(source));
-    for (const Remedy& remedy : remediesFor(at.node(), at.checked(), inputs, problem)) {
+    for (const Remedy& remedy : remediesFor(at.node(), at.checked(), at.inputFacts(), problem)) {
         ideas.push_back(toFix(at.graph, at.inference, at.slot, remedy));
         kinds.push_back(remedy.kind);
     }
@@ -182,7 +187,8 @@ std::vector<AppliedFix> applyFirstFixes(Graph& graph, Inference& inference) {
     const auto fixOne = [&](Slot slot) {
         for (const Problem& problem : std::vector(inference.problems(slot))) {
             const std::vector<Fix> fixes = fixesFor(graph, inference, slot, problem);
-            if (fixes.empty()) continue;
+            // Trained weights are given up only by someone who has read why.
+            if (fixes.empty() || problem.code == Code::WeightsMismatch) continue;
             applied.push_back(
                 {nodeAt(graph, inference, sourceOf(graph, inference, slot, problem).first)->path(), fixes[0].title});
             inference.update(graph, graph.apply(fixes[0].patch).changes);

@@ -38,7 +38,7 @@ Inference::Inference(const Graph& graph, Scope scope)
 }
 
 std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
-    if (changes.params || changes.blocks) {
+    if (changes.reachesAll()) {
         *this = Inference(graph);
         std::vector<Slot> all(graph.slotCount());
         std::iota(all.begin(), all.end(), 0);

@@ -1,6 +1,10 @@
 #include "core/infer/inlining.h"
 
+#include <algorithm>
 #include <unordered_set>
+
+#include "core/ops/layer.h"
+#include "core/tensor/error.h"
 
 namespace sw {
 namespace {
@@ -44,6 +48,9 @@ private:
             if (at.checked().is(Role::Block) && !hasErrors(inference.problems(slot)) && options_.opens(at)) {
                 replacements[slot] = open(at, ids[slot], inputsOf(slot));
                 isGone[slot] = true;
+            } else if (at.checked().ownsWeights && options_.wiresWeights) {
+                replacements[slot] = wireWeights(at, ids[slot], inputsOf(slot));
+                isGone[slot] = true;
             }
         }
         std::vector<Wire> outputs;
@@ -55,9 +62,31 @@ private:
             node.id = ids[slot];
             node.inputs = inputsOf(slot);
             if (checked.op) node.attrs = withParams(checked.op->attributes, node.attrs, inference.scope().params);
+            if (checked.ownership && arguments) node.extras.set(weightsNameKey, checked.ownership->name);
             nodes.push_back(std::make_shared<const Node>(std::move(node)));
         }
         return outputs;
+    }
+
+    /// The node that gives the layer's first output takes its id.
+    std::vector<Wire> wireWeights(const NodeAt& at, const std::string& id, const std::vector<Wire>& inputs) {
+        if (at.inference.outputs(at.slot).empty())
+            throw Error("the weights of {} have no size, since the shape of its input is not known", quote(at.path()));
+        WiredNodes wired = withWeightsWired(at.checked(), at.inputFacts());
+        std::map<std::string, Wire> actual{{"", Wire()}};
+        for (int port = 0; const Wire& input : inputs) actual[WiredForm::input(port++).node] = input;
+        const auto resolve = [&](Wire& wire) {
+            wire = {actual.at(wire.node).node, actual.at(wire.node).port + wire.port};
+        };
+        for (Node& node : wired.nodes) {
+            std::ranges::for_each(node.inputs, resolve);
+            const bool isResult = node.id == wired.outputs[0].node;
+            node.id =
+                (actual[node.id] = {isResult ? id : freeId(node.inputs.empty() ? node.id : id + "/" + node.id)}).node;
+            nodes.push_back(std::make_shared<const Node>(std::move(node)));
+        }
+        std::ranges::for_each(wired.outputs, resolve);
+        return wired.outputs;
     }
 
     std::vector<Wire> open(const NodeAt& at, const std::string& id, std::vector<Wire> arguments) {
@@ -86,7 +115,7 @@ private:
 }  // namespace
 
 Graph inlineBlocks(const Graph& graph, const Inference& inference, const Inlining& options) {
-    Graph flat(Snapshot{Inliner(graph, inference, options).nodes, {}, graph.blocks()});
+    Graph flat(Snapshot{Inliner(graph, inference, options).nodes, {}, graph.blocks(), inference.scope().weights});
     flat.apply({{Patch::SetExtras{graph.extras()}}});
     return flat;
 }

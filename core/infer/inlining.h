@@ -9,6 +9,8 @@ struct Inlining {
     std::function<bool(const NodeAt&)> opens = [](const NodeAt&) { return true; };
     /// Whether each of their outputs leaves an `identity` under its name.
     bool keepsOutputs = false;
+    /// Whether each layer that owns weights gives way to its wired form. Throws Error where its inputs are not known.
+    bool wiresWeights = false;
 };
 
 /// The graph with uses of blocks written out, under their paths, and with numbers in place of expressions.

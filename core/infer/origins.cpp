@@ -80,7 +80,12 @@ private:
             changed.back().shape[axis] = marker;
             inputs[port] = &changed.back();
         }
-        return sizeWith(inference_.checked(output_.slot), inputs) == marker;
+        const CheckedNode& checked = inference_.checked(output_.slot);
+        const std::optional<Size> found = sizeWith(checked, inputs);
+        if (found || !checked.ownsWeights) return found == marker;
+        // A layer's weights need a number there.
+        for (size_t k = 0; k < marked.size(); ++k) changed[k].shape[marked[k].axis] = size_ * 2;
+        return sizeWith(checked, inputs) == size_ * 2;
     }
 
     const Graph& graph_;

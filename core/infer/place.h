@@ -39,6 +39,12 @@ struct NodeAt {
 
     const Node& node() const { return *graph.node(slot); }
     const CheckedNode& checked() const { return inference.checked(slot); }
+    /// One for each wire; null where it is loose or not known.
+    std::vector<const Fact*> inputFacts() const {
+        std::vector<const Fact*> facts;
+        for (const Source source : graph.sources(slot)) facts.push_back(inference.fact(source));
+        return facts;
+    }
     /// "stage/1/conv".
     std::string path() const { return inference.pathOf(graph, slot); }
     std::string describe(const Problem& problem) const {

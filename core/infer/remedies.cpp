@@ -22,10 +22,26 @@ public:
             forInputs();
         }
         if (problem_.code == Code::BadAttribute) forAttribute();
+        forWeights();
         return std::move(ideas_);
     }
 
 private:
+    void forWeights() {
+        if (problem_.code == Code::WeightsMismatch && problem_.severity == Severity::Error)
+            ideas_.push_back({"Leave this layer untrained", {{"allow_untrained", true}}, {}, Remedy::Removal});
+        const bool blamesWeights = std::ranges::any_of(problem_.ports, [](int port) { return port > 0; });
+
+        if (!checked_.op->layer.adopt || checked_.ownsWeights || !blamesWeights || inputs_.empty() || !inputs_[0])
+            return;
+        ideas_.push_back({inputs_.size() > 1 ? "Replace the wired weights with its own, which follow its input"
+                                             : "Give it weights of its own",
+                          checked_.op->layer.adopt({checked_.attrs, inputs_, nullptr}),
+                          {},
+                          Remedy::Removal,
+                          1});
+    }
+
     void forInputs() {
         switch (problem_.code) {
             case Code::BroadcastMismatch:

@@ -25,20 +25,24 @@ public:
             if (slot != holder_) add(outerCopyOf(slot));
         const std::vector<Wire> wires = arguments();
         for (const Slot slot : scope.block->graph->nodeSlots()) {
-            const NodePtr original = std::make_shared<const Node>(*scope.block->graph->node(slot));
+            Node original = *scope.block->graph->node(slot);
+            if (const auto& ownership = inference_.uses(holder_)[use_].inference->checked(slot).ownership)
+                original.extras.set(weightsNameKey, ownership->name);
             const auto port = std::ranges::find(scope.block->inputs, slot);
             if (port == scope.block->inputs.end())
-                nodes_.push_back(original);
+                add(std::move(original));
             else
-                add({original->id, "identity", {wires[port - scope.block->inputs.begin()]}});
+                add({original.id, "identity", {wires[port - scope.block->inputs.begin()]}});
         }
-        return Graph(Snapshot{nodes_, scope.params, outer_.blocks()});
+        return Graph(Snapshot{nodes_, scope.params, outer_.blocks(), outer_.weights()});
     }
 
 private:
     Node outerCopyOf(Slot slot) const {
         Node node = *outer_.node(slot);
         node.id.insert(0, outerPrefix);
+        if (const auto& ownership = inference_.checked(slot).ownership)
+            node.extras.set(weightsNameKey, ownership->name);
         for (Wire& wire : node.inputs)
             if (wire.isWired()) wire.node.insert(0, outerPrefix);
         if (const Operator* op = inference_.checked(slot).op)
@@ -77,6 +81,8 @@ private:
             }
         } else if (use_ > 0) {
             holder.attrs.set("repeat", use_);
+            // A single copy has no number in its name, and this one must keep it.
+            if (use_ == 1) holder.extras.set(weightsNameKey, checked.ownership->name + ".0");
             const Wire earlier = add(std::move(holder));
             for (int port = 0; port < checked.outputCount; ++port) wires[port] = {earlier.node, port};
         }

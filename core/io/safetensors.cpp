@@ -74,4 +74,30 @@ std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path)
     }
 }
 
+void stageSafetensors(StagedFiles& files, const std::filesystem::path& path,
+                      const std::map<std::string, Tensor>& tensors) {
+    // The widest come first, so that each is aligned for a reader that maps the file.
+    std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
+    std::ranges::stable_sort(ordered, std::greater(), [](const auto& entry) { return byteSize(entry.second.dtype()); });
+    Fields entries;
+    std::vector<std::string_view> parts(2);
+    for (int64_t offset = 0; const auto& [name, tensor] : ordered) {
+        const auto* type =
+            std::ranges::find(safetensorsTypes, tensor.dtype(), [](const auto& row) { return row.second; });
+        if (type == safetensorsTypes.end())
+            throw Error("safetensors has no {}, for {}", toString(tensor.dtype()), quote(name));
+        entries.append(name, Fields{{"dtype", type->first},
+                                    {"shape", tensor.dims()},
+                                    {"data_offsets", Dims{offset, offset + tensor.byteCount()}}});
+        parts.emplace_back(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteCount());
+        offset += tensor.byteCount();
+    }
+    std::string header = toJson(entries);
+    header.resize((header.size() + 7) / 8 * 8, ' ');
+    const int64_t length = std::ssize(header);
+    parts[0] = {reinterpret_cast<const char*>(&length), sizeof length};
+    parts[1] = header;
+    files.add(path, parts);
+}
+
 }  // namespace sw

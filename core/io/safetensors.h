@@ -7,6 +7,8 @@
 
 namespace sw {
 
+class StagedFiles;
+
 /// The header's length, in 8 bytes, and then a JSON object.
 inline bool startsAsSafetensors(std::string_view start) {
     return start.size() > 8 && start.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
@@ -14,5 +16,9 @@ inline bool startsAsSafetensors(std::string_view start) {
 
 /// By name. Their elements are read when they are needed. Throws an Error that names the file.
 std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path);
+
+/// Throws Error for a type that the format lacks.
+void stageSafetensors(StagedFiles& files, const std::filesystem::path& path,
+                      const std::map<std::string, Tensor>& tensors);
 
 }  // namespace sw

@@ -221,6 +221,10 @@ const Value& Attributes::operator[](std::string_view name) const {
     return specs_->at(std::ranges::find_if(*specs_, isNamed) - specs_->begin()).fallback;
 }
 
+bool Attributes::isInSchema(std::string_view name) const {
+    return std::ranges::count(*specs_, name, &AttributeSpec::name) > 0;
+}
+
 bool Attributes::is(std::string_view name, std::string_view word) const {
     const Value& value = (*this)[name];
     return value.isText() && value.text() == word;

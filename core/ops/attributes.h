@@ -73,6 +73,7 @@ public:
 
     /// The name must be in the schema.
     const Value& operator[](std::string_view name) const;
+    bool isInSchema(std::string_view name) const;
     bool has(std::string_view name) const { return !(*this)[name].isNull(); }
     bool is(std::string_view name, std::string_view word) const;
     bool isWired(std::string_view name) const { return is(name, "wired"); }

@@ -109,10 +109,15 @@ void admitExpansion(CheckedNode& node, int64_t& total) {
 }
 
 Scope scopeWithin(const Scope& outer, const std::string& id, const CheckedNode& node, size_t body, int64_t copy) {
-    std::string prefix = outer.prefix + id + "/";
-    if (node.is(Role::If)) prefix += body == 0 ? "then/" : "else/";
-    if (node.is(Role::Block) && node.attrs.integer("repeat") > 1) prefix += std::to_string(copy) + "/";
-    return {outer.blocks, paramsOfUse(*node.bodies[body], node.attrs["params"]), std::move(prefix), node.bodies[body]};
+    std::string use;
+    if (node.is(Role::If)) use = body == 0 ? "then" : "else";
+    if (node.is(Role::Block) && node.attrs.integer("repeat") > 1) use = std::to_string(copy);
+    return {.blocks = outer.blocks,
+            .params = paramsOfUse(*node.bodies[body], node.attrs["params"]),
+            .prefix = outer.prefix + id + "/" + (use.empty() ? "" : use + "/"),
+            .block = node.bodies[body],
+            .weights = outer.weights,
+            .weightsPrefix = node.ownership->name + "." + (use.empty() ? "" : use + ".")};
 }
 
 }  // namespace sw

@@ -20,6 +20,8 @@ Operator matmul();
 Operator activation();
 Operator softmax();
 Operator normalize();
+Operator dropout();
+Operator embedding();
 Operator lrn();
 Operator pool();
 Operator reduce();

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "core/ops/axis_flow.h"
 #include "core/ops/block_ports.h"
 #include "core/ops/known_values.h"
+#include "core/ops/layer.h"
 #include "core/ops/rule.h"
 #include "core/ops/spelling.h"
+#include "core/ops/weight_names.h"
 
 namespace sw {
 namespace {
@@ -71,7 +74,13 @@ CheckedNode::CheckedNode(const Node& node, const Scope& scope)
     const bool isPort = is(Role::Input) && scope.block;
     if (isPort) std::erase_if(problems, [&](const Problem& problem) { return !node.attrs.find(problem.attribute); });
     const bool attributesHold = problems.empty() && !isPort;
-    inputs = op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
+    ownsWeights = op->layer.form && sw::ownsWeights(node);
+    if (ownsWeights || usesBlocks(op->role)) {
+        const Value& given = node.extras[weightsNameKey];
+        ownership = std::make_shared<const Ownership>(
+            Ownership{given.isText() ? given.text() : scope.weightsPrefix + moduleNameOf(node.id), scope.weights});
+    }
+    inputs = ownsWeights ? op->layer.inputs : op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
     for (const AttributeSpec* spec : attrs.wired())
         inputs.ports.push_back({std::string(spec->name), false, spec->wiring});
     if (op->outputCount) outputCount = op->outputCount(attrs);
@@ -96,13 +105,22 @@ Findings applyRule(const CheckedNode& node, std::span<const Fact* const> inputs)
     Findings findings{{}, node.problems};
     collectFailure(findings.problems, [&] {
         if (!node.is(Role::Opaque) && !node.is(Role::Output)) requireOwnTypes(*node.op, inputs);
-        std::vector<Fact> outputs =
-            node.op->infer(Rule(node.attrs, inputs, node.attachment.get(), findings.problems, &findings.relations));
+        std::vector<Fact> outputs = node.ownsWeights ? inferLayer(node, inputs, findings)
+                                                     : node.op->infer(Rule(node.attrs, inputs, node.attachment.get(),
+                                                                           findings.problems, &findings.relations));
         for (const Fact& fact : outputs) requireWithinLimits(fact);
-        propagateValues(node, inputs, outputs);
+        if (!node.ownsWeights) propagateValues(node, inputs, outputs);
+        propagateRoles(node, inputs, outputs);
         findings.outputs = std::move(outputs);
     });
     return findings;
+}
+
+Size arithmeticOf(const CheckedNode& node, std::span<const Fact* const> inputs, const Fact& result) {
+    std::vector<Problem> ignored;
+    return node.op->work
+               ? node.op->work(Rule(node.attrs, inputs, node.attachment.get(), ignored)) * elementCount(result.shape)
+               : 0;
 }
 
 }  // namespace sw

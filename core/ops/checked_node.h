@@ -5,6 +5,13 @@
 
 namespace sw {
 
+/// Where a layer, or the layers in a use of a block, find their weights.
+struct Ownership {
+    /// "stage.1.conv".
+    std::string name;
+    WeightsPtr trained;
+};
+
 /// A node held against its operator's schema: all that can be said without knowing its inputs.
 struct CheckedNode {
     CheckedNode() = default;
@@ -16,8 +23,11 @@ struct CheckedNode {
     /// The ports to show. A faulty node may have more wires than these.
     InputList inputs;
     int outputCount = 1;
+    bool ownsWeights = false;
     std::vector<Problem> problems;
     std::shared_ptr<const Attachment> attachment;
+    /// Null unless it owns weights or uses blocks.
+    std::shared_ptr<const Ownership> ownership;
 
     /// The blocks that a sound node uses, in the order of its attributes, and the nodes that they come to.
     std::vector<const Block*> bodies;
@@ -53,5 +63,8 @@ struct Findings {
 
 /// Runs the shape rule of a sound node. `inputs` has null for an optional input that is not wired.
 Findings applyRule(const CheckedNode& node, std::span<const Fact* const> inputs);
+
+/// The operations that a node with wired weights takes for that first result. Throws SizeOverflow.
+Size arithmeticOf(const CheckedNode& node, std::span<const Fact* const> inputs, const Fact& result);
 
 }  // namespace sw

@@ -22,15 +22,6 @@ std::string listCaption(const Attributes& attrs, std::string_view name, std::str
     return attrs[name].isList() ? std::string(label) + toBriefJson(attrs[name]) : "";
 }
 
-std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs) {
-    const std::string_view dtype = toString(floatTypeOf(input));
-    // He's uniform initialisation, to three decimals.
-    const auto terms = static_cast<double>(std::max<int64_t>(elementCount(dims) / outputs, 1));
-    const double bound = std::ceil(std::sqrt(6 / terms) * 1000) / 1000;
-    return {{{"dtype", dtype}, {"shape", dims}, {"fill", "noise"}, {"range", std::vector{-bound, bound}}},
-            {{"dtype", dtype}, {"shape", Dims{outputs}}, {"fill", "zeros"}}};
-}
-
 Fields starterConstant(DType dtype, const Dims& dims, const Value& values) {
     const Fields data =
         values.isList() ? Fields{{"values", values}} : Fields{{"fill", values.isText() ? values : "noise"}};
@@ -151,6 +142,7 @@ int64_t sizeOr(const Fact* fact, int axis, int64_t otherwise) {
 
 bool looksChannelsFirst(const Fact* fact) {
     if (!fact || fact->rank() < 3) return false;
+    if (const std::optional<int> channels = fact->roles.find(AxisRole::Channels)) return channels == 1;
     const Shape& shape = fact->shape;
     const auto isColours = [](const Size& size) { return size == 1 || size == 3 || size == 4; };
     if (fact->rank() > 3 && (shape[1] == shape[2]) != (shape.back() == shape[fact->rank() - 2])) {

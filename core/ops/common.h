@@ -43,8 +43,6 @@ AttributeSpec elementAttribute(std::string_view name, std::string_view help, Val
 AttributeSpec sizesAttribute(std::string_view name, std::string_view help, bool required);
 /// "axes [1, 2]" or the like, with `label` in front; nothing if the attribute is absent or wired.
 std::string listCaption(const Attributes& attrs, std::string_view name, std::string_view label = "");
-/// For a new layer: seeded weights that keep the signal's strength, and a bias of zeros.
-std::vector<Fields> layerWeights(const Fact* input, const Dims& dims, int64_t outputs);
 
 /// For a new node: the attributes of a constant, which is seeded noise unless it is given values.
 Fields starterConstant(DType dtype, const Dims& dims, const Value& values = {});
@@ -77,7 +75,7 @@ int channelAxis(const Attributes& attrs, int rank);
 /// Between the node's layout and NCHW.
 Ref toChannelsFirst(Ref value, const Attributes& attrs);
 Ref fromChannelsFirst(Ref value, const Attributes& attrs);
-/// For a new node: whether the shape looks like NCHW.
+/// For a new node: whether the channels come first. It is guessed from the sizes only where that is not known.
 bool looksChannelsFirst(const Fact* fact);
 /// For a new node: `attrs`, with the layout if that is not the default.
 Fields withLayoutOf(const Fact* fact, Fields attrs);

@@ -114,6 +114,20 @@ Value evaluateExpression(std::string_view text, const Fields& params) {
     return Value(result).isWhole() ? Value(Value(result).integer()) : Value(result);
 }
 
+std::vector<std::string_view> tokensOf(std::string_view expression) {
+    std::vector<std::string_view> tokens;
+    while (!expression.empty()) {
+        size_t length =
+            expression.starts_with("//") || expression.starts_with("**") ? 2 : leadingName(expression).size();
+        if (double number = 0; isDigit(expression[0]) || expression[0] == '.')
+            length = std::from_chars(expression.begin(), expression.end(), number).ptr - expression.begin();
+        length = std::max<size_t>(length, 1);
+        if (expression[0] != ' ') tokens.push_back(expression.substr(0, length));
+        expression.remove_prefix(length);
+    }
+    return tokens;
+}
+
 bool mentionsParam(std::string_view text, const Fields& params) {
     while (!text.empty() && !params.empty()) {
         const std::string_view name = leadingName(text);

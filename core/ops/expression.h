@@ -8,6 +8,9 @@ namespace sw {
 /// Throws an Error whose text is a clause: `there is no param "widht"`.
 Value evaluateExpression(std::string_view text, const Fields& params);
 
+/// Its names, numbers, operators and brackets, for an expression that has a value.
+std::vector<std::string_view> tokensOf(std::string_view expression);
+
 /// Whether the text has the name of one of the params in it.
 bool mentionsParam(std::string_view text, const Fields& params);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/tensor/axis_roles.h"
 #include "core/tensor/tensor.h"
 
 namespace sw {
@@ -14,6 +15,7 @@ struct Fact : TensorType {
     std::optional<Shape> elements;
     /// For positions that count up to a named size: those sizes. An axis that they index should be as long.
     Shape rangeEnds;
+    AxisRoles roles;
 
     bool operator==(const Fact&) const = default;
 };

@@ -8,12 +8,17 @@
 namespace sw {
 namespace {
 
-/// In [0, 1), from the SplitMix64 sequence that starts at `seed`.
-double noiseAt(uint64_t seed, uint64_t position) {
+/// Of the SplitMix64 sequence that starts at `seed`.
+uint64_t randomBitsAt(uint64_t seed, uint64_t position) {
     uint64_t bits = seed + (position + 1) * 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-    return static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-53;
+    return bits ^ (bits >> 31);
+}
+
+/// In [0, 1).
+double noiseAt(uint64_t seed, uint64_t position) {
+    return static_cast<double>(randomBitsAt(seed, position) >> 11) * 0x1p-53;
 }
 
 /// Colour bars, a grey ramp, a chequerboard and a disc: edges, gradients and fine detail, in a unit square.
@@ -31,10 +36,13 @@ double testCardAt(double x, double y, int64_t channel) {
 
 class TestCard {
 public:
-    explicit TestCard(Dims dims) : dims_(std::move(dims)) {
+    TestCard(Dims dims, const AxisRoles& roles) : dims_(std::move(dims)) {
         if (dims_.size() < 2) dims_.insert(dims_.begin(), 2 - dims_.size(), 1);
         const int rank = static_cast<int>(dims_.size());
-        axes_ = pictureAxesOf(toShape(dims_)).value_or(PictureAxes{rank - 3, rank - 2, rank - 1});
+        const bool channelsLast = rank > 3 && roles.find(AxisRole::Channels) == rank - 1;
+        axes_ = pictureAxesOf(toShape(dims_), roles)
+                    .value_or(roles.isEmpty() || channelsLast ? PictureAxes{rank - 3, rank - 2, rank - 1}
+                                                              : PictureAxes{rank - 2, rank - 1, rank - 3});
         strides_ = rowMajorStrides(dims_);
     }
 
@@ -70,6 +78,12 @@ std::vector<std::string_view> fillPatterns() {
     return {"zeros", "ones", "count", "ramp", "noise", "test_card"};
 }
 
+uint64_t seedOf(std::string_view text) {
+    uint64_t seed = 0;
+    for (const char c : text) seed = randomBitsAt(seed, static_cast<unsigned char>(c));
+    return seed;
+}
+
 Tensor makeFill(const Fill& fill, DType dtype, const Dims& dims) {
     if (fill.pattern == "zeros" || fill.pattern == "ones") return Tensor::filled(dtype, dims, fill.pattern == "ones");
     Tensor tensor(dtype, dims);
@@ -85,10 +99,14 @@ Tensor makeFill(const Fill& fill, DType dtype, const Dims& dims) {
     } else if (fill.pattern == "ramp") {
         const auto last = static_cast<double>(std::max<int64_t>(tensor.count() - 1, 1));
         paint([&](int64_t i) { return static_cast<double>(i) / last; });
+    } else if (fill.pattern == "noise" && dtype == DType::Float32) {
+        // Layers seed millions of these for every preview.
+        for (uint64_t i = 0; float& value : tensor.elements<float>())
+            value = static_cast<float>(low + (high - low) * noiseAt(fill.seed, i++));
     } else if (fill.pattern == "noise") {
         paint([&](int64_t i) { return noiseAt(fill.seed, i); });
     } else {
-        paint(TestCard(dims));
+        paint(TestCard(dims, fill.roles));
     }
     return tensor;
 }

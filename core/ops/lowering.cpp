@@ -1,5 +1,6 @@
 #include "core/ops/lowering.h"
 #include <algorithm>
+#include "core/ops/layer.h"
 
 namespace sw {
 
@@ -32,7 +33,8 @@ std::vector<Ref> lowerNode(const CheckedNode& node, prim::Builder& builder, std:
         }
         return values;
     }
-    values = node.op->lower({{node.attrs, facts, node.attachment.get()}, builder, inputs, results});
+    values = node.ownsWeights ? lowerLayer(node, builder, inputs, facts)
+                              : node.op->lower({{node.attrs, facts, node.attachment.get()}, builder, inputs, results});
     for (size_t port = 0; port < results.size(); ++port) {
         assert(values[port].dtype() == results[port].dtype && admits(results[port].shape, values[port].dims()));
     }

@@ -13,6 +13,7 @@ namespace sw {
 class NodeView;
 class Rule;
 class Lowering;
+struct WiredForm;
 
 namespace prim {
 class Ref;
@@ -63,11 +64,31 @@ struct Starter {
 /// The inputs whose elements an operator only moves about. Named sizes among their values then pass through it.
 enum class Moves { Nothing, First, AllButFirst, All };
 
+/// What becomes of the meaning of an input's axes.
+enum class Axes {
+    Kept,      ///< A result of the same rank has the same axes.
+    Reshaped,  ///< Only equal sizes tell which axes stayed.
+    Permuted,  ///< By the attribute `order`.
+};
+
+/// How an operator owns its weights, in place of reading them from wires. See core/ops/layer.h.
+struct LayerRules {
+    /// The attribute that makes it do so. Empty if it always does.
+    std::string_view attribute;
+    /// Those that apply only then.
+    std::vector<std::string_view> attributes;
+    /// Its ports then.
+    InputList inputs;
+    std::function<WiredForm(const Rule&)> form;
+    /// Optional. The attributes that make a node with wired weights, which may be missing, own weights like them.
+    std::function<Fields(const NodeView&)> adopt;
+};
+
 /// Attributes that have an effect only while another has one of some values.
 struct Condition {
     std::vector<std::string_view> attributes;
     std::string_view other;
-    /// None means any, as long as it is given.
+    /// None means any but false, as long as it is given.
     std::vector<Value> values;
 };
 
@@ -103,6 +124,8 @@ struct Operator {
     std::function<Size(const Rule&)> work;
     /// Optional. Ideas of its own for a problem that its shape rule found.
     std::function<std::vector<Remedy>(const NodeView&, const Problem&)> remedies;
+    LayerRules layer;
+    Axes axes = Axes::Kept;
     Moves moves = Moves::Nothing;
     Role role = Role::Compute;
     /// Whether its rule sees to sequences and optionals. Any other is never given one.

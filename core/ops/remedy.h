@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/graph/value.h"
 
 namespace sw {
@@ -24,6 +26,8 @@ struct Remedy {
     Fields attrs;
     std::vector<Insertion> insertions;
     Kind kind = Change;
+    /// Unwires the inputs from this one on. Constants that nothing else reads go with them.
+    std::optional<size_t> firstUnwired;
 };
 
 inline Remedy settingAttribute(std::string_view name, const Value& value) {

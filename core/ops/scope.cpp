@@ -72,7 +72,9 @@ BlockIndex::Extent BlockIndex::measure(const Block& block, const Fields& params,
 }
 
 Scope Scope::of(const Graph& model) {
-    return {std::make_shared<const BlockIndex>(model.blocks()), model.params()};
+    return {.blocks = std::make_shared<const BlockIndex>(model.blocks()),
+            .params = model.params(),
+            .weights = model.weights()};
 }
 
 Fields paramsOfUse(const Block& block, const Value& given) {

@@ -60,6 +60,9 @@ struct Scope {
     std::vector<std::optional<Fact>> arguments;
     /// Numbers to take some of the inputs' named sizes for.
     std::map<std::string, Size> sizes;
+    WeightsPtr weights;
+    /// As `prefix`, for the names of weights: "stage.1.".
+    std::string weightsPrefix;
 };
 
 /// The block's params, with those that a use gives in place of their defaults.

@@ -1,1 +1,1 @@
-module(sw_outline PUBLIC sw_formats)
+module(sw_outline PUBLIC sw_io)

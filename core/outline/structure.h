@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/formats/source_model.h"
+#include "core/infer/inference.h"
+#include "core/outline/exporter_notes.h"
 
 // What a graph's wiring alone says of its parts.
 namespace sw {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/formats/source_model.h"
+#include "core/outline/exporter_notes.h"
 
 namespace sw {
 

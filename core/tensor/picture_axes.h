@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/tensor/shape.h"
+#include "core/tensor/axis_roles.h"
 
 namespace sw {
 
@@ -17,6 +17,7 @@ struct PictureAxes {
 
 /// Channels are an axis of 1, 3 or 4 (or else a named one) after or before the rows and columns; last wins a tie.
 /// A shape of rank 2 is a grey picture. Empty if the shape shows no picture.
-std::optional<PictureAxes> pictureAxesOf(const Shape& shape);
+/// Where the roles say which axis the channels are, no other is taken for them.
+std::optional<PictureAxes> pictureAxesOf(const Shape& shape, const AxisRoles& roles = {});
 
 }  // namespace sw

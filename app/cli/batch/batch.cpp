@@ -22,6 +22,7 @@ class Batch {
 public:
     Batch(const Arguments& arguments, const Graph& graph, Request request, ItemList list)
         : arguments_(arguments),
+          pictured_(picturedOutputs(graph, arguments)),
           request_(std::move(request)),
           list_(std::move(list)),
           lanes_(graph, arguments.backend, list_.items.size()),
@@ -90,7 +91,7 @@ private:
         const Results results = compute(item, notes);
         reportWarnings(results);
         StagedFiles files;
-        const Fields outputs = stageOutputs(files, folder, request_.observed, results, arguments_.png, notes);
+        const Fields outputs = stageOutputs(files, folder, request_.observed, results, pictured_, notes);
         commitWithReceipt(files, folder, source, outputs);
         details = {{"outputs", outputs}, {"notes", notes}, {"fallbacks", listFallbacks(results.fallbacks)}};
         return Progress::Outcome::Done;
@@ -106,6 +107,7 @@ private:
     }
 
     const Arguments& arguments_;
+    PicturedOutputs pictured_;
     Request request_;
     ItemList list_;
     Lanes lanes_;

@@ -42,15 +42,22 @@ Fingerprint& Fingerprint::addFile(const fs::path& path) {
 Fingerprint& Fingerprint::addGraph(const Graph& graph) {
     if (!graph.params().empty()) add(toJson(graph.params()));
     for (const auto& [name, block] : graph.blocks()) add(name).addGraph(*block).add("end");
+    const auto addData = [&](const Tensor& data) {
+        add({reinterpret_cast<const char*>(data.bytes()), static_cast<size_t>(data.byteCount())});
+    };
+    if (graph.weights()) {
+        for (const auto& [name, tensor] : graph.weights()->tensors) {
+            add(name);
+            addData(tensor);
+        }
+    }
     for (const NodePtr& node : graph.nodes()) {
         // Import sets these now, and the first release's receipts for the same model were made without them.
         Fields attrs = node->attrs;
         for (const std::string_view lenience : {"strict_names", "partial_window"}) attrs.erase(lenience);
         add(node->id).add(node->op).add(toJson(attrs));
         for (const Wire& wire : node->inputs) add(wire.node).add(std::to_string(wire.port));
-        if (!node->attachment || !node->attachment->tensor) continue;
-        const Tensor& data = *node->attachment->tensor;
-        add({reinterpret_cast<const char*>(data.bytes()), static_cast<size_t>(data.byteCount())});
+        if (node->attachment && node->attachment->tensor) addData(*node->attachment->tensor);
     }
     return *this;
 }

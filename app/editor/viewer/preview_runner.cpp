@@ -138,15 +138,15 @@ void PreviewRunner::openBackend(BackendKind kind) {
     }
 }
 
-const LoadedInput& PreviewRunner::load(const std::string& id, const std::filesystem::path& path,
-                                       const TensorType& type) {
+const LoadedInput& PreviewRunner::load(const std::string& id, const std::filesystem::path& path, const TensorType& type,
+                                       const PictureRecipe& recipe) {
     std::error_code ignored;
     const auto modified = std::filesystem::last_write_time(path, ignored);
     const auto known = files_.find(id);
     if (known != files_.end() && known->second.path == path && known->second.modified == modified &&
-        known->second.type == type)
+        known->second.type == type && known->second.recipe == recipe)
         return known->second.input;
-    return (files_[id] = {path, modified, type, loadInput(path, id, type)}).input;
+    return (files_[id] = {path, modified, type, recipe, loadInput(path, id, type, recipe)}).input;
 }
 
 std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph, const Inference& inference,
@@ -165,7 +165,8 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
             const auto path = resolvePath(checked.attrs.word("file"), job.folder).lexically_normal();
             const TensorType type = takesAnyRank(checked.attrs) ? withRankOf(path, id, declaredType(checked.attrs))
                                                                 : TensorType(inference.outputs(slot).front());
-            const LoadedInput& input = load(id, path, isArrayFile(path) ? type : pictureTypeFor(type, job.trialSizes));
+            const LoadedInput& input = load(id, path, isArrayFile(path) ? type : pictureTypeFor(type, job.trialSizes),
+                                            pictureRecipeOf(inference.checked(slot).attrs));
             request.feeds[id] = input.tensor;
             for (const std::string& note : input.notes) report.notes.push_back({id, note});
         } catch (const Error& failure) {

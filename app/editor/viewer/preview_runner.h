@@ -84,6 +84,7 @@ private:
         std::filesystem::path path;
         std::filesystem::file_time_type modified;
         TensorType type;
+        PictureRecipe recipe;
         LoadedInput input;
     };
 
@@ -97,7 +98,8 @@ private:
     std::vector<NodeNote> rememberFallbacks(const Graph& graph, const Inference& inference,
                                             const std::vector<NodeNote>& fresh);
     void openBackend(BackendKind kind);
-    const LoadedInput& load(const std::string& id, const std::filesystem::path& path, const TensorType& type);
+    const LoadedInput& load(const std::string& id, const std::filesystem::path& path, const TensorType& type,
+                            const PictureRecipe& recipe);
     /// Loads the inputs' files into the request. By slot, returns the node that keeps each from running, if any does.
     std::vector<Slot> feed(const PreviewJob& job, const Graph& graph, const Inference& inference, Request& request,
                            RunReport& report);

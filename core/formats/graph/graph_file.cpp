@@ -178,16 +178,15 @@ bool holdsBlocks(const Value& blocks) {
 
 Patch rebaseOwnPaths(const Graph& graph, const fs::path& from, const fs::path& to) {
     Patch patch;
-    const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
     for (const NodePtr& node : graph.nodes()) {
-        const Value& file = node->attrs["file"];
-        if (!file.isText() || resolvePath(file.text()).is_absolute()) continue;
-        const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
-        if (moved == fs::path(file.text()).lexically_normal()) continue;
+        const std::optional<std::string> moved = rebasedPath(node->attrs["file"], from, to);
+        if (!moved) continue;
         Node rebased = *node;
-        rebased.attrs.set("file", moved.generic_string());
+        rebased.attrs.set("file", *moved);
         patch.put(std::move(rebased));
     }
+    if (const auto moved = graph.weights() ? rebasedPath(graph.extras()[weightsKey], from, to) : std::nullopt)
+        patch.edits.emplace_back(Patch::SetExtras{merged(graph.extras(), {{std::string(weightsKey), *moved}})});
     return patch;
 }
 
@@ -265,6 +264,13 @@ void attachFile(Node& node, const fs::path& folder) {
         attachment.problem = error.what();
     }
     node.attachment = std::make_shared<const Attachment>(std::move(attachment));
+}
+
+std::optional<std::string> rebasedPath(const Value& file, const fs::path& from, const fs::path& to) {
+    if (!file.isText() || resolvePath(file.text()).is_absolute()) return std::nullopt;
+    const auto resolved = [](const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder / ".")); };
+    const fs::path moved = (resolved(from) / file.text()).lexically_normal().lexically_relative(resolved(to));
+    return moved == fs::path(file.text()).lexically_normal() ? std::nullopt : std::optional(moved.generic_string());
 }
 
 Patch rebasePaths(const Graph& graph, const fs::path& from, const fs::path& to) {

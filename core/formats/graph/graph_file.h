@@ -21,7 +21,11 @@ void writeGraphFile(const Graph& graph, const std::filesystem::path& path);
 /// Reads a constant's `file` into its attachment, or clears that if there is no file. Call it when `file` or
 /// `dtype` changes.
 void attachFile(Node& node, const std::filesystem::path& folder);
-/// Rewrites relative `file` attributes so that they still name the same files when the graph moves to `to`.
+/// A relative path as it must be written when its graph moves to another folder. Empty where it stays as it is.
+std::optional<std::string> rebasedPath(const Value& file, const std::filesystem::path& from,
+                                       const std::filesystem::path& to);
+/// Rewrites relative `file` attributes, and the path of the trained weights, so that they still name the same files
+/// when the graph moves to `to`.
 Patch rebasePaths(const Graph& graph, const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace sw

@@ -96,6 +96,7 @@ std::string graphJsonSchema() {
     const Fields block{{"type", "object"}, {"required", Value::List{"nodes"}}, {"properties", body}};
     const Fields properties = merged({{"shapewire", Fields{{"const", graphFormatVersion}}},
                                       {"blocks", Fields{{"type", "object"}, {"additionalProperties", block}}},
+                                      {"weights", ofType("string")},
                                       {"labels", arrayOf(ofType("string"))}},
                                      body);
     const Fields schema{{"$schema", "http://json-schema.org/draft-07/schema#"},

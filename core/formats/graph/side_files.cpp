@@ -2,12 +2,12 @@
 
 #include <charconv>
 #include <mutex>
-#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/model.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/graph/edits.h"
 #include "core/io/hash.h"
 #include "core/io/npy.h"
+#include "core/ops/constants.h"
 #include "core/ops/spelling.h"
 
 namespace sw {

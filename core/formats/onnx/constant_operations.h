@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/model.h"
+#include "core/ops/constants.h"
 
 // Initializers and Constant operations, as `constant` nodes.
 namespace sw::onnx {

@@ -11,6 +11,7 @@
 #include "core/formats/onnx/tensor_names.h"
 #include "core/infer/inlining.h"
 #include "core/ops/source_data.h"
+#include "core/rewrite/channels_first.h"
 
 namespace sw::onnx {
 namespace {
@@ -33,41 +34,45 @@ struct ExportContext {
     /// Those that stay within the model's notes.
     FunctionTable keptFunctions{model.notes};
     ExportChanges changes;
+    /// Those of the main graph begin as these.
+    Hints hints;
 };
 
 bool isFunction(const Block& block) {
     return rememberedOf(block.graph->extras())["function"].isText();
 }
 
-std::vector<const Fact*> inputFactsOf(const NodeAt& at) {
-    std::vector<const Fact*> facts;
-    for (const Source source : at.graph.sources(at.slot)) facts.push_back(at.inference.fact(source));
-    return facts;
-}
-
 /// A graph as it is written. Uses of blocks are written out, unless they came from a function, or from an operator that
-/// they still equal.
+/// they still equal. Layers have their weights wired, and stretches of NHWC nodes are turned.
 struct FlatGraph {
     FlatGraph(const Graph& whole, const Inference& known, int opset) {
         const auto opens = [&](const NodeAt& at) {
-            const TypedNode typed(at.node(), inputFactsOf(at), at.inference.scope());
+            const TypedNode typed(at.node(), at.inputFacts(), at.inference.scope());
             const auto original = recallOriginal(
                 typed, std::vector<std::string>(typed.inputs.size(), "input"),
                 [](const std::string&) { return nullptr; }, opset);
             return !original && !isFunction(*at.checked().bodies[0]);
         };
-        const auto graph = std::make_shared<const Graph>(inlineBlocks(whole, known, {opens}));
-        block.emplace("", graph);
-        Scope scope = known.scope();
-        if (scope.block) scope.block = &*block;
-        inference = Inference(*graph, std::move(scope));
+        adopt(inlineBlocks(whole, known, {.opens = opens, .wiresWeights = true}), known.scope());
+        ChannelsFirst turned = withChannelsFirst(*block->graph, inference, BlockUses::Keep);
+        // A node by itself has two transposes in any case.
+        if (turned.transposeCount >= 2 * turned.turnedCount || turned.turnedCount < 2) return;
+        adopt(std::move(turned.graph), known.scope());
+        hints = {.turningNodes = std::move(turned.added), .unturnedAttributes = std::move(turned.formerAttributes)};
     }
     FlatGraph(const FlatGraph&) = delete;
     FlatGraph& operator=(const FlatGraph&) = delete;
     ~FlatGraph() = default;
 
+    void adopt(Graph graph, Scope scope) {
+        block.emplace("", std::make_shared<const Graph>(std::move(graph)));
+        if (scope.block) scope.block = &*block;
+        inference = Inference(*block->graph, std::move(scope));
+    }
+
     std::optional<Block> block;
     Inference inference;
+    Hints hints;
 };
 
 bool isSameOperation(const Operation& a, const Operation& b) {
@@ -95,7 +100,8 @@ public:
           opset_(standardOpset(context.model.opsets)),
           names_(graph, inference, outer, captured),
           capturedCount_(captured.size()),
-          nodeNames_(graph.slotCount()) {
+          nodeNames_(graph.slotCount()),
+          hints_(isNested() ? Hints() : context.hints) {
         for (Slot slot : graph.nodeSlots()) {
             const Value& remembered = rememberedOf(graph.node(slot)->extras)["name"];
             const std::string& wanted = remembered.isText() ? remembered.text() : graph.idOf(slot);
@@ -306,7 +312,7 @@ private:
     }
 
     void addComputed(Slot slot) {
-        const TypedNode typed(*graph_.node(slot), inputFactsOf({graph_, inference_, slot}), inference_.scope());
+        const TypedNode typed(*graph_.node(slot), NodeAt{graph_, inference_, slot}.inputFacts(), inference_.scope());
         const auto factOf = [&](const std::string& name) {
             return name.empty() || !written_.contains(name) ? nullptr : written_.at(name);
         };
@@ -432,9 +438,8 @@ Model exportModel(const Graph& graph) {
     const int asked = standardOpset(model.opsets);
     while (true) {
         try {
-            ExportContext context{model};
-            if (graph.blocks().empty() && graph.params().empty()) return Exporter(graph, inference, context).finish();
             const FlatGraph flat(graph, inference, standardOpset(model.opsets));
+            ExportContext context{.model = model, .hints = flat.hints};
             return Exporter(*flat.block->graph, flat.inference, context).finish();
         } catch (const RaiseOpset& raise) {
             const int current = standardOpset(model.opsets);

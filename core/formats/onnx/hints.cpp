@@ -28,6 +28,8 @@ Hints parseHints(const Fields& all) {
     }
     for (const auto& [name, attrs] : fieldsOf(all["sources"])) hints.sources[name] = fieldsOf(attrs);
     for (const std::string& name : textsOf(all["copies"])) hints.copies.insert(name);
+    hints.turningNodes = textsOf(all["turning"]);
+    hints.unturnedAttributes = fieldsOf(all["unturned"]);
     return hints;
 }
 
@@ -107,13 +109,18 @@ void putHints(const Hints& hints, Fields& notes) {
     if (!nodes.empty()) all.append("nodes", std::move(nodes));
     if (!sources.empty()) all.append("sources", std::move(sources));
     if (!hints.copies.empty()) all.append("copies", Value::List(hints.copies.begin(), hints.copies.end()));
+    if (!hints.unturnedAttributes.empty()) {
+        all.append("turning", hints.turningNodes);
+        all.append("unturned", hints.unturnedAttributes);
+    }
     if (!all.empty())
         notes.set("metadata", merged(fieldsOf(notes["metadata"]), {{std::string(hintsKey), toJson(all)}}));
 }
 
 Fields hintedAttributes(const Fields& attrs, bool isInput) {
     // Never `file`: a model is not to make us read files outside its folder.
-    return isInput ? pick(attrs, {"values", "fill", "range", "seed", "scale", "zero_point"})
+    return isInput ? pick(attrs, {"values", "fill", "range", "seed", "scale", "zero_point", "layout", "fit",
+                                  "channel_order", "mean", "std"})
                    : pick(attrs, {"scale", "zero_point"});
 }
 

@@ -25,6 +25,9 @@ struct Hints {
     std::map<std::string, Fields> sources;
     /// Outputs that are an Identity only because their tensor has another name.
     std::set<std::string> copies;
+    /// Where NHWC stretches were turned as a whole, what `withChannelsAsBefore` needs.
+    std::vector<std::string> turningNodes;
+    Fields unturnedAttributes;
 };
 
 /// Removes them from a model's notes. Hints that cannot be read count as none.

@@ -2,16 +2,18 @@
 #include <unordered_set>
 
 #include <set>
-#include "core/formats/kit/unique_names.h"
 #include "core/formats/onnx/constant_operations.h"
 #include "core/formats/onnx/hints.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/operation_import.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/onnx/rules.h"
+#include "core/graph/unique_names.h"
 #include "core/infer/uses.h"
 #include "core/ops/block_library.h"
 #include "core/tensor/limits.h"
+
+#include "core/rewrite/channels_first.h"
 
 namespace sw::onnx {
 namespace {
@@ -388,7 +390,8 @@ Graph importModel(const Model& model) {
     if (keepsFunctions) remembered.set("has_functions", true);
     Graph graph(Snapshot{nodes, {}, blocksUsedBy(nodes, context.blocks)});
     graph.apply({{Patch::SetExtras{{{"onnx", std::move(remembered)}}}}});
-    return graph;
+    if (hints.unturnedAttributes.empty()) return graph;
+    return withChannelsAsBefore(graph, hints.turningNodes, hints.unturnedAttributes).value_or(graph);
 }
 
 }  // namespace sw::onnx

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include "core/formats/kit/constants.h"
+#include "core/ops/constants.h"
 
 namespace sw::onnx {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 #include <span>
 
-#include "core/formats/kit/composition.h"
 #include "core/formats/onnx/model.h"
+#include "core/ops/composition.h"
 #include "core/ops/fact.h"
 #include "core/tensor/error.h"
 

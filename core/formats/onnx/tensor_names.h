@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/kit/unique_names.h"
+#include "core/graph/unique_names.h"
 #include "core/infer/inference.h"
 
 namespace sw::onnx {

@@ -1,9 +1,10 @@
 #include <cmath>
+#include <numeric>
 
 #include "core/ops/catalogue.h"
-#include "core/ops/common.h"
 #include "core/ops/functions.h"
 #include "core/ops/indices.h"
+#include "core/ops/layer_kit.h"
 #include "core/primitives/products.h"
 
 namespace sw::ops {
@@ -165,6 +166,54 @@ Size attentionWork(const Rule& rule) {
     return (shapeByHeads(rule, Key, headsOf(rule.attrs, Key))[2] + past) * 4;
 }
 
+/// As `nn.MultiheadAttention`, which keeps its three projections in one tensor where they have one shape.
+WiredForm attentionForm(const Rule& rule) {
+    const int key = rule.isWired(Key) ? Key : Query;
+    const std::array<int, 3> ports{Query, key, rule.isWired(Values) ? Values : key};
+    Dims features;
+    for (const int port : ports) {
+        rule.requireFloat(port);
+        rule.requireSameType(Query, port);
+        rule.requireRank(port, 3, "batch, positions and features");
+        features.push_back(fixedSize(rule, {port, 2}, "features"));
+    }
+    const int64_t units = features[0];
+    const int64_t allUnits = elementCount(Dims{3, units});
+    WiredForm form{rule.input(Query).dtype};
+    // No relu follows a projection, so each is seeded as if it had twice the terms.
+    const auto own = [&](const std::string& name, int64_t rows, int64_t columns) {
+        return form.own(productWeight(name, {rows, columns}, elementCount(Dims{2, columns})));
+    };
+    const bool isPacked = features == Dims(3, units);
+    const Wire packed = isPacked ? own("in_proj_weight", allUnits, units) : Wire();
+    const Wire biases = rule.attrs.boolean("use_bias") ? form.own({"in_proj_bias", {allUnits}}) : Wire();
+    std::vector<Wire> inputs;
+    for (int k = 0; k < 3; ++k) {
+        const auto third = [&](const Wire& all) {
+            return all.isWired() ? form.steps.slice(all, 0, k * units, (k + 1) * units) : Wire();
+        };
+        const Wire weight = isPacked ? third(packed) : own(fmt::format("{}_proj_weight", "qkv"[k]), units, features[k]);
+        inputs.push_back(addLinear(form, WiredForm::input(ports[k]), weight, third(biases)));
+    }
+    if (rule.isWired(Mask)) inputs.push_back(WiredForm::input(Mask));
+    const Wire mixed =
+        form.steps.add("attention", "attention", inputs, givenAttributes(rule.attrs, {"heads", "causal"}));
+    const Wire weight = own("out_proj.weight", units, units);
+    form.outputs = {addLinear(form, mixed, weight, biases.isWired() ? form.own({"out_proj.bias", {units}}) : Wire())};
+    return form;
+}
+
+void validateAttention(const Rule& rule) {
+    if (rule.attrs.boolean("learned"))
+        requireDefaults(rule, *findOperator("attention"),
+                        {"key_heads", "scale", "softcap", "cap_first", "cache", "scores"});
+}
+
+Starter startAttention(const Fact* input) {
+    if (input && input->rank() == 4) return {.sharedInputs = 3};
+    return {{{"learned", true}, {"heads", std::gcd(sizeOr(input, -1, 1), int64_t{4})}}};
+}
+
 enum RotaryPort { Turned, Cosines, Sines, Positions };
 
 /// Without "heads", a head is as wide as the tables turn.
@@ -245,7 +294,7 @@ Starter startRotary(const Fact* input) {
 
 Operator attention() {
     using enum AttributeType;
-    return {
+    Operator op{
         .name = "attention",
         .family = Family::Layer,
         .help =
@@ -261,6 +310,9 @@ Operator attention() {
                     {"key lengths", true}}},
         .attributes =
             {{.name = "heads", .help = "How many the features of rank-3 queries form.", .fallback = 1, .minimum = 1},
+             learnedAttribute("Makes it own projections of its three inputs and of its result. The key is then the "
+                              "query if left out, and the value is the key."),
+             useBiasAttribute(),
              {.name = "key_heads", .help = "Likewise for keys and values, if they have fewer.", .minimum = 1},
              {"causal", Bool, "Each query sees only the past and the keys up to its own position.", false},
              {"scale", Real, "Multiplies the scores. One over the root of a head's width if left out."},
@@ -272,7 +324,9 @@ Operator attention() {
               .help = "Gives those two, and then the scores at this step.",
               .fallback = "none",
               .words = {"none", "scaled", "masked", "capped", "weights"}}},
+        .conditions = {{{"key_heads", "scale", "softcap", "cap_first", "cache", "scores"}, "learned", {false}}},
         .outputCount = attentionOutputs,
+        .validate = validateAttention,
         .infer = inferAttention,
         .lower = lowerAttention,
         .caption =
@@ -281,8 +335,11 @@ Operator attention() {
                                    attrs.integer("heads") > 1 ? fmt::format("{} heads ", attrs.integer("heads")) : "",
                                    attrs.boolean("causal") ? "causal" : "");
             },
-        .start = [](const Fact*) { return Starter{.sharedInputs = 3}; },
+        .start = startAttention,
         .work = attentionWork};
+    return withLayer(
+        std::move(op),
+        {"learned", {"use_bias"}, {{{"query"}, {"key", true}, {"value", true}, {"mask", true}}}, attentionForm});
 }
 
 Operator rotary() {

@@ -1,4 +1,5 @@
 #include "core/ops/catalogue.h"
+#include "core/ops/layer_kit.h"
 #include "core/ops/quantization.h"
 #include "core/ops/windows.h"
 #include "core/primitives/products.h"
@@ -31,6 +32,74 @@ void validateConv(const Rule& rule) {
     for (std::string_view name : {"output_padding", "output_shape"}) {
         if (rule.attrs.has(name) && !rule.attrs.boolean("transposed")) rule.warnUnused(name, "it is not transposed");
     }
+    if (rule.attrs.has("filters") != rule.attrs.has("kernel"))
+        Rule::failAttribute(
+            rule.attrs.has("filters") ? "kernel" : "filters",
+            R"(needs both "filters" and "kernel" to own its weights, or neither to read them from wires)");
+    if (rule.attrs.has("filters"))
+        requireDefaults(rule, *findOperator("conv"), {"zero_point", "weights_zero_point", "trim_bias"});
+}
+
+int64_t groupsOf(const NodeView& node) {
+    if (!node.attrs.is("groups", "depthwise")) return node.attrs.integer("groups");
+    return std::max<int64_t>(sizeOr(&node.fact(0), channelAxis(node.attrs, node.fact(0).rank()), 1), 1);
+}
+
+/// Returns the count of spatial axes.
+int checkConvRank(const Rule& rule) {
+    const int spatial = rule.input(0).rank() - 2;
+    if (spatial < 1 || spatial > mostConvolvedAxes) {
+        Rule::fail(Code::BadRank, {0}, "needs rank 3 to 5 for batch, channels and spatial axes, but is given {}",
+                   toString(rule.input(0).shape));
+    }
+    return spatial;
+}
+
+WiredForm convForm(const Rule& rule) {
+    const Attributes& attrs = rule.attrs;
+    rule.requireFloat(0);
+    const int spatial = checkConvRank(rule);
+    rule.requireLength("kernel", spatial, "spatial axis");
+    const PortAxis axis{0, channelAxis(attrs, spatial + 2)};
+    const int64_t channels = fixedSize(rule, axis, "channels");
+    const int64_t filters = outputsOf(attrs, "filters", channels);
+    const int64_t groups = groupsOf(rule);
+    if (channels % groups != 0 || filters % groups != 0)
+        Rule::fail({Code::NotDivisible,
+                    fmt::format("cannot share {} channels and {} filters among {} groups", channels, filters, groups),
+                    {0},
+                    "groups"});
+    Dims dims = attrs.integers("kernel");
+    int64_t terms = elementCount(Dims{elementCount(dims), channels / groups});
+    if (attrs.boolean("transposed")) {
+        dims.insert(dims.begin(), {channels, filters / groups});
+        terms /= elementCount(attrs.integers("strides"));
+    } else {
+        dims.insert(dims.begin(), {filters, channels / groups});
+    }
+    WiredForm form{rule.input(0).dtype};
+    const Wire weight = form.own(productWeight("weight", dims, terms));
+    const Wire bias = attrs.boolean("use_bias") ? form.own({"bias", {filters}}) : Wire();
+    const Fields geometry = givenAttributes(attrs, {"strides", "padding", "dilations", "layout", "activation",
+                                                    "transposed", "output_padding", "output_shape"});
+    form.outputs = {
+        form.steps.add("conv", "conv", {WiredForm::input(0), weight, bias}, merged(geometry, {{"groups", groups}}))};
+    return form;
+}
+
+Fields adoptConvWeights(const NodeView& node) {
+    const Fact* weights = node.isWired(1) ? &node.fact(1) : nullptr;
+    Dims kernel;
+    for (int axis = 2; axis < node.fact(0).rank(); ++axis) kernel.push_back(sizeOr(weights, axis, 3));
+    const int64_t groups = groupsOf(node);
+    Fields attrs{
+        {"filters", node.attrs.boolean("transposed") ? sizeOr(weights, 1, 16) * groups : sizeOr(weights, 0, 16)},
+        {"kernel", kernel},
+        {"trim_bias", Value()}};
+    if (groups > 1 && sizeOr(weights, 0, 0) == groups && sizeOr(weights, 1, 0) == 1)
+        attrs = merged(attrs, {{"filters", "same"}, {"groups", "depthwise"}});
+    if (weights && !node.isWired(2)) attrs.set("use_bias", false);
+    return attrs;
 }
 
 /// Returns the count of output channels.
@@ -38,7 +107,7 @@ Size checkConvChannels(const Rule& rule) {
     const Shape& data = rule.input(0).shape;
     const Shape& weights = rule.input(1).shape;
     const int axis = channelAxis(rule.attrs, rule.input(0).rank());
-    const int64_t groups = rule.attrs.integer("groups");
+    const int64_t groups = groupsOf(rule);
     const bool transposed = rule.attrs.boolean("transposed");
     if (knownDifferent(data[axis], transposed ? weights[0] : weights[1] * groups)) {
         const std::string how =
@@ -96,11 +165,7 @@ std::vector<Fact> inferConv(const Rule& rule) {
         rule.requireFloat(0);
         rule.requireSameType(0, 1);
     }
-    const int spatial = data.rank() - 2;
-    if (spatial < 1 || spatial > mostConvolvedAxes) {
-        Rule::fail(Code::BadRank, {0}, "needs rank 3 to 5 for batch, channels and spatial axes, but is given {}",
-                   toString(data.shape));
-    }
+    const int spatial = checkConvRank(rule);
     rule.requireRank(1, data.rank(), "its weights, like its data");
     validateWindowLists(rule, spatial);
     for (std::string_view name : {"output_padding", "output_shape"}) rule.requireLength(name, spatial, "spatial axis");
@@ -116,7 +181,7 @@ std::vector<Ref> lowerConv(const Lowering& node) {
     const Ref data = toChannelsFirst(node.input(0).widen(), node.attrs);
     const Ref weights = node.input(1).widen();
     const Dims result = node.resultDims();
-    prim::Conv geometry{{}, node.attrs.integer("groups"), node.attrs.boolean("transposed")};
+    prim::Conv geometry{{}, groupsOf(node), node.attrs.boolean("transposed")};
     Dims dims{result[0], result[channelAxis(node.attrs, data.rank())]};
     for (int k = 0; k + 2 < data.rank(); ++k) {
         const WindowAxis window(node.attrs, k, weights.dims()[2 + k]);
@@ -139,23 +204,26 @@ Size convWork(const Rule& rule) {
     const Shape& weights = rule.input(1).shape;
     if (!rule.attrs.boolean("transposed")) return elementCount(Shape(weights.begin() + 1, weights.end())) * 2;
     // Each result meets only the taps that its position within a stride allows.
-    const Size taps =
-        elementCount(Shape(weights.begin() + 2, weights.end())) * floorDiv(weights[0], rule.attrs.integer("groups"));
+    const Size taps = elementCount(Shape(weights.begin() + 2, weights.end())) * floorDiv(weights[0], groupsOf(rule));
     return ceilDiv(taps * 2, elementCount(rule.attrs.integers("strides")));
 }
 
 std::string convCaption(const Attributes& attrs) {
-    const std::string groups = attrs.integer("groups") > 1 ? fmt::format(" {} groups", attrs.integer("groups")) : "";
-    const std::string words =
-        (attrs.boolean("transposed") ? " transposed" : "") + windowCaption(attrs) + groups + activationCaption(attrs);
+    const std::string groups = attrs.is("groups", "depthwise") ? " depthwise"
+                               : attrs.integer("groups") > 1   ? fmt::format(" {} groups", attrs.integer("groups"))
+                                                               : "";
+    const std::string kernel = attrs.has("kernel") ? " " + toString(attrs.integers("kernel")) : "";
+    const std::string words = (attrs.boolean("transposed") ? " transposed" : "") + kernel + windowCaption(attrs) +
+                              groups + activationCaption(attrs);
     return words.empty() ? words : words.substr(1);
 }
 
 Starter startConv(const Fact* input) {
-    constexpr int64_t filters = 8;
-    Dims weights{filters, sizeOr(input, looksChannelsFirst(input) ? 1 : -1, 3)};
-    weights.resize(2 + (input ? std::clamp(input->rank() - 2, 1, mostConvolvedAxes) : 2), 3);
-    return {withLayoutOf(input, {{"padding", "same"}}), layerWeights(input, weights, filters)};
+    // After a picture it widens. Further on it keeps the width, so that one number sets that of a whole stretch.
+    const bool followsPicture = sizeOr(input, looksChannelsFirst(input) ? 1 : -1, 0) <= 4;
+    const Dims kernel(input ? std::clamp(input->rank() - 2, 1, mostConvolvedAxes) : 2, 3);
+    return {withLayoutOf(
+        input, {{"filters", followsPicture ? Value(16) : Value("same")}, {"kernel", kernel}, {"padding", "same"}})};
 }
 
 }  // namespace
@@ -169,13 +237,21 @@ Operator conv() {
         .aliases = "convolution conv2d depthwise deconvolution filter convinteger",
         .inputs = {{{"data"}, {"weights"}, {"bias", true}}},
         .attributes =
-            {stridesAttribute(),
+            {outputsAttribute("filters",
+                              "Makes it own its weights, for this many output channels. same keeps the input's."),
+             {.name = "kernel",
+              .type = Integers,
+              .help = "The size of those weights along each spatial axis.",
+              .minimum = 1},
+             useBiasAttribute(),
+             stridesAttribute(),
              windowPaddingAttribute(),
              dilationsAttribute(),
              {.name = "groups",
               .type = Integer,
-              .help = "Splits channels and filters into groups that do not mix.",
+              .help = "Splits channels and filters into groups that do not mix. depthwise makes one for each channel.",
               .fallback = 1,
+              .words = {"depthwise"},
               .minimum = 1},
              layoutAttribute(),
              activationAttribute(),
@@ -200,7 +276,7 @@ Operator conv() {
         .work = convWork};
     std::ranges::copy(productZeroPoints("Taken from 8-bit weights. Wired, there may be one for each filter."),
                       std::back_inserter(op.attributes));
-    return op;
+    return withLayer(std::move(op), {"filters", {"kernel", "use_bias"}, {{{"data"}}}, convForm, adoptConvWeights});
 }
 
 }  // namespace sw::ops

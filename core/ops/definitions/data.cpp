@@ -1,6 +1,7 @@
+#include "core/ops/axis_flow.h"
 #include "core/ops/catalogue.h"
-#include "core/ops/common.h"
 #include "core/ops/fill.h"
+#include "core/ops/layer_kit.h"
 #include "core/ops/source_data.h"
 #include "core/ops/spelling.h"
 
@@ -10,12 +11,21 @@ TensorType declaredType(const Attributes& attrs) {
     return {attrs.dtype("dtype"), takesAnyRank(attrs) ? Shape() : attrs.shape("shape"), ops::quantizationOf(attrs)};
 }
 
-std::optional<Tensor> writtenData(const Attributes& attrs, const Dims& dims) {
+std::optional<Tensor> writtenData(const Attributes& attrs, const Dims& dims, int64_t ownSeed) {
     if (attrs.has("values")) return toTensor(attrs["values"], attrs.dtype("dtype")).reshaped(dims);
     if (!attrs.has("fill")) return std::nullopt;
-    Fill fill{attrs.word("fill"), attrs.integer("seed")};
+    Fill fill{attrs.word("fill"), attrs.integer("seed") ^ ownSeed};
+    if (attrs.isInSchema("layout") && attrs.has("layout")) fill.roles = declaredRoles(attrs);
     if (const auto range = attrs.reals("range"); !range.empty()) fill.range = {range[0], range[1]};
     return makeFill(fill, attrs.dtype("dtype"), dims);
+}
+
+PictureRecipe pictureRecipeOf(const Attributes& attrs) {
+    using enum PictureRecipe::Fit;
+    return {attrs.is("fit", "crop")        ? Crop
+            : attrs.is("fit", "letterbox") ? Letterbox
+                                           : Stretch,
+            attrs.is("channel_order", "bgr"), attrs.reals("mean"), attrs.reals("std"), declaredRoles(attrs)};
 }
 
 namespace ops {
@@ -62,8 +72,24 @@ bool validateSource(const Rule& rule) {
     return !given.empty();
 }
 
+void validateInput(const Rule& rule) {
+    validateSource(rule);
+    if (std::ranges::count(rule.attrs.reals("std"), 0) > 0)
+        Rule::failAttribute("std", R"(has 0 in "std", and cannot divide by that)");
+}
+
+WiredForm learnedConstantForm(const Rule& rule) {
+    WiredForm form{rule.attrs.dtype("dtype")};
+    // The deviation of 0.02 that is usual for positions and class tokens.
+    form.outputs = {form.own({"", rule.attrs.integers("shape"), 0, 0.035})};
+    return form;
+}
+
 void validateConstant(const Rule& rule) {
-    const bool hasWrittenData = validateSource(rule) && !rule.attrs.has("file");
+    const bool isLearned = rule.attrs.boolean("learned");
+    if (isLearned && (!isFloat(rule.attrs.dtype("dtype")) || rule.attrs.has("scale")))
+        Rule::failAttribute("learned", "can be learned only if it holds plain floats");
+    const bool hasWrittenData = (validateSource(rule) || (isLearned && !rule.attachment)) && !rule.attrs.has("file");
     if (!hasWrittenData && !rule.attrs.has("file") && !rule.attachment) {
         Rule::failAttribute("values", R"(has no data: give it "values", "file" or "fill")");
     }
@@ -99,6 +125,26 @@ std::vector<AttributeSpec> inputAttributes() {
         "A picture, or an array as .npy, .npz, .safetensors, .pb or CSV.");
     attributes.push_back({"strict_names", AttributeType::Bool,
                           "Refuses data that gives one name two sizes. Otherwise that is a warning.", true});
+    using enum AttributeType;
+    attributes.insert(
+        attributes.end(),
+        {{.name = "layout",
+          .type = Choice,
+          .help = "Whether channels come after the spatial axes or before them. The shape tells, if left out.",
+          .words = {"NHWC", "NCHW"},
+          .implied = "as the shape tells"},
+         {.name = "fit",
+          .type = Choice,
+          .help = "How a picture of other proportions is resized. crop keeps its centre, and letterbox adds grey bars.",
+          .fallback = "stretch",
+          .words = {"stretch", "crop", "letterbox"}},
+         {.name = "channel_order",
+          .type = Choice,
+          .help = "The order of a picture's colours.",
+          .fallback = "rgb",
+          .words = {"rgb", "bgr"}},
+         {"mean", Reals, "Taken from a picture's values of 0 to 1: one number, or one for each channel."},
+         {"std", Reals, "Divides them after that."}});
     attributes[1].words = {"any"};
     return attributes;
 }
@@ -106,6 +152,7 @@ std::vector<AttributeSpec> inputAttributes() {
 std::string sourceCaption(const Attributes& attrs) {
     if (!attrs.has("dtype")) return "";
     const std::string& type = attrs.word("dtype");
+    if (attrs.isInSchema("learned") && attrs.boolean("learned")) return "learned";
     if (attrs.has("fill")) return type + " " + attrs.word("fill");
     if (attrs.has("file")) return attrs.word("file").substr(attrs.word("file").rfind('/') + 1);
     return attrs.has("values") && attrs["values"].list().size() <= 4 ? toJson(attrs["values"]) : type;
@@ -120,7 +167,7 @@ Operator input() {
             .aliases = "placeholder image picture photo array",
             .attributes = inputAttributes(),
             .conditions = {{{"range"}, "fill"}, {{"seed"}, "fill", {"noise"}}, {{"zero_point"}, "scale"}},
-            .validate = validateSource,
+            .validate = validateInput,
             .infer = inferSource,
             .caption = sourceCaption,
             .start =
@@ -131,7 +178,7 @@ Operator input() {
 }
 
 Operator constant() {
-    return {
+    Operator op{
         .name = "constant",
         .family = Family::Data,
         .help = "A tensor that is part of the graph.",
@@ -144,13 +191,16 @@ Operator constant() {
         .caption = sourceCaption,
         .start = [](const Fact*) { return Starter{{{"dtype", "float32"}, {"shape", Dims{1}}, {"values", Dims{1}}}}; },
         .role = Role::Constant};
+    op.attributes.push_back(
+        learnedAttribute("Makes it a weight that trains. It starts from its data, or without any from small noise."));
+    return withLayer(std::move(op), {.attribute = "learned", .form = learnedConstantForm});
 }
 
 Operator identity() {
     return {.name = "identity",
             .family = Family::Data,
             .help = "Passes its input on unchanged.",
-            .aliases = "dropout reroute",
+            .aliases = "reroute",
             .inputs = {{{"data"}}},
             .infer = [](const Rule& rule) { return std::vector{rule.input(0)}; },
             .lower = [](const Lowering& node) { return std::vector{node.input(0)}; },

@@ -245,6 +245,7 @@ Operator einsum() {
             .caption = [](const Attributes& attrs) { return attrs.word("equation"); },
             .start = [](const Fact*) { return Starter{{{"equation", "...i->..."}}}; },
             .work = einsumWork,
+            .axes = Axes::Reshaped,
             .isRare = true};
 }
 

@@ -1,6 +1,6 @@
 #include "core/ops/catalogue.h"
-#include "core/ops/common.h"
 #include "core/ops/functions.h"
+#include "core/ops/layer_kit.h"
 
 namespace sw::ops {
 namespace {
@@ -25,6 +25,10 @@ InputList normalizeInputs(const Attributes& attrs, int) {
 }
 
 void validateNormalize(const Rule& rule) {
+    if (rule.attrs.boolean("learned") && (coversListedAxes(rule.attrs) || rule.attrs.boolean("statistics")))
+        Rule::failAttribute(
+            "learned", R"(has "learned", which does not go with {})",
+            coversListedAxes(rule.attrs) ? "the mode " + toJson(rule.attrs["mode"]) : R"("statistics")");
     if (rule.attrs.is("mode", "group") && !rule.attrs.has("groups"))
         Rule::failAttribute("groups", R"(needs "groups" for the mode "group")");
     if (rule.attrs.boolean("statistics") && !rule.attrs.is("mode", "layer")) {
@@ -81,6 +85,27 @@ std::vector<Fact> inferNormalize(const Rule& rule) {
     Fact statistic = makeFact(DType::Float32, data.shape);
     std::fill(statistic.shape.begin() + first, statistic.shape.end(), 1);
     return {alike(data), statistic, statistic};
+}
+
+WiredForm normalizeForm(const Rule& rule) {
+    rule.requireFloat(DataPort);
+    const int rank = rule.input(DataPort).rank();
+    Dims dims;
+    if (coversLastAxes(rule.attrs)) {
+        for (int axis = rule.axis("axis", rank); axis < rank; ++axis)
+            dims.push_back(fixedSize(rule, {DataPort, axis}, "features"));
+    } else {
+        rule.requireRankFrom(DataPort, 2, "a batch of channels");
+        dims = {fixedSize(rule, {DataPort, channelAxis(rule.attrs, rank)}, "channels")};
+    }
+    WiredForm form{rule.input(DataPort).dtype};
+    std::vector inputs{WiredForm::input(DataPort), form.own({"weight", dims, 1})};
+    if (!rule.attrs.is("mode", "rms")) inputs.push_back(form.own({"bias", dims}));
+    if (rule.attrs.is("mode", "batch"))
+        inputs.insert(inputs.end(), {form.own({"running_mean", dims}), form.own({"running_var", dims, 1})});
+    form.outputs = {form.steps.add("normalize", "normalize", inputs,
+                                   givenAttributes(rule.attrs, {"mode", "epsilon", "axis", "groups", "layout"}))};
+    return form;
 }
 
 struct Standardized {
@@ -179,7 +204,7 @@ std::vector<Ref> lowerLrn(const Lowering& node) {
 
 Operator normalize() {
     using enum AttributeType;
-    return {
+    Operator op{
         .name = "normalize",
         .family = Family::Layer,
         .help = "Subtracts a mean and divides by a deviation, then scales and shifts.",
@@ -194,6 +219,8 @@ Operator normalize() {
                       "epsilon to the deviation, and l1 and l2 divide by that norm.",
               .required = true,
               .words = {"layer", "rms", "batch", "instance", "group", "standard", "l1", "l2"}},
+             learnedAttribute(
+                 "Makes it own a scale and, but for rms, a bias. For batch, it also owns the mean and variance."),
              {"epsilon", Real, "Added to the variance.", 1e-5},
              {"axis", Integer, "For layer and rms, the first of the axes to cover.", -1},
              {.name = "groups", .type = Integer, .help = "For group, how many groups the channels form.", .minimum = 1},
@@ -204,6 +231,8 @@ Operator normalize() {
                        {{"groups"}, "mode", {"group"}},
                        {{"layout"}, "mode", {"batch", "instance", "group"}},
                        {{"statistics"}, "mode", {"layer"}},
+                       {{"statistics"}, "learned", {false}},
+                       {{"learned"}, "mode", {"layer", "rms", "batch", "instance", "group"}},
                        {{"axes"}, "mode", {"standard", "l1", "l2"}}},
         .inputsFor = normalizeInputs,
         .outputCount = [](const Attributes& attrs) { return attrs.boolean("statistics") ? 3 : 1; },
@@ -213,9 +242,13 @@ Operator normalize() {
         .caption = modeCaption,
         .start =
             [](const Fact* input) {
-                return Starter{withLayoutOf(input, {{"mode", input && input->rank() > 3 ? "instance" : "layer"}})};
+                return Starter{input && input->rank() > 3 ? withLayoutOf(input, {{"mode", "batch"}, {"learned", true}})
+                                                          : Fields{{"mode", "layer"}, {"learned", true}}};
             },
         .work = [](const Rule& rule) { return Size(rule.attrs.is("mode", "batch") ? 3 : 7); }};
+    return withLayer(std::move(op), {"learned", {}, {{{"data"}}}, normalizeForm, [](const NodeView&) {
+                                         return Fields{{"learned", true}};
+                                     }});
 }
 
 Operator lrn() {

@@ -1,6 +1,6 @@
 #include "core/primitives/products.h"
 #include "core/ops/catalogue.h"
-#include "core/ops/common.h"
+#include "core/ops/layer_kit.h"
 #include "core/ops/quantization.h"
 
 namespace sw::ops {
@@ -109,6 +109,30 @@ std::vector<Ref> lowerDense(const Lowering& node) {
     return {activate(result, node.attrs).cast(node.resultType())};
 }
 
+WiredForm denseForm(const Rule& rule) {
+    rule.requireFloat(0);
+    rule.requireRankFrom(0, 1, "its data");
+    const int64_t features = fixedSize(rule, {0, rule.input(0).rank() - 1}, "features");
+    const int64_t units = outputsOf(rule.attrs, "units", features);
+    WiredForm form{rule.input(0).dtype};
+    const Wire weight = form.own(productWeight("weight", {units, features}, features));
+    const Wire bias = rule.attrs.boolean("use_bias") ? form.own({"bias", {units}}) : Wire();
+    form.outputs = {addLinear(form, WiredForm::input(0), weight, bias, givenAttributes(rule.attrs, {"activation"}))};
+    return form;
+}
+
+void validateDense(const Rule& rule) {
+    if (rule.attrs.has("units"))
+        requireDefaults(rule, *findOperator("dense"), {"transpose_weights", "transpose_data", "alpha", "beta"});
+}
+
+Fields adoptDenseWeights(const NodeView& node) {
+    const Fact* weights = node.isWired(1) ? &node.fact(1) : nullptr;
+    return {{"units", sizeOr(weights, node.attrs.boolean("transpose_weights") ? 0 : 1, 10)},
+            {"transpose_weights", Value()},
+            {"use_bias", weights && !node.isWired(2) ? Value(false) : Value()}};
+}
+
 std::vector<Remedy> matmulRemedies(const NodeView& node, const Problem& problem) {
     if (problem.code != Code::ShapeMismatch || node.fact(1).rank() < 2) return {};
     std::vector<int> order = allAxes(node.fact(1).rank());
@@ -117,7 +141,7 @@ std::vector<Remedy> matmulRemedies(const NodeView& node, const Problem& problem)
 }
 
 std::vector<Remedy> denseRemedies(const NodeView& node, const Problem& problem) {
-    if (problem.code != Code::ShapeMismatch) return {};
+    if (problem.code != Code::ShapeMismatch || node.attrs.has("units")) return {};
     return {settingAttribute("transpose_weights", !node.attrs.boolean("transpose_weights")),
             {"Flatten {}", {}, {{0, "flatten"}}}};
 }
@@ -134,34 +158,37 @@ Operator matmul() {
             .infer = inferMatmul,
             .lower = lowerMatmul,
             .work = [](const Rule& rule) { return rule.input(0).shape.back() * 2; },
-            .remedies = matmulRemedies};
+            .remedies = matmulRemedies,
+            .axes = Axes::Reshaped};
 }
 
 Operator dense() {
     using enum AttributeType;
-    return {
+    Operator op{
         .name = "dense",
         .family = Family::Layer,
         .help = "A fully connected layer on the last axis: alpha * data × weights + beta * bias.",
         .aliases = "linear gemm fully connected projection",
         .inputs = {{{"data"}, {"weights"}, {"bias", true}}},
-        .attributes = {activationAttribute(),
+        .attributes = {outputsAttribute("units",
+                                        "Makes it own its weights, for this many outputs. same keeps the input's."),
+                       useBiasAttribute(),
+                       activationAttribute(),
                        {"transpose_weights", Bool, "Weights are outputs × features, not features × outputs.", false},
                        {"transpose_data", Bool, "Swaps the data's last two axes first.", false},
                        {"alpha", Real, "Multiplies the product.", 1},
                        {"beta", Real, "Multiplies the bias.", 1}},
+        .conditions = {{{"transpose_weights", "transpose_data", "alpha", "beta"}, "units", {Value()}}},
+        .validate = validateDense,
         .infer = inferDense,
         .lower = lowerDense,
         .caption =
             [](const Attributes& attrs) { return attrs.is("activation", "none") ? "" : attrs.word("activation"); },
-        .start =
-            [](const Fact* input) {
-                constexpr int64_t units = 16;
-                return Starter{{}, layerWeights(input, {sizeOr(input, -1, units), units}, units)};
-            },
+        .start = [](const Fact*) { return Starter{{{"units", 10}}}; },
         .work =
             [](const Rule& rule) { return rule.input(1).shape[rule.attrs.boolean("transpose_weights") ? 1 : 0] * 2; },
         .remedies = denseRemedies};
+    return withLayer(std::move(op), {"units", {"use_bias"}, {{{"data"}}}, denseForm, adoptDenseWeights});
 }
 
 }  // namespace sw::ops

@@ -1,7 +1,9 @@
+#include <cmath>
+
 #include "core/ops/catalogue.h"
-#include "core/ops/common.h"
 #include "core/ops/functions.h"
 #include "core/ops/indices.h"
+#include "core/ops/layer_kit.h"
 #include "core/primitives/products.h"
 
 // Recurrent layers, with ONNX's order of gates. The steps are written out, so that a device runs them unattended.
@@ -14,6 +16,8 @@ enum RecurrentPort { Steps, InputWeights, StateWeights, Biases, Lengths, FirstSt
 struct CellKind {
     int gates;
     std::vector<std::string_view> activations;
+    /// For each of our gates, its place in PyTorch's order.
+    Dims torchGates;
 
     bool hasMemory() const { return gates == 4; }
 };
@@ -191,6 +195,83 @@ std::vector<Ref> lowerRecurrent(const Lowering& node, const CellKind& kind) {
     return outputs;
 }
 
+/// The weights, recurrence and biases of one of PyTorch's stacked layers, as our wired operator takes them.
+std::array<Wire, 3> ownRecurrentWeights(WiredForm& form, const Attributes& attrs, const CellKind& kind, int64_t layer,
+                                        int64_t features) {
+    const int64_t units = attrs.integer("units");
+    const int64_t rows = elementCount(Dims{units, kind.gates});
+    std::array<std::vector<Wire>, 3> parts;
+    for (int direction = 0; direction < directionsOf(attrs); ++direction) {
+        const auto own = [&](size_t part, std::string_view name, const Dims& dims) {
+            const Wire whole = form.own({fmt::format("{}_l{}{}", name, layer, direction == 0 ? "" : "_reverse"), dims,
+                                         0, 1 / std::sqrt(static_cast<double>(units))});
+            for (const int64_t gate : kind.torchGates)
+                parts[part].push_back(form.steps.slice(whole, 0, gate * units, (gate + 1) * units));
+        };
+        own(0, "weight_ih", {rows, features});
+        own(1, "weight_hh", {rows, units});
+        if (!attrs.boolean("use_bias")) continue;
+        own(2, "bias_ih", {rows});
+        own(2, "bias_hh", {rows});
+    }
+    const auto joined = [&](size_t part, const std::string& id, const Dims& shape) {
+        if (parts[part].empty()) return Wire();
+        return form.steps.add(id, "reshape", {form.steps.add("gates", "concat", parts[part], {{"axis", 0}})},
+                              {{"shape", shape}});
+    };
+    return {joined(0, "weights", {-1, rows, features}), joined(1, "recurrence", {-1, rows, units}),
+            joined(2, "biases", {directionsOf(attrs), -1})};
+}
+
+/// As PyTorch's layers: the directions lie side by side in the features, and the states of all layers are stacked.
+WiredForm recurrentForm(const Rule& rule, const CellKind& kind, std::string_view op) {
+    const Attributes& attrs = rule.attrs;
+    const bool batchFirst = attrs.boolean("batch_first");
+    rule.requireFloat(Steps);
+    rule.requireRank(Steps, 3, batchFirst ? "batch, steps and features" : "steps, batch and features");
+    int64_t features = fixedSize(rule, {Steps, 2}, "features");
+    const int64_t directions = directionsOf(attrs);
+    const int states = kind.hasMemory() ? 2 : 1;
+    for (int port = 1; port <= states; ++port) {
+        if (!rule.isWired(port)) continue;
+        rule.requireRank(port, 3, "layers times directions, batch and units");
+        rule.requireSize({port, 0}, attrs.integer("layers") * directions, "a state for each layer and direction");
+    }
+    WiredForm form{rule.input(Steps).dtype};
+    Composition& steps = form.steps;
+    Wire data = batchFirst ? steps.transpose(WiredForm::input(Steps), {1, 0, 2}) : WiredForm::input(Steps);
+    std::vector<std::vector<Wire>> lastStates(states);
+    for (int64_t layer = 0; layer < attrs.integer("layers"); ++layer) {
+        const auto [weights, recurrence, biases] = ownRecurrentWeights(form, attrs, kind, layer, features);
+        std::vector inputs{data, weights, recurrence, biases, Wire()};
+        for (int port = 1; port <= states; ++port)
+            inputs.push_back(rule.isWired(port)
+                                 ? steps.slice(WiredForm::input(port), 0, layer * directions, (layer + 1) * directions)
+                                 : Wire());
+        const Wire run = steps.add(
+            std::string(op), op, inputs,
+            {{"direction", attrs["direction"]}, {"linear_before_reset", kind.gates == 3 ? Value(true) : Value()}});
+        for (int port = 1; port <= states; ++port) lastStates[port - 1].push_back({run.node, port});
+        features = elementCount(Dims{directions, attrs.integer("units")});
+        data = steps.reshape(steps.transpose(run, {0, 2, 1, 3}), {0, 0, features});
+    }
+    form.outputs = {batchFirst ? steps.transpose(data, {1, 0, 2}) : data};
+    for (const std::vector<Wire>& each : lastStates)
+        form.outputs.push_back(each.size() == 1 ? each[0] : steps.add("states", "concat", each, {{"axis", 0}}));
+    return form;
+}
+
+void validateRecurrent(const Rule& rule, const Operator& op) {
+    if (!rule.attrs.has("units")) return;
+    requireDefaults(rule, op, {"activations", "alphas", "betas", "clip"});
+    if (op.name == "lstm") requireDefaults(rule, op, {"input_forget"});
+    if (rule.attrs.is("direction", "reverse"))
+        Rule::failAttribute("direction", "owns its weights, and such a layer goes forward or both ways");
+    constexpr int64_t mostLayers = 64;
+    if (rule.attrs.integer("layers") > mostLayers)
+        Rule::failAttribute("layers", "has {} layers, and the most is {}", rule.attrs.integer("layers"), mostLayers);
+}
+
 Operator recurrentOperator(const CellKind& kind, Operator op) {
     using enum AttributeType;
     op.family = Family::Layer;
@@ -200,7 +281,12 @@ Operator recurrentOperator(const CellKind& kind, Operator op) {
     std::erase(functions, "prelu");
     op.attributes.insert(
         op.attributes.begin(),
-        {{.name = "direction",
+        {{.name = "units",
+          .help = "Makes it own its weights, for a state of this size. Its inputs and results are then as in PyTorch.",
+          .minimum = 1},
+         {.name = "layers", .help = "Stacks so many layers of those weights.", .fallback = 1, .minimum = 1},
+         useBiasAttribute(),
+         {.name = "direction",
           .type = Choice,
           .help = "Which way it goes through the steps.",
           .fallback = "forward",
@@ -219,24 +305,28 @@ Operator recurrentOperator(const CellKind& kind, Operator op) {
     op.caption = [](const Attributes& attrs) {
         return attrs.is("direction", "forward") ? "" : attrs.word("direction");
     };
-    op.start = [kind](const Fact* input) {
-        constexpr int64_t units = 16;
-        const auto weights = [&](int64_t features) {
-            return layerWeights(input, {1, units * kind.gates, features}, units * kind.gates)[0];
-        };
-        return Starter{{{"batch_first", true}}, {weights(sizeOr(input, -1, units)), weights(units)}};
-    };
+    op.start = [](const Fact*) { return Starter{{{"units", 32}, {"batch_first", true}}}; };
+    op.validate = [name = op.name](const Rule& rule) { validateRecurrent(rule, *findOperator(name)); };
+    op.conditions = {
+        {{"activations", "alphas", "betas", "clip", "input_forget", "linear_before_reset"}, "units", {Value()}}};
+    op.axes = Axes::Reshaped;
     op.work = [kind](const Rule& rule) {
         return (rule.input(Steps).shape[2] + rule.input(StateWeights).shape[2]) * 2 * kind.gates;
     };
-    return op;
+    InputList ports{{{"data"}, {"state", true}}};
+    if (kind.hasMemory()) ports.ports.push_back({"cell", true});
+    const auto form = [kind, name = op.name](const Rule& rule) { return recurrentForm(rule, kind, name); };
+    const auto adopt = [](const NodeView& node) {
+        return Fields{{"units", sizeOr(node.isWired(StateWeights) ? &node.fact(StateWeights) : nullptr, 2, 32)}};
+    };
+    return withLayer(std::move(op), {"units", {"layers", "use_bias"}, ports, form, adopt});
 }
 
 }  // namespace
 
 Operator lstm() {
     return recurrentOperator(
-        {4, {"sigmoid", "tanh", "tanh"}},
+        {4, {"sigmoid", "tanh", "tanh"}, {0, 3, 1, 2}},
         {.name = "lstm",
          .help = "Long short-term memory, with gates in the order input, output, forget, cell. It gives every state, "
                  "the last, and the last cell.",
@@ -246,7 +336,7 @@ Operator lstm() {
 
 Operator gru() {
     return recurrentOperator(
-        {3, {"sigmoid", "tanh"}},
+        {3, {"sigmoid", "tanh"}, {1, 0, 2}},
         {.name = "gru",
          .help =
              "A gated recurrent unit, with gates in the order update, reset, new. It gives every state, and the last.",
@@ -256,10 +346,11 @@ Operator gru() {
 }
 
 Operator rnn() {
-    return recurrentOperator({1, {"tanh"}}, {.name = "rnn",
-                                             .help = "A plain recurrent layer. It gives every state, and the last.",
-                                             .aliases = "recurrent elman",
-                                             .isRare = true});
+    return recurrentOperator({1, {"tanh"}, {0}},
+                             {.name = "rnn",
+                              .help = "A plain recurrent layer. It gives every state, and the last.",
+                              .aliases = "recurrent elman",
+                              .isRare = true});
 }
 
 }  // namespace sw::ops

@@ -116,6 +116,7 @@ Operator reshaping(Operator op) {
     op.family = Family::Layout;
     op.inputs = {{{"data"}}};
     op.lower = [](const Lowering& node) { return std::vector{node.input(0).reshape(node.resultDims())}; };
+    op.axes = Axes::Reshaped;
     op.moves = Moves::First;
     return op;
 }
@@ -181,6 +182,7 @@ Operator transpose() {
             .lower = lowerTranspose,
             .caption = [](const Attributes& attrs) { return listCaption(attrs, "order"); },
             .start = startTranspose,
+            .axes = Axes::Permuted,
             .moves = Moves::First};
 }
 

@@ -276,7 +276,7 @@ std::vector<Ref> lowerDeformConv(const Lowering& node) {
 }
 
 Starter startDeformConv(const Fact* input) {
-    const Fields weights = layerWeights(input, {8, sizeOr(input, 1, 3), 3, 3}, 8)[0];
+    const Fields weights = starterConstant(floatTypeOf(input), {8, sizeOr(input, 1, 3), 3, 3});
     return {{{"padding", "same"}},
             {weights,
              starterConstant(floatTypeOf(input), {sizeOr(input, 0, 1), 18, sizeOr(input, 2, 1), sizeOr(input, 3, 1)})}};

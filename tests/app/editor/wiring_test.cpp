@@ -159,9 +159,9 @@ TEST_F(Wiring, AnOperatorDroppedOnAWireGoesIntoItAndMakesRoom) {
     QMimeData data;
     data.setData(operatorMimeType, "conv");
     drop(data, inputAt("pool", 0) - QPoint(14, 0));
-    EXPECT_THAT(inputsOf("conv"), ElementsAre("sum", "weights", "bias"));
+    EXPECT_THAT(inputsOf("conv"), ElementsAre("sum"));
     EXPECT_THAT(inputsOf("pool"), ElementsAre("conv"));
-    EXPECT_EQ(viewed().dims(), Dims({1, 4, 4, 8}));
+    EXPECT_EQ(viewed().dims(), Dims({1, 4, 4, 16}));
     EXPECT_THAT(canvas.scene().nodesIn(canvas.scene().figure(slot("conv")).bounds()), ElementsAre(slot("conv")));
     press("Ctrl+Z");
     EXPECT_EQ(formatGraph(graph()), before);

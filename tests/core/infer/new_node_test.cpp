@@ -28,9 +28,9 @@ TEST(NewNode, SuitsItsInput) {
     EXPECT_EQ(resultOfNew("pool", "[2, 10, 5]"), "2×5×5");
     EXPECT_EQ(resultOfNew("space_to_batch", "[1, 427, 640, 3]"), "4×214×320×3");
     EXPECT_EQ(resultOfNew("space_to_batch", "[1, 16, 7, 7]"), "4×16×4×4");
-    EXPECT_EQ(resultOfNew("conv", "[1, 5, 7, 3]"), "1×5×7×8");
-    EXPECT_EQ(resultOfNew("conv", R"(["n", 64, 7, 7])"), "n×8×7×7");
-    EXPECT_EQ(resultOfNew("dense", "[2, 9, 20]"), "2×9×16");
+    EXPECT_EQ(resultOfNew("conv", "[1, 5, 7, 3]"), "1×5×7×16");
+    EXPECT_EQ(resultOfNew("conv", R"(["n", 64, 7, 7])"), "n×64×7×7");
+    EXPECT_EQ(resultOfNew("dense", "[2, 9, 20]"), "2×9×10");
 }
 
 TEST(NewNode, OfAnyOperatorOnDataOfItsKindLacksAtMostAnotherInput) {
@@ -39,7 +39,8 @@ TEST(NewNode, OfAnyOperatorOnDataOfItsKindLacksAtMostAnotherInput) {
         {"nms", "[1, 9, 4]"},  {"affine_grid", "[1, 2, 3]"}, {"col2im", "[1, 4, 16]"}, {"eye", "[3, 4]"},
         {"dft", "[1, 64, 1]"}, {"stft", "[1, 64, 1]"}};
     for (const Operator& op : allOperators()) {
-        if (op.family == Family::Foreign || usesBlocks(op.role) || op.name == "dequantize") continue;
+        if (op.family == Family::Foreign || usesBlocks(op.role) || op.name == "dequantize" || op.name == "embedding")
+            continue;
         EXPECT_THAT(
             resultOfNew(op.name, notForPictures.contains(op.name) ? notForPictures.at(op.name) : "[4, 8, 8, 4]"),
             testing::AnyOf(testing::Not(testing::StartsWith(std::string(op.name))),

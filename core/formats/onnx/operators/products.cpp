@@ -70,7 +70,11 @@ void importGemm(NodeImport& node) {
 }
 
 Fields withGroups(const NodeExport& node, Fields attributes) {
-    if (node.attrs.integer("groups") != 1) attributes.set("group", node.attrs.integer("groups"));
+    const Size groups = node.attrs.is("groups", "depthwise")
+                            ? node.fact(0).shape[node.isChannelsFirst() ? 1 : node.rank() - 1]
+                            : node.attrs.integer("groups");
+    if (!groups.isNumber()) throw Error("ONNX needs a number of groups, and the channels are {}", toString(groups));
+    if (groups != 1) attributes.set("group", groups.number());
     return attributes;
 }
 

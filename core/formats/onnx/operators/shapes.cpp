@@ -1,6 +1,6 @@
 #include <algorithm>
-#include "core/formats/kit/constants.h"
 #include "core/formats/onnx/rules.h"
+#include "core/ops/constants.h"
 
 // Operators that rearrange a whole tensor, and those that make tensors from sizes.
 namespace sw::onnx {
@@ -102,7 +102,7 @@ void addShapeRules(Rules& rules) {
     auto& exports = rules.exports;
     imports["Identity"] = [](NodeImport& node) { node.become("identity"); };
     imports["Dropout"] = importDropout;
-    exports["identity"] = [](NodeExport& node) { return Symbols{node.input(0)}; };
+    exports["dropout"] = exports["identity"] = [](NodeExport& node) { return Symbols{node.input(0)}; };
 
     imports["Reshape"] = [](NodeImport& node) {
         node.become("reshape");

@@ -1,4 +1,4 @@
-#include "core/formats/kit/constants.h"
+#include "core/ops/constants.h"
 
 #include <charconv>
 #include <cmath>

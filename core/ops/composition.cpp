@@ -1,6 +1,6 @@
-#include "core/formats/kit/composition.h"
+#include "core/ops/composition.h"
 
-#include "core/formats/kit/constants.h"
+#include "core/ops/constants.h"
 
 namespace sw {
 

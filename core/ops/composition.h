@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/formats/kit/unique_names.h"
 #include "core/graph/graph.h"
+#include "core/graph/unique_names.h"
 
 namespace sw {
 
-/// Builds the block that says one operator of another format in several of our nodes. Ids are made unique, and a wire
+/// Builds the nodes that together say a layer, or one operator of another format. Ids are made unique, and a wire
 /// that is left empty stays unwired.
 class Composition {
 public:
@@ -43,6 +43,7 @@ public:
     /// 0, 1, 2, ... up to a size.
     Wire range(const Wire& size) { return add("positions", "range", {size}, {{"limit", "wired"}}); }
 
+    const std::vector<NodePtr>& nodes() const { return nodes_; }
     Graph finish() const { return Graph(nodes_); }
 
 private:

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+// What the program that exported a model left in it about its structure.
+namespace sw {
+
+bool isImported(const Graph& model);
+
+/// A module of the program that was exported.
+struct ExporterScope {
+    /// Within the scope around it.
+    std::string name;
+    /// Its class, if the exporter says.
+    std::string kind;
+};
+
+/// Those that the node lay in, outermost first: from its metadata, or else from the slashes in its id.
+std::vector<ExporterScope> scopesOf(const Node& node);
+
+/// The quoted texts in a list or dictionary as Python prints it, but for those that are keys.
+std::vector<std::string> textsInPython(const Value& printed);
+
+}  // namespace sw

@@ -1,0 +1,1 @@
+module(sw_rewrite PUBLIC sw_infer)
