@@ -112,7 +112,17 @@ QPointF cornerOf(const Projection& shown, Slot slot) {
 
 NodeFigure::Output outputFigure(const Fact* fact) {
     if (!fact) return {};
-    return {(fact->quantization ? "q·" : "") + toQString(fact->typeName()), toQString(toBriefString(fact->shape))};
+    return {(fact->quantization ? "q·" : "") + toQString(fact->typeName()), toQString(toBriefString(fact->shape)),
+            false, toQString(toString(fact->roles, fact->rank())).replace(u'·', u' ')};
+}
+
+void describeWeights(NodeFigure& figure, const NodeAt& at) {
+    const Training training = trainingOf(at.inference, at.slot);
+    if (training == Training::NoWeights || at.inference.outputs(at.slot).empty()) return;
+    figure.amount = toQString(briefCount(parametersOf(at.graph, at.inference, {at.slot})));
+    figure.training = training == Training::Seeded    ? "seeded"
+                      : training == Training::Trained ? "trained"
+                                                      : "partly trained";
 }
 
 void describeGroup(NodeFigure& figure, const Projection& shown, Slot slot) {
@@ -236,6 +246,7 @@ NodeFigure figureOf(const Projection& shown, Slot slot, Bodies bodies) {
     for (size_t port = 0; port < std::min(figure.outputs.size(), facts.size()); ++port)
         figure.outputs[port] = outputFigure(&facts[port]);
     markProblems(figure, inference.problems(slot));
+    if (checked.ownership) describeWeights(figure, {graph, inference, slot});
     const bool explainsItself = figure.state == NodeFigure::State::Error || figure.state == NodeFigure::State::Opaque;
     if (facts.empty() && !explainsItself) figure.state = NodeFigure::State::Blocked;
     if (bodies == Bodies::None && !explainsItself)

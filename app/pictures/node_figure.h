@@ -50,6 +50,8 @@ struct NodeFigure {
         QString shape;
         /// The shape is that of the previews, at their trial sizes.
         bool isTrial = false;
+        /// A letter for what each axis means, or a space; empty if nothing is known.
+        QString roles;
     };
 
     static constexpr double width = 148;
@@ -74,8 +76,10 @@ struct NodeFigure {
     QString name;
     /// The operator and its telling attributes.
     QString caption;
-    /// A group's parameters.
+    /// The parameters of a group, or of layers that own them.
     QString amount;
+    /// Of the latter: "seeded", "trained" or "partly trained".
+    QString training;
     /// Empty for an unknown operator.
     std::optional<Family> family;
     Look look = Look::Node;

@@ -253,27 +253,50 @@ void paintQuantization(QPainter& painter, const Theme& theme, QPointF port, cons
     writeLine(painter, badge, type, nodeFonts().smaller, theme.text, Qt::AlignHCenter);
 }
 
+/// On the lower edge of the box.
+void paintAmount(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
+    if (figure.amount.isEmpty() || figure.state == State::Error) return;
+    const QString text = figure.training.isEmpty() ? figure.amount : figure.amount + " " + figure.training;
+    const QFont& font = style.hasLargeText && figure.training.isEmpty() ? nodeFonts().largeTag : nodeFonts().tag;
+    const QSizeF size = QFontMetricsF(font).size(Qt::TextSingleLine, text) + QSizeF(12, 2);
+    const QRectF chip(figure.box().bottomLeft() + QPointF(8, -size.height() + 5), size);
+    const bool isTrained = figure.training == "trained";
+    painter.setPen(QPen(blend(theme.border, tintOf(theme, figure), isTrained ? 1 : 0.45F), 1,
+                        figure.training == "seeded" ? Qt::DashLine : Qt::SolidLine));
+    painter.setBrush(isTrained ? blend(theme.card, tintOf(theme, figure), 0.3F) : theme.card);
+    painter.drawRoundedRect(chip, size.height() / 2, size.height() / 2);
+    writeLine(painter, chip, text, font, figure.training == "seeded" ? theme.mutedText : theme.text, Qt::AlignHCenter);
+}
+
+/// Each letter stands above its size.
+void paintRoles(QPainter& painter, const Theme& theme, const NodeFigure::Output& output, const QRectF& tag,
+                const QFont& font) {
+    const QStringList sizes = output.shape.split(u'×');
+    const QFontMetricsF metrics(font);
+    const double whole = metrics.horizontalAdvance(output.shape);
+    if (sizes.size() != output.roles.size() || whole > tag.width() - 2) return;
+    double left = tag.center().x() - whole / 2;
+    for (qsizetype axis = 0; axis < sizes.size(); ++axis) {
+        const double width = metrics.horizontalAdvance(sizes[axis]);
+        writeLine(painter, {left + width / 2 - 8, tag.top() - 12, 16, 12}, output.roles.sliced(axis, 1),
+                  nodeFonts().smaller, theme.mutedText, Qt::AlignHCenter);
+        left += width + metrics.horizontalAdvance(u'×');
+    }
+}
+
 void paintGroupPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
     const NodeFonts& fonts = nodeFonts();
     for (int port = 0; port < std::ssize(figure.inputs); ++port)
         paintPort(painter, figure.inputAt(port), theme.wire, theme.wire);
     for (int port = 0; port < std::ssize(figure.outputs); ++port) {
         const QRectF row = figure.rowAt(port).adjusted(2, -1, -2, 1);
-        const auto& [type, shape, isTrial] = figure.outputs[port];
+        const auto& [type, shape, isTrial, roles] = figure.outputs[port];
         writeLine(painter, row, shape,
                   fittingFont(shape, row.width(),
                               {style.hasLargeText ? &fonts.large : &fonts.medium, &fonts.medium, &fonts.small}),
                   isTrial ? theme.mutedText : theme.text, Qt::AlignRight);
         paintPort(painter, figure.outputAt(port), tintOf(theme, figure), tintOf(theme, figure));
     }
-    if (figure.amount.isEmpty() || figure.state == State::Error) return;
-    const QFont& font = style.hasLargeText ? fonts.largeTag : fonts.tag;
-    const QSizeF size = QFontMetricsF(font).size(Qt::TextSingleLine, figure.amount) + QSizeF(12, 2);
-    const QRectF chip(figure.box().bottomLeft() + QPointF(8, -size.height() + 5), size);
-    painter.setPen(QPen(blend(theme.border, tintOf(theme, figure), 0.45F), 1));
-    painter.setBrush(theme.card);
-    painter.drawRoundedRect(chip, size.height() / 2, size.height() / 2);
-    writeLine(painter, chip, figure.amount, font, theme.text, Qt::AlignHCenter);
 }
 
 void paintPorts(QPainter& painter, const Theme& theme, const NodeFigure& figure, const NodeStyle& style) {
@@ -352,6 +375,7 @@ void paintNode(QPainter& painter, const Theme& theme, const NodeFigure& figure, 
     paintBody(painter, theme, figure, style);
     if (style.detail == Detail::Full)
         (figure.look == NodeFigure::Look::Group ? paintGroupPorts : paintPorts)(painter, theme, figure, style);
+    if (style.detail == Detail::Full) paintAmount(painter, theme, figure, style);
     if (style.marks.gauge || style.marks.lit) paintMarkLabels(painter, theme, figure, style);
 }
 
@@ -395,10 +419,11 @@ void paintTag(QPainter& painter, const Theme& theme, const NodeFigure& figure, i
     painter.setPen(QPen(theme.border, 1));
     painter.setBrush(theme.card);
     painter.drawRoundedRect(tag, 8, 8);
-    writeLine(
-        painter, tag.adjusted(1, 0, -1, 0), figure.outputs[port].shape,
-        large ? fittingFont(figure.outputs[port].shape, tag.width() - 4, {&fonts.largeTag, &fonts.tag}) : fonts.tag,
-        figure.outputs[port].isTrial ? theme.mutedText : theme.text, Qt::AlignHCenter);
+    const NodeFigure::Output& output = figure.outputs[port];
+    const QFont& font = large ? fittingFont(output.shape, tag.width() - 4, {&fonts.largeTag, &fonts.tag}) : fonts.tag;
+    writeLine(painter, tag.adjusted(1, 0, -1, 0), output.shape, font, output.isTrial ? theme.mutedText : theme.text,
+              Qt::AlignHCenter);
+    if (port == 0 && !output.roles.isEmpty()) paintRoles(painter, theme, output, tag, font);
 }
 
 void paintAlert(QPainter& painter, const Theme& theme, const QRectF& rect, bool isError) {

@@ -115,7 +115,7 @@ Trial tryFix(Graph& model, Inference& inference, const Place& place, const Probl
     Trial trial{now ? Trial::Mends : Trial::Fails, inference.errorCount()};
     for (const Problem& left : now ? now->inference.problems(slot) : std::vector<Problem>()) {
         const bool isOld = std::ranges::any_of(before, [&](const Problem& old) { return isSameFault(old, left); });
-        if (isSameFault(left, problem)) {
+        if (isSameFault(left, problem) && (left.severity == problem.severity || left.code != Code::WeightsMismatch)) {
             trial.outcome = Trial::Fails;
         } else if (!isOld && left.severity == Severity::Error) {
             trial.outcome =

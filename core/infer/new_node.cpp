@@ -4,10 +4,14 @@
 
 namespace sw {
 
-std::vector<Node> newNode(const Graph& graph, const Inference& inference, const Operator& op, const Wire& source) {
+std::vector<Node> newNode(const Graph& graph, const Inference& inference, const Operator& op, const Wire& source,
+                          std::string_view mode) {
     const bool reads = source.isWired() && !op.inputs.ports.empty();
     const Fact* fact = reads ? inference.fact({graph.slotOf(source.node), source.port}) : nullptr;
     Starter starter = op.start ? op.start(fact) : Starter{};
+
+    if (!mode.empty()) starter.attrs.set("mode", mode);
+    if (op.startMode) op.startMode(starter, fact);
 
     std::vector<Node> nodes{
         {.id = freshId(graph, std::string(op.name)), .op = std::string(op.name), .attrs = std::move(starter.attrs)}};

@@ -1,5 +1,9 @@
 #include "core/infer/place.h"
 
+#include <algorithm>
+
+#include "core/ops/layer.h"
+
 namespace sw {
 namespace {
 
@@ -33,6 +37,25 @@ std::optional<NodeAt> nodeAt(const Graph& model, const Inference& inference, con
         inner = inner->uses(slot)[use].inference.get();
     }
     return NodeAt{*graph, *inner, place.slot};
+}
+
+bool holdsLayers(const Inference& inference) {
+    return std::ranges::any_of(inference.topology().order, [&](Slot slot) {
+        return slot != noSlot && trainingOf(inference, slot) != Training::NoWeights;
+    });
+}
+
+Training trainingOf(const Inference& inference, Slot slot) {
+    if (const CheckedNode& node = inference.checked(slot); node.ownsWeights)
+        return isTrained(node, inference.problems(slot)) ? Training::Trained : Training::Seeded;
+    Training all = Training::NoWeights;
+    for (const Use& use : inference.uses(slot)) {
+        for (const Slot inner : use.inference->topology().order) {
+            const Training own = use.isTaken ? trainingOf(*use.inference, inner) : Training::NoWeights;
+            if (own != Training::NoWeights) all = all == Training::NoWeights || all == own ? own : Training::Partly;
+        }
+    }
+    return all;
 }
 
 void forEachNode(const Graph& model, const Inference& inference, NodeOrder order,

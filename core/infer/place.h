@@ -55,6 +55,13 @@ struct NodeAt {
 /// Empty where a fault keeps inference from going that far.
 std::optional<NodeAt> nodeAt(const Graph& model, const Inference& inference, const Place& place);
 
+/// Whether any node in it, at any depth, owns weights.
+bool holdsLayers(const Inference& inference);
+
+enum class Training { NoWeights, Seeded, Trained, Partly };
+/// Of a layer, or of those in a node's blocks.
+Training trainingOf(const Inference& inference, Slot slot);
+
 enum class NodeOrder { File, SourcesFirst };
 
 /// Every node of the model, each before those inside it. A branch that is known not to run is left out.

@@ -77,8 +77,11 @@ CheckedNode::CheckedNode(const Node& node, const Scope& scope)
     ownsWeights = op->layer.form && sw::ownsWeights(node);
     if (ownsWeights || usesBlocks(op->role)) {
         const Value& given = node.extras[weightsNameKey];
-        ownership = std::make_shared<const Ownership>(
-            Ownership{given.isText() ? given.text() : scope.weightsPrefix + moduleNameOf(node.id), scope.weights});
+        // Where a param counts the copies, even a single one has its number, as in PyTorch's list of them.
+        const bool isSoleCopy = is(Role::Block) && node.attrs["repeat"].isText() && attrs.integer("repeat") == 1;
+        ownership = std::make_shared<const Ownership>(Ownership{
+            given.isText() ? given.text() : scope.weightsPrefix + moduleNameOf(node.id) + (isSoleCopy ? ".0" : ""),
+            scope.weights});
     }
     inputs = ownsWeights ? op->layer.inputs : op->inputsFor ? op->inputsFor(attrs, written) : op->inputs;
     for (const AttributeSpec* spec : attrs.wired())

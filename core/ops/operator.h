@@ -120,6 +120,8 @@ struct Operator {
     std::function<std::string(const Attributes&)> caption;
     /// Optional. Given the first input, or null if there is none yet.
     std::function<Starter(const Fact*)> start;
+    /// Optional. Suits that to a mode that has been chosen in place of the usual one.
+    std::function<void(Starter&, const Fact*)> startMode;
     /// Arithmetic operations for each element of the first result; none if absent. A multiply-add counts as two.
     std::function<Size(const Rule&)> work;
     /// Optional. Ideas of its own for a problem that its shape rule found.

@@ -16,10 +16,12 @@ using Flags = std::vector<bool>;
 class Turner {
 public:
     /// With `blocks`, it goes into the uses of blocks, and adds what they become there.
-    Turner(const Graph& graph, const Inference& inference, Blocks* blocks)
+    /// A probe only tells what a use would do, and so does not probe the uses within it in turn.
+    Turner(const Graph& graph, const Inference& inference, Blocks* blocks, bool isProbe = false)
         : graph_(graph),
           inference_(inference),
           blocks_(blocks),
+          isProbe_(isProbe),
           turned_(graph.slotCount()),
           isPooled_(graph.slotCount()) {
         for (Slot slot = 0; slot < graph.slotCount(); ++slot) ids_.claim(graph.idOf(slot));
@@ -109,20 +111,35 @@ private:
                 for (const Source source : graph_.sources(at.slot)) inputs.push_back(isTurned(source));
             else
                 outputs = Flags(block.outputs.size());
-            if (uses.size() > checked.bodies.size()) {
+            if (checked.is(Role::Block) && !isProbe_) turnAhead(block, uses[0], inputs);
+            if (checked.is(Role::Block) && (uses.size() > 1 || node.attrs["repeat"].isText()) && !isProbe_) {
                 // Each copy must give its outputs as it takes its inputs.
                 Blocks ignored;
-                outputs = Turner(*block.graph, *uses[0].inference, &ignored).run(inputs, {});
+                Turner probe(*block.graph, *uses[0].inference, &ignored, true);
+                outputs = probe.run(inputs, {});
                 for (size_t k = 0; k < outputs->size(); ++k)
                     inputs[k] = (*outputs)[k] =
                         (*outputs)[k] && rankOf(graph_.sources(at.slot)[k]) == rankOf({at.slot, static_cast<int>(k)});
             }
-            Turner inner(*block.graph, *uses[body].inference, blocks_);
+            Turner inner(*block.graph, *uses[body].inference, blocks_, isProbe_);
             turned_[at.slot] = inner.run(inputs, outputs);
             node.attrs.set(attributes[body], addBlock(*blocks_, block.name,
                                                       std::make_shared<const Graph>(std::move(inner.result.graph))));
         }
         connect(node, at.slot, inputs);
+    }
+
+    /// An input that the block would only turn is turned before it, so that all uses come out alike.
+    static void turnAhead(const Block& block, const Use& use, Flags& inputs) {
+        Blocks ignored;
+        Turner probe(*block.graph, *use.inference, &ignored, true);
+        probe.run(inputs, {});
+        for (size_t k = 0; k < inputs.size(); ++k) {
+            const std::vector<Slot>& readers = probe.result.graph.consumers(block.inputs[k]);
+            const Node* only = readers.size() == 1 ? probe.result.graph.node(readers[0]) : nullptr;
+            inputs[k] =
+                inputs[k] || (only && only->op == "transpose" && std::ranges::count(probe.result.added, only->id) > 0);
+        }
     }
 
     Blocks blocksOfModel() const {
@@ -177,6 +194,7 @@ private:
     const Graph& graph_;
     const Inference& inference_;
     Blocks* blocks_;
+    bool isProbe_;
     // By slot.
     std::vector<Flags> turned_;
     Flags isPooled_;

@@ -59,6 +59,11 @@ Canvas::Canvas(Document& document, Previews& previews)
     connect(&previews, &Previews::updated, this, qOverload<>(&QWidget::update));
 }
 
+Canvas::~Canvas() {
+    // A field that is open loses the focus as it goes, and must not call back into what is left of the canvas.
+    for (QWidget* field : findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) field->blockSignals(true);
+}
+
 const Theme& Canvas::theme() const {
     return themeOf(*this);
 }
@@ -131,7 +136,8 @@ void Canvas::showDropTargets(std::vector<Hit> targets) {
     update();
 }
 
-void Canvas::showHint(const QString& text) {
+void Canvas::showHint(const QString& text, bool isPrompt) {
+    setRole(*hint_, isPrompt ? "prompt" : "hint");
     hint_->setText(text);
     hint_->setWordWrap(false);
     hint_->setWordWrap(hint_->sizeHint().width() > width() - 24);
@@ -314,6 +320,9 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
         // A shape tag counts as its port, and covers most of a short wire.
         takeGesture();
         Q_EMIT searchRequested(placement);
+    } else if (plain && hit.part == Hit::Part::Input) {
+        takeGesture();
+        Q_EMIT portEntryRequested(hit.slot, hit.port);
     } else if (plain && hit.part == Hit::Part::Body) {
         document_.select({hit.slot});
         if (!enterSelected(*this)) Q_EMIT renameRequested();

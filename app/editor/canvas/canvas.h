@@ -27,6 +27,7 @@ class Canvas : public QWidget {
 
 public:
     Canvas(Document& document, Previews& previews);
+    ~Canvas() override;
 
     Document& document() const { return document_; }
     const Scene& scene() const { return scene_; }
@@ -54,11 +55,14 @@ public:
     /// Marks the nodes and wires that a drop would go to, until the graph changes or the gesture ends.
     void showDropTargets(std::vector<Hit> targets);
     /// Fixed-width text in a corner, until the gesture ends or the selection changes. Empty text hides it.
-    void showHint(const QString& text);
+    /// It looks like a refusal, unless it is a prompt.
+    void showHint(const QString& text, bool isPrompt = false);
 
 Q_SIGNALS:
     void searchRequested(const sw::editor::Placement& placement);
     void renameRequested();
+    /// By a double click on an input port.
+    void portEntryRequested(sw::Slot box, int port);
     void frameSelectionChanged();
     void viewChanged();
 

@@ -3,6 +3,7 @@
 #include <QMenu>
 #include <QSettings>
 
+#include "app/editor/canvas/canvas_keys.h"
 #include "app/editor/canvas/framing.h"
 #include "app/editor/canvas/minimap.h"
 #include "app/editor/canvas/node_finder.h"
@@ -59,6 +60,8 @@ void addCanvasEditActions(QMenu& menu, Canvas& canvas) {
     onSelection("Cut the Selection's &Wires", "Ctrl+K", cutAroundSelection);
     menu.addSeparator();
     addFrameActions(*menu.addMenu("Frames and N&otes"), canvas);
+    QObject::connect(&canvas, &Canvas::portEntryRequested, &canvas,
+                     [&canvas](Slot node, int port) { beginPortEntry(canvas, node, port); });
     addKeyed(menu, "F&ind a Node…", "Ctrl+F", [&canvas] { beginFind(canvas); });
 }
 

@@ -55,7 +55,7 @@ void nudgeSelection(Canvas& canvas, QPointF direction) {
 }
 
 void openField(Canvas& canvas, const QRectF& place, const QString& text,
-               const std::function<void(const QString&)>& commit) {
+               const std::function<void(const QString&)>& commit, OnLeaving leaving) {
     auto* field = new QLineEdit(text, &canvas);
     field->setObjectName("rename");
     const int width = std::max(140, qRound(place.width() * canvas.camera().zoom));
@@ -74,18 +74,32 @@ void openField(Canvas& canvas, const QRectF& place, const QString& text,
     new QShortcut(Qt::Key_Escape, field, field, close, Qt::WidgetShortcut);
     for (const auto signal : {&Document::replaced, &Document::navigated})
         QObject::connect(&canvas.document(), signal, field, close);
-    QObject::connect(field, &QLineEdit::editingFinished, field, [field, &canvas, commit, close] {
-        try {
-            commit(field->text());
-            close();
-        } catch (const Error& refusal) {
-            canvas.showHint(refusal.what());
-        }
-    });
+
+    QObject::connect(field, leaving == OnLeaving::Commit ? &QLineEdit::editingFinished : &QLineEdit::returnPressed,
+                     field, [field, &canvas, commit, close] {
+                         try {
+                             commit(field->text());
+                             close();
+                         } catch (const Error& refusal) {
+                             canvas.showHint(refusal.what());
+                         }
+                     });
     // Qt reports no end of editing for a field that is left unchanged.
     QObject::connect(qApp, &QApplication::focusChanged, field, [field, close](const QWidget* from) {
-        if (from == field) close();
+        if (from == field && !field->signalsBlocked()) close();
     });
+}
+
+void beginPortEntry(Canvas& canvas, Slot node, int port) {
+    Document& document = canvas.document();
+    if (!document.graph().node(node)) return;
+    const InputPort target{document.graph().idOf(node), port};
+    openField(canvas, canvas.scene().figure(node).rowAt(port).translated(0, -4), {},
+              [&document, target](const QString& text) {
+                  if (!text.trimmed().isEmpty() && document.graph().find(target.node))
+                      typeIntoPort(document, target, text);
+              });
+    canvas.showHint("Type a number, several, or the name of a node.", true);
 }
 
 void beginRename(Canvas& canvas) {

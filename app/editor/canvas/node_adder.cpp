@@ -1,5 +1,6 @@
 #include "app/editor/canvas/node_adder.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QFrame>
@@ -13,7 +14,10 @@
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/formats.h"
+#include "core/graph/edits.h"
+#include "core/infer/place.h"
 #include "core/io/files.h"
+#include "core/io/named_arrays.h"
 
 namespace sw::editor {
 namespace {
@@ -25,19 +29,15 @@ QStringList localFilesOf(const QMimeData& data) {
     return files;
 }
 
-std::optional<OperatorChoice> choiceIn(const QMimeData& data) {
-    if (!data.hasFormat(operatorMimeType)) return {};
-    const std::vector<OperatorChoice> choices = searchOperators(data.data(operatorMimeType));
-    return choices.empty() ? std::nullopt : std::optional(choices.front());
+QString titleOf(const Placement& placement) {
+    return !placement.wires.empty()     ? "Insert after " + toQString(placement.source.node)
+           : placement.source.isWired() ? "Add after " + toQString(placement.source.node)
+           : !placement.targets.empty() ? "Add before " + toQString(placement.targets.front().node)
+                                        : "Add a node";
 }
 
 bool isGraphPath(const QString& file) {
     return formatNamedBy(file.toStdString()) != nullptr;
-}
-
-/// Whether data can go through it.
-bool suitsAWire(const Operator& op) {
-    return !op.inputs.ports.empty() && op.role != Role::Output;
 }
 
 }  // namespace
@@ -55,44 +55,100 @@ Placement NodeAdder::nextPlacement() const {
     const NodeFigure& figure = canvas_.scene().figure(slot);
     const double right = std::max(figure.bounds().right(), figure.corner.x() + newNodeRoom.width());
     const Source value = document_.shown().valueOf(slot, port);
-    return {.at = {right + wireBendWidth, figure.outputAt(port).y()},
-            .source = {document_.graph().idOf(value.slot), value.port}};
+    Placement placement{{right + wireBendWidth, figure.outputAt(port).y()},
+                        {document_.graph().idOf(value.slot), value.port}};
+    const std::vector<Slot> readers = document_.shown().readersOf(slot);
+    for (const Slot reader : std::set(readers.begin(), readers.end()))
+        for (int input = 0; const Source source : document_.shown().inputsOf(reader))
+            if (const Hit end{Hit::Part::Input, reader, input++}; source == value) placement.wires.push_back(end);
+    return placement;
 }
 
-void NodeAdder::search(const Placement& placement) {
-    std::set<const Operator*> fitting;
-    for (const Operator& op : allOperators())
-        if (placement.source.isWired()
-                ? (placement.wires.empty() || suitsAWire(op)) && canRead(document_, op, placement.source)
-                : placement.targets.empty() || op.role != Role::Output)
-            fitting.insert(&op);
-    const QString title = !placement.wires.empty()     ? "Insert after " + toQString(placement.source.node)
-                          : placement.source.isWired() ? "Add after " + toQString(placement.source.node)
-                          : !placement.targets.empty() ? "Add before " + toQString(placement.targets.front().node)
-                                                       : "Add a node";
+std::optional<OperatorChoice> NodeAdder::choiceIn(const QMimeData& data) const {
+    if (!data.hasFormat(operatorMimeType)) return {};
+    const QString label = data.data(operatorMimeType);
+    for (const OperatorChoice& choice : searchOperators(label.section(' ', 0, 0), document_.model()))
+        if (choice.label() == label) return choice;
+    const std::vector<OperatorChoice> choices = searchOperators(label, document_.model());
+    return choices.empty() ? std::nullopt : std::optional(choices.front());
+}
+
+bool NodeAdder::holdsWeights(const QString& file, QPointF at) const {
+    if (!holdsNamedArrays(file.toStdString()) || inputAt(at) != noSlot || document_.model().nodeCount() == 0)
+        return false;
+    bool namesLayers = false;
+    try {
+        readNamedArrays(file.toStdString(), [&](const std::vector<std::string>& names) {
+            namesLayers =
+                std::ranges::any_of(names, [](const std::string& name) { return name.find('.') != std::string::npos; });
+            return std::vector<std::string>();
+        });
+    } catch (const Error&) {
+        return false;  // Reading it as an array says what is wrong.
+    }
+    return namesLayers ||
+           (holdsLayers(document_.mainLevel().inference) && file.endsWith(".safetensors", Qt::CaseInsensitive));
+}
+
+void NodeAdder::search(const Placement& first) {
+    const auto placement = std::make_shared<Placement>(first);
     auto* popup = new QFrame(&canvas_, Qt::Popup);
     popup->setObjectName("search");
     popup->setAttribute(Qt::WA_DeleteOnClose);
     popup->setFixedSize(260, 400);
-    auto* list = new OperatorList(OperatorList::Use::Popup, std::move(fitting));
+    auto* list = new OperatorList(
+        OperatorList::Use::Popup, document_, [placement] { return placement->source; },
+        [placement](const OperatorChoice& choice) {
+            return placement->targets.empty() || choice.op->role != Role::Output;
+        });
+    QLabel* title = makeLabel(titleOf(first), "heading");
     QVBoxLayout* column = makePanelLayout(popup);
-    column->addWidget(makeLabel(title, "heading"));
+    column->addWidget(title);
     column->addWidget(list);
-    connect(list, &OperatorList::chosen, this, [this, popup, placement](const OperatorChoice& choice) {
-        popup->close();
-        add(choice, placement);
+    // It stays open for the next one, since a key that is typed while a popup opens may be lost.
+    connect(list, &OperatorList::chosen, this, [=, this](const OperatorChoice& choice, bool continues) {
+        if (!continues) popup->close();
+        add(choice, *placement);
+        if (!continues) return;
+        *placement = nextPlacement();
+        title->setText(titleOf(*placement));
+        moveBeside(*popup, *placement);
+        list->startOver();
     });
-
-    const QPoint wanted = canvas_.mapToGlobal(canvas_.camera().toScreen(placement.at).toPoint());
-    const QRect room = QRect(canvas_.mapToGlobal(QPoint()), canvas_.size()) & canvas_.screen()->availableGeometry();
-    popup->move(std::max(room.left(), std::min(wanted.x(), room.right() - popup->width())),
-                std::max(room.top(), std::min(wanted.y() - 48, room.bottom() - popup->height())));
+    moveBeside(*popup, first);
     popup->show();
     list->setFocus();
 }
 
-void NodeAdder::add(const OperatorChoice& choice, const Placement& placement) {
-    insert(nodesFor(document_, choice, placement.source), placement);
+void NodeAdder::moveBeside(QWidget& popup, const Placement& placement) {
+    const QRect room = QRect(canvas_.mapToGlobal(QPoint()), canvas_.size()) & canvas_.screen()->availableGeometry();
+    const auto wanted = [&] { return canvas_.mapToGlobal(canvas_.camera().toScreen(placement.at).toPoint()); };
+    // The view makes room, so that the popup does not hide the node that it follows.
+    if (const int excess = wanted().x() + popup.width() - room.right(); excess > 0 && placement.source.isWired())
+        canvas_.setCamera(
+            {canvas_.camera().origin + QPointF(excess / canvas_.camera().zoom, 0), canvas_.camera().zoom});
+    popup.move(std::max(room.left(), std::min(wanted().x(), room.right() - popup.width())),
+               std::max(room.top(), std::min(wanted().y() - 48, room.bottom() - popup.height())));
+}
+
+void NodeAdder::add(const OperatorChoice& choice, Placement placement) {
+    const Approach approach = approachFor(document_, choice, placement.source);
+    if (!choice.suitsAWire() || approach.kind == Approach::OwnInput) placement.wires.clear();
+    // The node that was asked for goes where it was asked for, and the input that it brings goes before it.
+    if (!placement.source.isWired())
+        placement.at.rx() -= static_cast<double>(approach.nodes.size()) * (newNodeRoom.width() + wireBendWidth);
+    const QString what = "Add " + choice.label();
+    document_.editTogether([&] {
+        for (Node node : approach.nodes) {
+            node.id = freshId(document_.graph(), node.id);
+            if (approach.kind == Approach::Adapted) node.inputs = {placement.source};
+            const std::vector<InputPort> targets = std::exchange(placement.targets, {});
+            insert({{std::move(node)}}, placement, what);
+            placement = nextPlacement();
+            placement.targets = targets;
+        }
+        insert(nodesFor(document_, choice, placement.source), placement, what);
+    });
 }
 
 void NodeAdder::addFile(const QString& path, QPointF at) {
@@ -101,7 +157,7 @@ void NodeAdder::addFile(const QString& path, QPointF at) {
             feedInput(document_, input, path.toStdString());
             document_.select({input});
         } else {
-            insert({inputNodeFor(document_, path.toStdString())}, {.at = at});
+            insert({{inputNodeFor(document_, path.toStdString())}}, {.at = at});
         }
     } catch (const Error& failure) {
         Q_EMIT failed(failure.what());
@@ -113,7 +169,8 @@ Slot NodeAdder::inputAt(QPointF point) const {
     return document_.graph().node(slot) && document_.inference().checked(slot).is(Role::Input) ? slot : noSlot;
 }
 
-void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
+void NodeAdder::insert(NewNodes made, const Placement& placement, const QString& what) {
+    std::vector<Node>& nodes = made.nodes;
     const std::string id = nodes.front().id;
     Patch patch;
     if (placement.wires.empty()) {
@@ -126,11 +183,12 @@ void NodeAdder::insert(std::vector<Node> nodes, const Placement& placement) {
     }
     for (size_t k = 1; k < nodes.size(); ++k) patch.put(std::move(nodes[k]));
     patch.append(plugPatch(document_.graph(), {id, 0}, placement.targets));
-    document_.edit("Add " + toQString(id), std::move(patch));
+    document_.edit(what.isEmpty() ? "Add " + toQString(id) : what,
+                   std::move(made.definitions.append(std::move(patch))));
     const Slot slot = document_.graph().slotOf(id);
     document_.select({slot});
     canvas_.reveal(slot);
-    canvas_.setFocus();
+    if (!QApplication::activePopupWidget()) canvas_.setFocus();
 }
 
 bool NodeAdder::eventFilter(QObject*, QEvent* event) {
@@ -147,7 +205,7 @@ bool NodeAdder::eventFilter(QObject*, QEvent* event) {
     if (event->type() == QEvent::Drop)
         drop(data, at);
     else if (const auto choice = choiceIn(data))
-        canvas_.showDropTargets(suitsAWire(*choice->op) ? canvas_.placementAt(at).wires : std::vector<Hit>());
+        canvas_.showDropTargets(choice->suitsAWire() ? canvas_.placementAt(at).wires : std::vector<Hit>());
     else if (inputAt(at) != noSlot && std::ranges::none_of(localFilesOf(data), isGraphPath))
         canvas_.showDropTargets({{Hit::Part::Body, inputAt(at)}});
     return true;
@@ -155,13 +213,16 @@ bool NodeAdder::eventFilter(QObject*, QEvent* event) {
 
 void NodeAdder::drop(const QMimeData& data, QPointF at) {
     if (const auto choice = choiceIn(data))
-        add(*choice, suitsAWire(*choice->op) ? canvas_.placementAt(at) : Placement{.at = at});
+        add(*choice, choice->suitsAWire() ? canvas_.placementAt(at) : Placement{.at = at});
     for (const QString& file : localFilesOf(data)) {
         if (isGraphPath(file)) {
             Q_EMIT graphDropped(file);
             return;
         }
-        addFile(file, at);
+        if (holdsWeights(file, at))
+            Q_EMIT weightsDropped(file);
+        else
+            addFile(file, at);
     }
 }
 

@@ -11,8 +11,11 @@ void suitUntouchedNode(Node& node, const Fact* input) {
     if (!op || !op->start) return;
     Starter guessed = op->start(nullptr);
     Starter suited = op->start(input);
-    if (const Value* mode = node.attrs.find("mode"))
-        for (Starter* starter : {&guessed, &suited}) starter->attrs.set("mode", *mode);
+    for (auto [starter, fact] : {std::pair<Starter*, const Fact*>{&guessed, nullptr}, {&suited, input}}) {
+        if (!node.attrs["mode"].isText()) break;
+        starter->attrs.set("mode", node.attrs["mode"]);
+        if (op->startMode) op->startMode(*starter, fact);
+    }
     if (node.attrs == guessed.attrs && guessed.constants.empty()) node.attrs = std::move(suited.attrs);
 }
 
@@ -33,16 +36,17 @@ Patch splicePatch(const Canvas& canvas, Node node, const std::vector<Hit>& wires
     const Source origin = shown.originOf(source);
     const std::string id = node.id;
     if (graph.find(id)) suitUntouchedNode(node, canvas.document().inference().fact(source));
+    const Wire wire{graph.idOf(source.slot), source.port};
     if (node.inputs.empty()) node.inputs.emplace_back();
-    node.inputs.front() = {graph.idOf(source.slot), source.port};
+    if (std::ranges::count(node.inputs, wire) == 0) node.inputs.front() = wire;
     Patch patch;
     patch.put(std::move(node));
 
     std::vector<InputPort> readers;
     double nearestReader = std::numeric_limits<double>::infinity();
-    for (const Hit wire : wires) {
-        std::ranges::copy(portsBehind(shown, wire.slot, wire.port), std::back_inserter(readers));
-        nearestReader = std::min(nearestReader, scene.figure(wire.slot).corner.x());
+    for (const Hit end : wires) {
+        std::ranges::copy(portsBehind(shown, end.slot, end.port), std::back_inserter(readers));
+        nearestReader = std::min(nearestReader, scene.figure(end.slot).corner.x());
     }
     patch.append(plugPatch(graph, {id, 0}, readers));
 

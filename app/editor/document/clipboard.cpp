@@ -68,6 +68,16 @@ Patch withMissingParams(const Graph& graph, const Graph& pasted) {
     return params == graph.params() ? Patch() : Patch{{Patch::SetParams{std::move(params)}}};
 }
 
+bool isNoise(const Node& node) {
+    return roleOf(node) == Role::Constant && node.attrs["fill"] == "noise";
+}
+
+/// A copy of a layer with wired noise must not have the very same weights.
+void reseedIfTwin(Node& node, std::set<std::string>& taken) {
+    for (int64_t seed = 1; isNoise(node) && !taken.insert(toJson(node.attrs)).second; ++seed)
+        node.attrs.set("seed", seed);
+}
+
 std::vector<Frame> asNewFrames(std::vector<Frame> frames, QPointF shift, const std::string& group = {}) {
     for (Frame& frame : frames) {
         frame.group = group;
@@ -133,6 +143,9 @@ void paste(Document& document, Graph copied, Position corner, const QString& wha
         return std::filesystem::path(file).is_absolute() ? pathFrom(document, file) : file;
     }));
     Blocks blocks = document.model().blocks();
+    std::set<std::string> seeds;
+    for (const NodePtr& node : document.graph().nodes())
+        if (isNoise(*node)) seeds.insert(toJson(node->attrs));
     Patch patch = withMissingParams(document.graph(), pasted);
     for (const Slot slot : pasted.nodeSlots()) {
         Node node = *pasted.node(slot);
@@ -146,6 +159,7 @@ void paste(Document& document, Graph copied, Position corner, const QString& wha
                 wire = {};
         }
         bringBlocks(node, pasted.blocks(), blocks);
+        reseedIfTwin(node, seeds);
         std::optional<Position> at = pasted.position(slot);
         if (at) at = {at->x - least.x + corner.x, at->y - least.y + corner.y};
         const std::string id = node.id;

@@ -35,7 +35,7 @@ public:
         : QUndoCommand(what),
           document_(document),
           patch_(std::move(patch)),
-          drag_(document.drag_),
+          drag_(document.together_ != 0 ? document.together_ : document.drag_),
           location_(document.location_),
           block_(document.block_) {}
 
@@ -77,6 +77,9 @@ public:
                 block.apply(rebasePaths(block, from, to));
                 definition->block = std::make_shared<const Graph>(std::move(block));
             }
+            if (auto* keys = std::get_if<Patch::SetExtras>(&edit))
+                if (const auto moved = rebasedPath(keys->extras[weightsKey], from, to))
+                    keys->extras.set(weightsKey, *moved);
             auto* assignment = std::get_if<Patch::SetNode>(&edit);
             if (!assignment || !assignment->node) continue;
             const Patch rebased = rebasePaths(Graph({assignment->node}), from, to);
@@ -178,6 +181,12 @@ void Document::edit(const QString& what, Patch patch) {
 
 void Document::beginDrag() {
     drag_ = ++dragCount_;
+}
+
+void Document::editTogether(const std::function<void()>& edits) {
+    together_ = ++dragCount_;
+    edits();
+    together_ = 0;
 }
 
 void Document::cancelDrag() {

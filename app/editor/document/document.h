@@ -60,6 +60,8 @@ public:
     void endDrag() { drag_ = 0; }
     /// Ends the drag as if it had never begun.
     void cancelDrag();
+    /// Likewise for the edits that a function makes, whatever it selects meanwhile.
+    void editTogether(const std::function<void()>& edits);
     bool isDragging() const { return drag_ != 0; }
 
     /// The problems that a patch would leave on a node.
@@ -125,6 +127,7 @@ private:
     bool holdsStandIn_ = false;
     int port_ = 0;
     int drag_ = 0;
+    int together_ = 0;
     int dragCount_ = 0;
 };
 

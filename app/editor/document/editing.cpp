@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include "app/editor/document/params.h"
 #include "app/editor/document/rewiring.h"
+#include "app/editor/document/value_text.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"
+#include "core/ops/expression.h"
 #include "core/tensor/picture_axes.h"
 
 namespace sw::editor {
@@ -38,13 +41,54 @@ void keepOneDataSource(Node& node, std::string_view chosen) {
 
 void keepWiresWithTheirPorts(Node& node, const CheckedNode& before, const Scope& scope) {
     const CheckedNode after(node, scope);
-    if (!after.op || after.attrs.wired() == before.attrs.wired()) return;
+    if (!after.op || (after.attrs.wired() == before.attrs.wired() && after.ownsWeights == before.ownsWeights)) return;
     const std::vector<Wire> wires = std::exchange(node.inputs, {});
     for (size_t old = 0; old < std::min(wires.size(), before.inputs.ports.size()); ++old) {
         const auto port = std::ranges::find(after.inputs.ports, before.inputs.ports[old].name, &InputSpec::name);
         if (port != after.inputs.ports.end())
             setWire(node, static_cast<int>(port - after.inputs.ports.begin()), wires[old]);
     }
+}
+
+/// Nested lists give all the sizes. A flat one keeps a shape that it fills, and otherwise makes a vector.
+void shapeByValues(Node& node, const CheckedNode& before) {
+    Value::List level{node.attrs["values"]};
+    Dims dims;
+    while (!level.empty() && level[0].isList()) {
+        const size_t length = level[0].list().size();
+        Value::List next;
+        for (const Value& row : level) {
+            if (!row.isList() || row.list().size() != length) return;
+            std::ranges::copy(row.list(), std::back_inserter(next));
+        }
+        dims.push_back(static_cast<int64_t>(length));
+        level = std::move(next);
+    }
+    if (dims.empty()) return;
+    node.attrs.set("values", level);
+    const Value& shape = before.attrs["shape"];
+    if (dims.size() > 1 || !shape.isList() || elementCount(shapeOf(shape)) != dims[0]) node.attrs.set("shape", dims);
+}
+
+/// A kernel goes with filters, so that one edit makes a convolution own its weights, or read them from wires.
+void keepKernelWithFilters(Node& node, const Fact* data) {
+    if (!node.attrs.find("filters"))
+        node.attrs.erase("kernel");
+    else if (!node.attrs.find("kernel"))
+        node.attrs.set("kernel", Dims(data ? std::max(data->rank() - 2, 1) : 2, 3));
+}
+
+/// A number that was typed at a port goes when something else takes its place.
+Patch withoutDisplacedNumbers(const Graph& graph, const std::vector<InputPort>& ports, const Wire& wire) {
+    Patch patch;
+    for (const InputPort& port : ports) {
+        const Slot slot = graph.slotOf(wireInto(graph, port).node);
+        const Node* old = graph.node(slot);
+        if (old && old->id != wire.node && roleOf(*old) == Role::Constant && !graph.position(slot) &&
+            graph.consumers(slot).size() == 1 && listOf(old->attrs["values"]).size() == 1)
+            patch.remove(old->id);
+    }
+    return patch;
 }
 
 Patch attributePatch(const Document& document, const std::string& id, std::string_view name, const Value& value) {
@@ -59,6 +103,12 @@ Patch attributePatch(const Document& document, const std::string& id, std::strin
     node.extras.erase(importWarningsKey);
     const CheckedNode& before = document.inference().checked(document.graph().slotOf(id));
     if (!value.isNull() && (before.is(Role::Input) || before.is(Role::Constant))) keepOneDataSource(node, name);
+    if (name == "values" && before.is(Role::Constant)) shapeByValues(node, before);
+    if (name == "filters" && before.op && before.attrs.isInSchema("filters"))
+        keepKernelWithFilters(
+            node, node.inputs.empty()
+                      ? nullptr
+                      : document.inference().fact(document.graph().sources(document.graph().slotOf(id))[0]));
     if (name == "file" || (name == "dtype" && node.attrs.find("file"))) attachFile(node, document.folder());
     keepWiresWithTheirPorts(node, before, document.inference().scope());
     return Patch().put(std::move(node));
@@ -90,7 +140,46 @@ Patch plugPatch(const Graph& graph, const Wire& wire, const std::vector<InputPor
     for (const InputPort& port : targets) plug(port, wire);
     for (auto& [id, node] : readers)
         if (node.inputs != graph.find(id)->inputs) patch.put(std::move(node));
-    return patch;
+    return wire.isWired() ? patch.append(withoutDisplacedNumbers(graph, targets, wire)) : patch;
+}
+
+void typeIntoPort(Document& document, const InputPort& port, const QString& text) {
+    const Graph& graph = document.graph();
+    const std::string typed = text.toStdString();
+    const Value values = graph.find(typed) ? Value() : parseValue(text, {.type = AttributeType::Elements});
+    const auto isNumber = [&](const Value& item) {
+        return item.isText()
+                   ? item == "inf" || item == "-inf" || mentionsParam(item.text(), document.inference().scope().params)
+                   : !item.isNull();
+    };
+    if (listOf(values).empty() || !std::ranges::all_of(values.list(), isNumber)) {
+        bool namesPort = false;
+        const int number = text.section(':', -1).toInt(&namesPort);
+        const std::string node = text.section(':', 0, -2).toStdString();
+        const Wire wire =
+            namesPort && number >= 0 && !graph.find(typed) && graph.find(node) ? Wire{node, number} : Wire{typed};
+        document.edit(text.isEmpty() ? "Disconnect" : "Connect", plugPatch(graph, wire, {port}));
+        return;
+    }
+    const Slot reader = graph.slotOf(port.node);
+    const std::vector<InputSpec>& ports = document.inference().checked(reader).inputs.ports;
+    Node constant{freshId(graph, port.port < std::ssize(ports) ? ports[port.port].name : "constant"),
+                  "constant",
+                  {},
+                  {{"dtype", "float32"}, {"shape", Dims()}, {"values", values}}};
+    shapeByValues(constant, CheckedNode(constant));
+    // The first type that the node takes, of those of its other inputs and the usual ones.
+    std::vector<DType> types;
+    for (const Source source : graph.sources(reader))
+        if (const Fact* fact = document.inference().fact(source)) types.push_back(fact->dtype);
+    types.insert(types.end(), {DType::Float32, DType::Int64, DType::Bool});
+    const auto patchWith = [&](DType dtype) {
+        constant.attrs.set("dtype", toString(dtype));
+        return plugPatch(graph, {constant.id}, {port}).put(constant);
+    };
+    const auto fitting =
+        std::ranges::find_if(types, [&](DType dtype) { return misfitOf(document, patchWith(dtype), port).empty(); });
+    document.edit("Add a Constant", patchWith(fitting == types.end() ? types.front() : *fitting));
 }
 
 std::string misfitOf(Document& document, const Patch& patch, const InputPort& target) {
@@ -109,7 +198,16 @@ std::string misfitOf(Document& document, const Patch& patch, const InputPort& ta
 void changeAttribute(Document& document, const std::vector<std::string>& ids, std::string_view name,
                      const Value& value) {
     Patch patch;
-    for (const std::string& id : ids) patch.append(attributePatch(document, id, name, value));
+    const Slot first = document.graph().slotOf(ids.front());
+    const Operator* op = document.graph().node(first) ? document.inference().checked(first).op : nullptr;
+    Value named = value;
+    if (op && document.inference().checked(first).attrs.isInSchema(name)) {
+        Fields params = document.graph().params();
+        named = withNewParams(value, document.inference().checked(first).attrs[name],
+                              *std::ranges::find(op->attributes, name, &AttributeSpec::name), params);
+        if (params != document.graph().params()) patch.edits.emplace_back(Patch::SetParams{std::move(params)});
+    }
+    for (const std::string& id : ids) patch.append(attributePatch(document, id, name, named));
     document.edit("Set " + toQString(name), std::move(patch));
 }
 

@@ -25,9 +25,14 @@ Patch plugPatch(const Graph& graph, const Wire& wire, const std::vector<InputPor
 std::string misfitOf(Document& document, const Patch& patch, const InputPort& target);
 
 /// A null value goes back to the default. Data from one source replaces that from another, and when an attribute's port
-/// comes or goes, the other wires stay with theirs.
+/// comes or goes, the other wires stay with theirs. A constant's shape follows its values, and a new name in
+/// place of a number becomes a param.
 void changeAttribute(Document& document, const std::vector<std::string>& ids, std::string_view name,
                      const Value& value);
+
+/// What was typed at an input: the name of a node, with ":1" after it for its second output; numbers, which become a
+/// constant; or nothing, which disconnects it.
+void typeIntoPort(Document& document, const InputPort& port, const QString& text);
 
 /// Throws Error if the name is empty or taken.
 void rename(Document& document, Slot slot, const std::string& name);

@@ -1,5 +1,6 @@
 #include "app/editor/document/facts_shown.h"
 
+#include <QFileInfo>
 #include <QStringList>
 
 #include "app/editor/document/trial_sizes.h"
@@ -7,6 +8,7 @@
 #include "app/pictures/qt_text.h"
 #include "core/formats/source_model.h"
 #include "core/infer/costs.h"
+#include "core/ops/layer.h"
 
 namespace sw::editor {
 namespace {
@@ -41,6 +43,18 @@ FactLines operatorCounts(const std::map<std::string, int>& counts) {
     std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, int>::second);
     FactLines lines;
     for (const auto& [op, count] : sorted) lines.push_back({toQString(op), QString::number(count)});
+    return lines;
+}
+
+FactLines weightLinesOf(const NodeAt& at) {
+    if (!at.checked().ownsWeights || at.inference.outputs(at.slot).empty()) return {};
+    const bool trained = isTrained(at.checked(), at.inference.problems(at.slot));
+    FactLines lines{
+        {"values", trained ? "trained, from " + QFileInfo(toQString(at.checked().ownership->trained->file)).fileName()
+                           : "seeded, not trained"},
+        {"known as", toQString(at.checked().ownership->name)}};
+    for (const Weight& weight : wiredFormOf(at.checked(), at.inputFacts()).weights)
+        lines.push_back({weight.name.empty() ? "shape" : toQString(weight.name), toQString(toString(weight.dims))});
     return lines;
 }
 
@@ -84,6 +98,12 @@ FactLines factsOfNode(const Document& document, Slot node) {
     FactLines outputs;
     for (int port = 0; port < outputCount; ++port)
         outputs.push_back({numbered("type", port), typeText(document.inference().fact({node, port}))});
+    if (const Fact* fact = document.inference().fact({node}); fact && !fact->roles.isEmpty()) {
+        QStringList axes;
+        for (int axis = 0; axis < fact->rank(); ++axis)
+            axes << (fact->roles[axis] == AxisRole::Unknown ? "?" : toQString(toString(fact->roles[axis])));
+        outputs.push_back({"axes", axes.join(", ")});
+    }
     for (const Slot reader : std::set(graph.consumers(node).begin(), graph.consumers(node).end()))
         outputs.push_back({"read by", toQString(graph.idOf(reader))});
 
@@ -101,6 +121,7 @@ FactLines factsOfNode(const Document& document, Slot node) {
     }
     FactLines lines;
     addSection(lines, "Output", std::move(outputs));
+    addSection(lines, "Weights", weightLinesOf({graph, document.inference(), node}));
     addSection(lines, "In the source model", std::move(source));
     addSection(lines, "Its attributes there", linesOf(foreignAttributesOf(*graph.node(node))));
     return lines;
@@ -155,6 +176,7 @@ ModelSummary::ModelSummary(const Graph& model) {
     for (const auto& [key, text] : metadataOf(model)) metadata.push_back({toQString(key), valueText(text)});
     about.push_back({"parameters", toQString(briefCount(parameters))});
     about.push_back({"arithmetic", arithmeticText(arithmetic)});
+    if (model.weights()) about.push_back({"weights", valueText(model.extras()[weightsKey])});
     FactLines inputs;
     FactLines outputs;
     std::map<std::string, int> counts;
@@ -168,6 +190,7 @@ ModelSummary::ModelSummary(const Graph& model) {
     addSection(overview, "Model", std::move(about));
     addSection(overview, "Inputs", std::move(inputs));
     addSection(overview, "Outputs", std::move(outputs));
+
     addSection(overview, "Params", linesOf(model.params()));
     addSection(details, "Operators", operatorCounts(counts));
     addSection(details, "Metadata", std::move(metadata));

@@ -52,6 +52,7 @@ Scope scopeOfUse(const Level& model, const UsePath& uses, const std::string& blo
     scope.block = scope.blocks->find(block);
     scope.params = merged(scope.block->graph->params(), earlier.params);
     scope.prefix = earlier.prefix;
+    scope.weightsPrefix = earlier.weightsPrefix;
     for (const Slot input : scope.block->inputs) {
         std::optional<Fact>& argument = scope.arguments.emplace_back();
         for (size_t k = 0; k < earlier.arguments.size(); ++k)

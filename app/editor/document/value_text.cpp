@@ -38,9 +38,16 @@ Value parseValue(const QString& text, const AttributeSpec& spec) {
             return trimmed.toStdString();
         }
     }
-    static const QRegularExpression separator(R"([\s,×]+|(?<=\d)x(?=\d))");
+    // The spaces within an expression part nothing.
+    static const QRegularExpression spacedSign(R"(\s*([*/%+=])\s*|\s+(-)\s+)");
+    static const QRegularExpression separator(R"([\s,×]+|(?<=\d)x(?=\d)|\bx\b(?=\s)(?<=\sx))");
+    // As in "batchx3x32x32", where the first size is a name.
+    static const QRegularExpression firstOfShape(R"(^([^\s,×]+?)x(?=\d+x\d))");
+    QString listed = trimmed;
+    listed.replace(spacedSign, "\\1\\2").replace(firstOfShape, "\\1 ");
+    if (trimmed.startsWith('(') && trimmed.endsWith(')') && trimmed.contains(',')) listed = listed.sliced(1).chopped(1);
     Value::List items;
-    for (const QString& item : trimmed.split(separator, Qt::SkipEmptyParts)) items.push_back(parseItem(item));
+    for (const QString& item : listed.split(separator, Qt::SkipEmptyParts)) items.push_back(parseItem(item));
     const bool takesOne =
         spec.type == AttributeType::Integer || spec.type == AttributeType::Real || spec.type == AttributeType::Factor;
     if (takesOne && items.size() == 1) return items.front();

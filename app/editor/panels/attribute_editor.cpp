@@ -9,6 +9,7 @@
 
 #include "app/editor/document/editing.h"
 #include "app/editor/document/value_text.h"
+#include "app/editor/panels/block_params_editor.h"
 #include "app/editor/panels/cells_editor.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
@@ -109,6 +110,7 @@ AttributeEditor* AttributeEditor::make(const AttributeBinding& binding) {
         case AttributeType::Bool: return new BoolEditor(binding);
         case AttributeType::Choice: return new ChoiceEditor(binding);
         case AttributeType::Path: return new PathEditor(binding);
+        case AttributeType::Params: return new BlockParamsEditor(binding);
         default: return new CellsEditor(binding);
     }
 }

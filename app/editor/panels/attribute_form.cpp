@@ -23,7 +23,8 @@ bool isWorthShowing(const AttributeBinding& binding) {
         const Slot slot = binding.document->graph().slotOf(id);
         const CheckedNode& checked = binding.document->inference().checked(slot);
         return binding.document->graph().node(slot)->attrs.find(binding.name) || !checked.isSound() ||
-               applies(*checked.op, checked.attrs, binding.name);
+               (applies(*checked.op, checked.attrs, binding.name) &&
+                (binding.name != "allow_untrained" || binding.document->model().weights()));
     });
 }
 

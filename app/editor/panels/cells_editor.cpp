@@ -1,9 +1,11 @@
 #include "app/editor/panels/cells_editor.h"
 
+#include <QApplication>
 #include <QGridLayout>
 #include <QMenu>
 
 #include <algorithm>
+#include "app/editor/document/params.h"
 #include "app/editor/document/value_text.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
@@ -70,6 +72,10 @@ Value spliced(const Value& list, int index, const QString& text) {
 CellsEditor::CellsEditor(AttributeBinding binding) : binding_(std::move(binding)), grid_(new QGridLayout(this)) {
     grid_->setContentsMargins({});
     grid_->setSpacing(3);
+    connect(qApp, &QApplication::focusChanged, this, [this](const QWidget*, const QWidget* now) {
+        // While its form goes, the node may be gone too.
+        if (!isAncestorOf(now) && isVisible()) commitDraft();
+    });
 }
 
 std::vector<CellsEditor::Cell> CellsEditor::cellsFor(const Value& value) const {
@@ -96,7 +102,7 @@ std::vector<CellsEditor::Cell> CellsEditor::cellsFor(const Value& value) const {
 }
 
 void CellsEditor::refresh() {
-    const Value value = binding_.value();
+    const Value value = this->value();
     if (std::vector<Cell> cells = cellsFor(value); cells != cells_) {
         cells_ = std::move(cells);
         rebuild();
@@ -131,6 +137,15 @@ void CellsEditor::rebuild() {
         field->setAccessibleName(toQString(binding_.name));
         connect(field, &ValueField::committed, this,
                 [this, k = fields_.size()](const QString& text) { commit(cells_[k], text); });
+        connect(field, &ValueField::paramRequested, this,
+                [this, k = fields_.size()](const QString& number) { makeParam(cells_[k], number); });
+        connect(field, &QLineEdit::returnPressed, this, [this, field] {
+            if (!field->isModified()) commitDraft();
+        });
+        connect(field, &ValueField::escaped, this, [this] {
+            draft_.reset();
+            refresh();
+        });
         connect(field, &ValueField::dragStarted, binding_.document, &Document::beginDrag);
         connect(field, &ValueField::dragEnded, binding_.document, &Document::endDrag);
         if (!fields_.empty()) setTabOrder(fields_.back(), field);
@@ -148,7 +163,8 @@ void CellsEditor::rebuild() {
 }
 
 void CellsEditor::commit(Cell cell, const QString& text) {
-    const Value value = binding_.value();
+    const Value value = this->value();
+    draft_.reset();
     asText_ = false;
     if (cell.entry < 0) {
         binding_.set(parseValue(text, binding_.spec));
@@ -158,11 +174,47 @@ void CellsEditor::commit(Cell cell, const QString& text) {
         binding_.set(entries);
     } else {
         const Value typed = parseValue(text, binding_.spec);
-        const bool replacesAll = typed.isText() && binding_.spec.type != AttributeType::Factors &&
-                                 std::ranges::count(binding_.spec.words, typed.text()) > 0;
-        binding_.set(replacesAll ? typed : spliced(value, cell.entry, text));
+        const bool isWord = typed.isText() && binding_.spec.type != AttributeType::Factors &&
+                            std::ranges::count(binding_.spec.words, typed.text()) > 0;
+        const bool isShape = binding_.name == "shape";
+        static const QRegularExpression wholeList(R"(×|\dx\d|^\s*\[\s*\[)");
+        const bool isWholeList =
+            typed.isList() && binding_.spec.type != AttributeType::Factors &&
+            (text.contains(wholeList) || (isShape && (typed.list().size() > 1 || text.contains('['))));
+        const QWidget* next = QApplication::focusWidget();
+        if (isWord || isWholeList)
+            binding_.set(typed);
+        else if (isShape && isAncestorOf(next) && next != sender() && !binding_.document->isDragging())
+            draft_ = spliced(value, cell.entry, text);
+        else
+            binding_.set(spliced(value, cell.entry, text));
     }
     refresh();
+}
+
+void CellsEditor::commitDraft() {
+    if (const std::optional<Value> whole = std::exchange(draft_, std::nullopt)) binding_.set(*whole);
+}
+
+void CellsEditor::makeParam(Cell cell, const QString& number) {
+    const bool isWidth = binding_.name == "filters" || binding_.name == "units";
+    const std::string wanted = isWidth                     ? "width"
+                               : binding_.name == "repeat" ? "depth"
+                               : binding_.name == "shape"  ? "size"
+                                                           : binding_.name;
+    const QString definition = toQString(freshParamName(binding_.document->graph().params(), wanted)) + '=' + number;
+    Value::List entries = listOf(value());
+    if (cell.entry < 0 || cell.item >= 0) {
+        commit(cell, definition);
+        return;
+    }
+    // The sides of a square are one number, but a size of 1 is seldom the same thing twice.
+    const Value chosen = entries[cell.entry];
+    if (binding_.name != "values" && (chosen != 1 || binding_.name != "shape"))
+        std::ranges::replace(entries, chosen, definition.toStdString());
+    entries[cell.entry] = definition.toStdString();
+    draft_.reset();
+    binding_.set(entries);
 }
 
 void CellsEditor::fillInNumbers() {
@@ -178,6 +230,10 @@ void CellsEditor::fillInNumbers() {
 
 void CellsEditor::extendMenu(QMenu& menu) {
     const AttributeType type = binding_.spec.type;
+    if (const auto numbered =
+            std::ranges::find_if(fields_, [](const ValueField* field) { return field->number().has_value(); });
+        numbered != fields_.end())
+        menu.addAction("Make it a param\tCtrl+P", *numbered, &ValueField::requestParam);
     if (type != AttributeType::Factors)
         for (const std::string_view word : binding_.spec.words)
             menu.addAction(toQString(word), this, [this, word] { binding_.set(word); });

@@ -34,12 +34,18 @@ private:
     void rebuild();
     void commit(Cell cell, const QString& text);
     void fillInNumbers();
+    void makeParam(Cell cell, const QString& number);
+    /// With the cells typed so far.
+    Value value() const { return draft_.value_or(binding_.value()); }
+    void commitDraft();
 
     AttributeBinding binding_;
     QGridLayout* grid_;
     std::vector<Cell> cells_;
     std::vector<ValueField*> fields_;
     bool asText_ = false;
+    /// A shape that is being typed cell by cell. The graph gets it only once it is whole.
+    std::optional<Value> draft_;
 };
 
 }  // namespace sw::editor

@@ -8,6 +8,7 @@
 #include "app/editor/panels/attribute_form.h"
 #include "app/editor/panels/fact_list.h"
 #include "app/editor/panels/node_form.h"
+
 #include "app/editor/panels/trial_sizes_form.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
@@ -37,6 +38,7 @@ Inspector::Inspector(Document& document, const Previews& previews, const Summary
     placeholder_->setObjectName("introduction");
     content_->setContentsMargins(0, 0, 8, 0);
     content_->addWidget(placeholder_);
+
     content_->addWidget(facts_);
     content_->addWidget(new TrialSizesForm(document, previews));
     content_->addWidget(details_);

@@ -19,14 +19,6 @@ QString wireText(const Wire& wire) {
     return toQString(wire.port == 0 ? wire.node : fmt::format("{}:{}", wire.node, wire.port));
 }
 
-Wire parseWireText(const Graph& graph, const QString& text) {
-    bool isNumber = false;
-    const int port = text.section(':', -1).toInt(&isNumber);
-    const std::string node = text.section(':', 0, -2).toStdString();
-    const bool namesPort = isNumber && port >= 0 && !graph.find(text.toStdString()) && graph.find(node);
-    return namesPort ? Wire{node, port} : Wire{text.toStdString(), 0};
-}
-
 /// For data that no attribute shows.
 QString dataNoteFor(const Node& node) {
     if (!node.attachment || !node.attachment->tensor || node.attrs.find("file")) return {};
@@ -109,18 +101,15 @@ void NodeForm::addInputs() {
         field->setAccessibleName(figure.inputs[port].name);
         field->setPlaceholderText("not wired");
         field->setWhatsThis(
-            "The name of the node to read, with :1 after it for its second output. Clear it to disconnect.");
-        connect(field, &ValueField::committed, this, [this, port](const QString& text) { connectInput(port, text); });
+            "The name of the node to read, with :1 after it for its second output; or numbers, for a constant. Clear "
+            "it to disconnect.");
+        connect(field, &ValueField::committed, this,
+                [this, port](const QString& text) { typeIntoPort(document_, {id_, port}, text); });
         const int row = grid_->rowCount();
         grid_->addWidget(makeRowLabel(figure.inputs[port].name), row, 0);
         grid_->addWidget(field, row, 1);
         inputs_.push_back(field);
     }
-}
-
-void NodeForm::connectInput(int port, const QString& text) {
-    document_.edit(text.isEmpty() ? "Disconnect" : "Connect",
-                   plugPatch(document_.graph(), parseWireText(document_.graph(), text), {{id_, port}}));
 }
 
 void NodeForm::refresh() {

@@ -28,7 +28,6 @@ private:
     void addInputs();
 
     void addWide(QWidget* widget);
-    void connectInput(int port, const QString& text);
 
     Document& document_;
     Slot slot_;

@@ -40,13 +40,16 @@ QIcon familySwatch(const QColor& colour) {
 
 }  // namespace
 
-OperatorList::OperatorList(Use use, std::optional<std::set<const Operator*>> allowed)
+OperatorList::OperatorList(Use use, const Document& document, std::function<Wire()> source,
+                           std::function<bool(const OperatorChoice&)> allows)
     : use_(use),
-      allowed_(std::move(allowed)),
+      document_(document),
+      source_(std::move(source)),
+      allows_(std::move(allows)),
       query_(new QLineEdit),
       list_(new DraggableOperators),
       help_(makeParagraph({}, "muted")) {
-    query_->setPlaceholderText("Search…");
+    query_->setPlaceholderText(use == Use::Popup ? "conv 32, bn, relu…" : "Search…");
     query_->setAccessibleName("Search operators");
     query_->setClearButtonEnabled(true);
     query_->installEventFilter(this);
@@ -67,21 +70,39 @@ OperatorList::OperatorList(Use use, std::optional<std::set<const Operator*>> all
     connect(list_, &QListWidget::currentRowChanged, this, &OperatorList::describeRow);
     connect(list_, use == Use::Popup ? &QListWidget::clicked : &QListWidget::doubleClicked, this,
             [this](const QModelIndex& index) { choose(index.row()); });
+    if (use == Use::Palette) {
+        connect(&document, &Document::replaced, this, &OperatorList::fill);
+        connect(&document, &Document::changed, this, [this](const Changes& changes) {
+            if (changes.blocks) fill();
+        });
+    }
     fill();
+}
+
+void OperatorList::startOver() {
+    query_->clear();
+    query_->setFocus();
 }
 
 void OperatorList::fill() {
     const bool grouped = query_->text().trimmed().isEmpty();
-    std::vector<OperatorChoice> choices = searchOperators(query_->text());
-    if (grouped)
-        std::ranges::sort(choices, {},
-                          [](const OperatorChoice& choice) { return std::pair(choice.op->family, choice.op); });
+    std::vector<OperatorChoice> choices =
+        searchOperators(query_->text(), document_.model(), document_.graph().params());
+    if (allows_) std::erase_if(choices, std::not_fn(allows_));
+    std::set<QString> misfits;
+    const Wire source = grouped && use_ == Use::Palette ? Wire() : source_();
+    for (const OperatorChoice& choice : choices)
+        if (source.isWired() && !fitsAsItIs(document_, choice, source)) misfits.insert(choice.label());
+    std::ranges::stable_sort(choices, {}, [&](const OperatorChoice& choice) {
+        return std::pair(grouped ? static_cast<int>(choice.op->family) : -choice.tier,
+                         misfits.contains(choice.label()));
+    });
     list_->clear();
     rows_.clear();
     for (const OperatorChoice& choice : choices) {
-        if (allowed_ && !allowed_->contains(choice.op)) continue;
         if (grouped && (rows_.empty() || rows_.back().op->family != choice.op->family)) {
-            auto* heading = new QListWidgetItem(toQString(toString(choice.op->family)).toUpper(), list_);
+            auto* heading = new QListWidgetItem(
+                choice.block.graph ? "BLOCKS" : toQString(toString(choice.op->family)).toUpper(), list_);
             heading->setFlags(Qt::NoItemFlags);
             heading->setFont(drawingFont(10, QFont::DemiBold));
             heading->setSizeHint({0, 26});
@@ -90,7 +111,8 @@ void OperatorList::fill() {
         }
         auto* item =
             new QListWidgetItem(familySwatch(themeOf(*this).colourOf(choice.op->family)), choice.label(), list_);
-        item->setToolTip(plainTip(toQString(choice.op->help)));
+        item->setToolTip(plainTip(choice.help()));
+        if (misfits.contains(choice.label())) item->setForeground(themeOf(*this).mutedText);
         rows_.push_back(choice);
     }
     if (use_ == Use::Popup || !grouped) list_->setCurrentRow(grouped ? 1 : 0);
@@ -98,15 +120,19 @@ void OperatorList::fill() {
     help_->setVisible(use_ == Use::Popup || rows_.empty());
 }
 
-void OperatorList::choose(int row) {
+void OperatorList::choose(int row, bool continues) {
     if (row < 0 || row >= std::ssize(rows_) || !rows_[row].op) return;
     const OperatorChoice choice = rows_[row];
-    Q_EMIT chosen(choice);
+    Q_EMIT chosen(choice, continues);
 }
 
 void OperatorList::describeRow(int row) {
     const bool isChoice = row >= 0 && row < std::ssize(rows_) && rows_[row].op;
-    help_->setText(isChoice ? toQString(rows_[row].op->help) : "No operator matches.");
+    if (isChoice && use_ == Use::Popup)
+        help_->setText(
+            (rows_[row].help() + ' ' + approachFor(document_, rows_[row], source_()).explanation()).trimmed());
+    else
+        help_->setText("No operator or block matches.");
 }
 
 bool OperatorList::eventFilter(QObject*, QEvent* event) {
@@ -118,6 +144,9 @@ bool OperatorList::eventFilter(QObject*, QEvent* event) {
         case Qt::Key_PageDown: QApplication::sendEvent(list_, event); return true;
         case Qt::Key_Return:
         case Qt::Key_Enter: choose(list_->currentRow()); return true;
+        case Qt::Key_Comma:
+            if (use_ == Use::Popup && !query_->text().trimmed().isEmpty()) choose(list_->currentRow(), true);
+            return use_ == Use::Popup;
         default: return false;
     }
 }

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "app/editor/document/operator_search.h"
+#include "app/editor/document/new_nodes.h"
 
 class QLabel;
 class QLineEdit;
@@ -21,22 +21,29 @@ public:
     /// In the palette items are dragged or double-clicked; in a popup one click chooses.
     enum class Use { Palette, Popup };
 
-    /// Lists only `allowed`, if that is given.
-    explicit OperatorList(Use use, std::optional<std::set<const Operator*>> allowed = {});
+    /// `source` gives what a new node would read. What fits that is listed first. Only what `allows` is listed.
+    OperatorList(Use use, const Document& document, std::function<Wire()> source,
+                 std::function<bool(const OperatorChoice&)> allows = {});
+
+    /// With an empty query, for whatever the source is now.
+    void startOver();
 
 Q_SIGNALS:
-    void chosen(const sw::editor::OperatorChoice& choice);
+    /// With a comma, more are to follow.
+    void chosen(const sw::editor::OperatorChoice& choice, bool continues);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void fill();
-    void choose(int row);
+    void choose(int row, bool continues = false);
     void describeRow(int row);
 
     Use use_;
-    std::optional<std::set<const Operator*>> allowed_;
+    const Document& document_;
+    std::function<Wire()> source_;
+    std::function<bool(const OperatorChoice&)> allows_;
     /// By row. A family's heading has no operator.
     std::vector<OperatorChoice> rows_;
     QLineEdit* query_;

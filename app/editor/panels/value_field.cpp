@@ -57,15 +57,26 @@ bool ValueField::event(QEvent* event) {
 }
 
 void ValueField::keyPressEvent(QKeyEvent* event) {
-    if (event->key() == Qt::Key_Escape)
+    if (event->key() == Qt::Key_Escape) {
         setText(shown_);
+        Q_EMIT escaped();
+    } else if (event->key() == Qt::Key_P && event->modifiers() == Qt::ControlModifier)
+        requestParam();
     else if ((event->key() == Qt::Key_Up || event->key() == Qt::Key_Down) && number())
         commitSteps(*number(), event->key() == Qt::Key_Up ? 1 : -1);
     else
         QLineEdit::keyPressEvent(event);
 }
 
+void ValueField::requestParam() {
+    if (number()) Q_EMIT paramRequested(text().isEmpty() ? placeholderText() : text());
+}
+
 void ValueField::mousePressEvent(QMouseEvent* event) {
+    if (event->modifiers() == Qt::ControlModifier && number()) {
+        requestParam();
+        return;
+    }
     pressedNumber_ = !isTyping() && event->button() == Qt::LeftButton ? number() : std::nullopt;
     pressedX_ = event->globalPosition().x();
     if (pressedNumber_) return;

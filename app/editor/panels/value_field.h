@@ -20,12 +20,19 @@ public:
 
     ValueField();
 
+    /// Does nothing unless it shows a number.
+    void requestParam();
+    /// What is shown, or else what the placeholder shows, if that is a number that can be stepped.
+    std::optional<double> number() const;
     /// Leaves alone what is being typed.
     void showText(const QString& shown);
     void setStepping(Stepping stepping) { stepping_ = stepping; }
 
 Q_SIGNALS:
     void committed(const QString& text);
+    /// By Ctrl+click or Ctrl+P on a number.
+    void paramRequested(const QString& number);
+    void escaped();
     void dragStarted();
     void dragEnded();
 
@@ -37,8 +44,6 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
-    /// What is shown, or else what the placeholder shows, if that is a number that can be stepped.
-    std::optional<double> number() const;
     bool isTyping() const { return hasFocus() && selectedText() != text(); }
     void commitSteps(double from, int steps);
     void commitTyping();

@@ -30,12 +30,13 @@ AxisSliders::AxisSliders() {
     setSizes({});
 }
 
-void AxisSliders::setSizes(const Dims& sizes) {
+void AxisSliders::setSizes(const Dims& sizes, int channelAxis) {
     const QSignalBlocker quiet(this);
     rank_ = sizes.size();
     for (size_t axis = 0; axis < rows_.size(); ++axis) {
         const int64_t size = axis < rank_ ? sizes[axis] : 1;
         const Row& row = rows_[axis];
+        row.name->setText(std::cmp_equal(axis, channelAxis) ? "channel" : row.slider->objectName());
         row.slider->setMaximum(static_cast<int>(std::clamp<int64_t>(size - 1, 0, std::numeric_limits<int>::max())));
         for (QWidget* part : std::array<QWidget*, 3>{row.name, row.slider, row.value}) part->setVisible(size > 1);
     }

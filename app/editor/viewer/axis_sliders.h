@@ -18,7 +18,7 @@ public:
     AxisSliders();
 
     /// An axis of size 1 gets no slider, and index 0. The others keep their places where they can.
-    void setSizes(const Dims& sizes);
+    void setSizes(const Dims& sizes, int channelAxis = -1);
     /// Like `setSizes`, it emits nothing.
     void setIndex(const Dims& index);
     Dims index() const;

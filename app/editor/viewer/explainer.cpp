@@ -1,7 +1,6 @@
 #include "app/editor/viewer/explainer.h"
 
 #include <algorithm>
-#include "app/editor/viewer/channel_order.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
 
@@ -59,7 +58,7 @@ Explainer::Findings Explainer::study(Session& session, const Graph& graph, Reque
     Findings findings{std::make_shared<Explanation>(std::move(explanation))};
     const Inference inference(graph);
     const auto axesOf = [&](const Wire& wire, const Dims& dims) {
-        return ViewAxes::of(dims, hasChannelsFirst(graph, inference, graph.slotOf(wire.node)));
+        return ViewAxes::of(dims, graph, inference, {graph.slotOf(wire.node), wire.port});
     };
     for (const Explanation::Cells& cells : findings.explanation->cells) {
         throwIfCancelled(stop);

@@ -1,7 +1,6 @@
 #include "app/editor/viewer/preview_runner.h"
 
 #include <algorithm>
-#include "app/editor/viewer/channel_order.h"
 #include "app/pictures/qt_text.h"
 #include "compute/plan/lower_graph.h"
 #include "core/infer/inference.h"
@@ -220,8 +219,9 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
         const Slot slot = graph.slotOf(request.observed[k].node);
         Preview& preview = outcome.previews[observers[k]];
         if (const std::optional<Tensor>& tensor = results.tensors[k]) {
-            preview = previewOf(*tensor, ViewAxes::of(tensor->dims(), hasChannelsFirst(graph, inference, slot)),
-                                job.shown[observers[k]]);
+            preview =
+                previewOf(*tensor, ViewAxes::of(tensor->dims(), graph, inference, {slot, request.observed[k].port}),
+                          job.shown[observers[k]]);
             preview.thumbnail.shape = toQString(toString(tensor->type().shape));
             preview.isSampled = isSampled[slot];
             preview.holdsScores = holdsScores(graph, inference, slot, *tensor);

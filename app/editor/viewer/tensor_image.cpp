@@ -69,8 +69,21 @@ QList<QLineF> outlineOf(const QImage& veil) {
 
 }  // namespace
 
-ViewAxes ViewAxes::of(const Dims& dims, bool channelsFirst) {
+ViewAxes ViewAxes::of(const Dims& dims, const Graph& graph, const Inference& inference, Source value) {
+    const bool isKernel = inference.checked(value.slot).is(Role::Constant) &&
+                          std::ranges::any_of(graph.consumers(value.slot), [&](Slot reader) {
+                              return inference.checked(reader).op == findOperator("conv") &&
+                                     graph.sources(reader).front().slot != value.slot;
+                          });
+    const Fact* fact = inference.fact(value);
+    return of(dims, isKernel ? AxisRoles::ofLayout(true, static_cast<int>(dims.size()))
+                    : fact   ? fact->roles
+                             : AxisRoles());
+}
+
+ViewAxes ViewAxes::of(const Dims& dims, const AxisRoles& roles) {
     const int rank = static_cast<int>(dims.size());
+    const bool channelsFirst = roles.find(AxisRole::Channels) == 1;
     ViewAxes axes{.row = std::max(rank - 2, -1), .column = rank - 1};
     if (rank < 3) return axes;
     if (channelsFirst && rank == 4 && dims[2] * dims[3] == 1) {
@@ -78,6 +91,13 @@ ViewAxes ViewAxes::of(const Dims& dims, bool channelsFirst) {
     } else if (channelsFirst && rank == 4) {
         axes.channel = 1;
         axes.isPicture = dims[1] == 1 || dims[1] == 3;
+    } else if (rank == 4 && roles.find(AxisRole::Channels) == 3) {
+        const bool isPooled = dims[1] * dims[2] == 1;
+        axes =
+            isPooled
+                ? ViewAxes{.row = 0, .column = 3}
+                : ViewAxes{
+                      .row = 1, .column = 2, .channel = 3, .isPicture = dims[3] == 1 || dims[3] == 3 || dims[3] == 4};
     } else if (const auto picture = pictureAxesOf(toShape(dims))) {
         axes = {.row = picture->row,
                 .column = picture->column,

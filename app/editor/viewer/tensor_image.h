@@ -5,12 +5,16 @@
 #include "app/pictures/node_painter.h"
 #include "core/tensor/statistics.h"
 
+#include "core/infer/inference.h"
+
 namespace sw::editor {
 
 /// How a tensor of any rank is seen as planes. An axis that it lacks is -1.
 struct ViewAxes {
-    /// Guesses where the channels are, unless they are known to be first.
-    static ViewAxes of(const Dims& dims, bool channelsFirst);
+    /// Guesses from the sizes only where the roles do not say which axis the channels are.
+    static ViewAxes of(const Dims& dims, const AxisRoles& roles);
+    /// Of a node's value. A convolution's wired weights have their channels first.
+    static ViewAxes of(const Dims& dims, const Graph& graph, const Inference& inference, Source value);
 
     int row = -1;
     int column = -1;

@@ -156,7 +156,7 @@ void TensorPane::redraw() {
     for (int axis = 0; axis < shown.rank(); ++axis)
         if (asHistogram || (asNumbers ? axis == axes.row || axis == axes.column : !planes.needsIndex(axis)))
             sizes[axis] = 1;
-    sliders_->setSizes(sizes);
+    sliders_->setSizes(sizes, axes.channel);
 
     const bool isLit = content_.lit && content_.lit->dims == shown.dims();
     const PictureView::Lit lit = isLit ? PictureView::Lit(content_.lit, &content_.lit->lit) : nullptr;

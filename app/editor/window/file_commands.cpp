@@ -6,9 +6,11 @@
 #include <QMessageBox>
 #include <QSettings>
 
+#include "app/editor/document/editing.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
+#include "core/formats/weights_file.h"
 #include "core/io/npy.h"
 #include "core/tensor/error.h"
 
@@ -74,6 +76,38 @@ void FileCommands::openExample(const QString& name) {
     if (!file.open(QIODevice::ReadOnly) || !mayDiscard()) return;
     ++generation_;
     document_.start(parseGraph(file.readAll().toStdString(), {}), name + ".json");
+}
+
+void FileCommands::loadTrained(const QString& path) {
+    const auto loaded = std::make_shared<LoadedWeights>();
+    const auto editing = [this] { return std::pair(document_.history().index(), document_.history().count()); };
+    worker_.start(
+        "Reading " + QFileInfo(path).fileName() + "…",
+        [loaded, model = document_.model(), folder = document_.folder(),
+         written = pathFrom(document_, path.toStdString())] {
+            *loaded = loadTrainedWeights(model, written, folder);
+            // Training may go on, and write the file again.
+            Graph trained = model;
+            trained.apply(loaded->patch);
+            loadWeights(trained);
+        },
+        [this, loaded, path, editing, asked = editing(), generation = generation_](const QString& failure) {
+            if (generation != generation_) return;
+            if (!failure.isEmpty()) {
+                showFailure(failure);
+            } else if (editing() != asked) {
+                loadTrained(path);
+            } else {
+                const Location here = document_.location();
+                if (document_.block()) document_.goTo({});
+                for (Patch::Edit& edit : loaded->patch.edits)
+                    if (auto* keys = std::get_if<Patch::SetExtras>(&edit))
+                        keys->extras = merged(document_.model().extras(), pick(keys->extras, {weightsKey}));
+                document_.edit("Load Trained Weights", std::move(loaded->patch));
+                document_.goTo(here);
+                Q_EMIT remarked(loaded->notes.empty() ? "" : toQString(loaded->notes[0]) + '.');
+            }
+        });
 }
 
 bool FileCommands::save() {
@@ -150,7 +184,8 @@ QString FileCommands::nameStem() const {
 }
 
 QString FileCommands::chooseExportTarget(const QString& stem, const QString& suffix) {
-    QString path = chooseTarget("Export as " + suffix.toUpper(), stem + '.' + suffix, suffix);
+    QString path = chooseTarget("Export as " + (suffix == "py" ? "a PyTorch module" : suffix.toUpper()),
+                                stem + '.' + suffix, suffix);
     if (path.isEmpty() || path.endsWith('.' + suffix, Qt::CaseInsensitive)) return path;
     showFailure("Nothing was exported: the name must end in ." + suffix + ".");
     return {};

@@ -30,13 +30,15 @@ public:
     /// Returns at once. The graph arrives when the worker has read it and laid it out.
     void open(const QString& path);
     void openExample(const QString& name);
+    /// Returns at once. The layers have the file's weights when the worker has read it.
+    void loadTrained(const QString& path);
     /// These return whether the graph was saved. An ONNX model is written only where the user names one.
     bool save();
     bool saveAs();
     /// Asks about unsaved work, and returns whether the graph may go.
     bool mayDiscard();
 
-    /// `suffix` is "onnx", "json", "dot", "svg" or "png". The document keeps its own file.
+    /// `suffix` is "onnx", "py", "json", "dot", "svg" or "png". The document keeps its own file.
     void exportGraph(const QString& suffix);
     void exportSelection();
     /// Returns at once. `stage` runs on the worker.

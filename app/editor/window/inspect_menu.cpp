@@ -13,6 +13,7 @@
 #include "app/editor/viewer/overlay_legend.h"
 #include "app/editor/viewer/tensor_export.h"
 #include "app/editor/viewer/tensor_viewer.h"
+#include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
 #include "compute/session/compare.h"
 #include "compute/session/placeholders.h"
@@ -65,16 +66,16 @@ private:
     /// One to a line. They are kept in the graph, so that it needs the file no more.
     void readLabels() const {
         Document& document = parts_.document;
-        QFile file(QFileDialog::getOpenFileName(parts_.canvas->window(), "Labels, one to a line",
-                                                toQString(document.folder().string())));
-        if (file.fileName().isEmpty()) return;
-        if (!file.open(QIODevice::ReadOnly)) {
-            parts_.files.showFailure(file.fileName() + " cannot be read: " + file.errorString());
+        const QString file = QFileDialog::getOpenFileName(parts_.canvas->window(), "Labels, one to a line",
+                                                          toQString(document.folder().string()));
+        if (file.isEmpty()) return;
+        std::vector<std::string> labels;
+        try {
+            labels = sw::readLabels(file.toStdString());
+        } catch (const Error& failure) {
+            parts_.files.showFailure(failure.what());
             return;
         }
-        Value::List labels;
-        for (const QString& line : QTextStream(&file).readAll().trimmed().split('\n'))
-            labels.emplace_back(line.trimmed().toStdString());
         if (document.block()) document.goTo({});
         document.edit("Name the Classes",
                       {{Patch::SetExtras{merged(document.model().extras(), {{"labels", labels}})}}});

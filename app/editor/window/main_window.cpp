@@ -66,9 +66,11 @@ void MainWindow::makeParts() {
     addBusyNotice(*parts_.notices, files_.worker());
     // A dialog during a drop would hold up the program that the file came from.
     connect(parts_.adder, &NodeAdder::graphDropped, &files_, &FileCommands::open, Qt::QueuedConnection);
+    connect(parts_.adder, &NodeAdder::weightsDropped, &files_, &FileCommands::loadTrained, Qt::QueuedConnection);
     connect(parts_.adder, &NodeAdder::failed, &files_, &FileCommands::showFailure, Qt::QueuedConnection);
 
-    auto* operators = new OperatorList(OperatorList::Use::Palette);
+    auto* operators = new OperatorList(OperatorList::Use::Palette, document_,
+                                       [this] { return parts_.adder->nextPlacement().source; });
     connect(operators, &OperatorList::chosen, this,
             [this](const OperatorChoice& choice) { parts_.adder->add(choice, parts_.adder->nextPlacement()); });
     parts_.palette = operators;

@@ -18,6 +18,7 @@
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/appearance.h"
+#include "app/editor/window/design_actions.h"
 #include "app/editor/window/inspect_menu.h"
 #include "app/editor/window/workspace.h"
 #include "app/pictures/qt_text.h"
@@ -39,7 +40,10 @@ constexpr const char* gestureHelp = R"(<table cellspacing="6">
 <tr><td><b>Middle- or Space-drag</b></td><td>Pan</td></tr>
 <tr><td><b>Wheel or pinch</b></td><td>Zoom at the pointer</td></tr>
 <tr><td><b>Drag a number sideways</b></td><td>Change it, in the inspector</td></tr>
-<tr><td><b>Drop a file</b></td><td>A graph or model opens; a picture or array becomes an input, or its data</td></tr>
+<tr><td><b>Ctrl+click a number</b></td><td>Make it a param</td></tr>
+<tr><td><b>Double-click an input port</b></td><td>Type numbers for a constant, or the name of a node</td></tr>
+<tr><td><b>A comma in the search</b></td><td>Add the node and search on, as in "conv 32, bn, relu"</td></tr>
+<tr><td><b>Drop a file</b></td><td>A graph or model opens; a picture or array becomes an input, or its data; weights load</td></tr>
 <tr><td><b>Escape</b></td><td>Cancel a drag; else leave the group or block; else select nothing</td></tr></table>)";
 
 /// While a menu is open, plain keys are the menu's. Qt would still match them with the shortcuts of its entries.
@@ -90,6 +94,8 @@ public:
         add("&Save", "Ctrl+S", &FileCommands::save);
         add("Save &As…", "Ctrl+Shift+S", &FileCommands::saveAs);
         addExportMenu(menu->addMenu("E&xport"));
+        addWeightsActions(*menu, parts_);
+        menu->addSeparator();
         QAction* saveTensor = action(menu, "Save &Tensor as .npy…", "Ctrl+E", [&parts = parts_] {
             // A copy, since new previews may arrive while the dialog is open.
             parts.files.saveTensor(Tensor(*parts.viewer->tensor()),
@@ -121,6 +127,7 @@ public:
         onSelection(action(menu, "Re&name", "F2", [&canvas] { beginRename(canvas); }));
         QObject::connect(&canvas, &Canvas::renameRequested, menu->actions().back(), &QAction::trigger);
         onSelection(action(menu, "Un&fold or Fold", "U", [&canvas] { unfoldSelected(canvas); }));
+        addBlockActions(*menu, parts_);
         addCanvasEditActions(*menu, canvas);
         menu->addSeparator();
         action(menu, "Select &All", "Ctrl+A", [&document] {
@@ -155,6 +162,14 @@ public:
             if (!family) family = menu->addMenu(name.front().toUpper() + name.sliced(1));
             action(family, toQString(op.name), "", [&adder, &op] { adder.add({&op, {}}, adder.nextPlacement()); });
         }
+        QMenu* blocks = menu->addMenu("Blocks");
+        QObject::connect(menu, &QMenu::aboutToShow, blocks, [blocks, &adder, &document = parts_.document] {
+            blocks->clear();
+            for (const OperatorChoice& choice : searchOperators({}, document.model()))
+                if (choice.block.graph)
+                    action(blocks, plainLabel(choice.label()), "",
+                           [&adder, choice] { adder.add(choice, adder.nextPlacement()); });
+        });
     }
 
     void addViewMenu() const {
@@ -232,6 +247,7 @@ private:
         onSelection(
             action(menu, "&Selection as an ONNX Model…", "", [&files = parts_.files] { files.exportSelection(); }));
         parts_.canvas->removeAction(menu->actions().back());
+        add("Py&Torch Module…", "Ctrl+Shift+T", "py");
         add("Graph &JSON…", "", "json");
         menu->addSeparator();
         add("Graphviz &DOT…", "", "dot");

@@ -10,6 +10,7 @@
 #include "app/editor/panels/node_table.h"
 #include "app/editor/panels/notice_board.h"
 #include "app/editor/panels/outline_panel.h"
+#include "app/editor/panels/params_form.h"
 #include "app/editor/panels/problems_panel.h"
 #include "app/editor/viewer/tensor_viewer.h"
 #include "app/editor/window/main_window.h"
@@ -86,7 +87,8 @@ QWidget* Workspace::makeLeftPanel() {
     auto* column = new QVBoxLayout(panel);
     column->setContentsMargins(6, 8, 4, 6);
     column->addWidget(tabs_, 0, Qt::AlignLeft);
-    column->addWidget(pages);
+    column->addWidget(pages, 1);
+    column->addWidget(new ParamsForm(parts_.document));
     return panel;
 }
 

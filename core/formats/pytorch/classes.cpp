@@ -12,6 +12,7 @@ namespace sw::pytorch {
 namespace {
 
 constexpr size_t bodyIndent = 8;
+constexpr std::array plainNames{"x", "y"};
 
 /// Those that the code itself uses, and those that flake8 finds hard to read.
 UniqueNames namesForVariables() {
@@ -38,8 +39,14 @@ class Variables {
 public:
     explicit Variables(const Body& body) : reserved_(namesForVariables()) {
         for (size_t k = 0; k < body.statements.size(); ++k)
-            for (const std::string& key : keysIn(body.statements[k].code, Mark::Value)) lastRead_[key] = k;
-        for (const std::string& key : keysIn(joined(body.outputs), Mark::Value)) lastRead_[key] = SIZE_MAX;
+            for (const std::string& key : keysIn(body.statements[k].code, Mark::Value)) {
+                lastRead_[key] = k;
+                ++readers_[key];
+            }
+        for (const std::string& key : keysIn(joined(body.outputs), Mark::Value)) {
+            lastRead_[key] = SIZE_MAX;
+            ++readers_[key];
+        }
         for (const auto& [key, name] : body.inputs) {
             arguments.push_back(names_[key] = fresh(name));
             if (key[0] == '#') sizes_.insert(arguments.back());
@@ -65,12 +72,18 @@ public:
         const bool keepsMeaning = statement.members.empty() && std::ranges::count_if(read, [](const std::string& key) {
                                                                    return key[0] != '#';
                                                                }) == 1;
-        if (std::ranges::count(reusable, "x") > 0)
-            reusable = {"x"};
+        if (const auto plain = std::ranges::find_if(
+                plainNames, [&](const char* name) { return std::ranges::count(reusable, name) > 0; });
+            plain != plainNames.end())
+            reusable = {*plain};
         else if (!keepsMeaning && keysIn(statement.code, Mark::Targets).empty())
             reusable.clear();
         if (reusable.empty() && statement.targets[0][0] != '#' && !freed.empty() && live_.insert("x").second)
             reusable = {"x"};
+        // The branch of a residual connection.
+        const bool branches =
+            read.size() == 1 && freed.empty() && names_.at(read[0]) == "x" && readers_.at(read[0]) == 2;
+        if (branches && statement.targets[0][0] != '#' && live_.insert("y").second) reusable = {"y"};
         Texts targets;
         for (const std::string& key : statement.targets) {
             const bool reuses = targets.empty() && !reusable.empty();
@@ -97,6 +110,7 @@ private:
 
     UniqueNames reserved_;
     std::map<std::string, size_t> lastRead_;
+    std::map<std::string, int> readers_;
     std::map<std::string, std::string> names_;
     std::set<std::string> live_;
     std::set<std::string> sizes_;

@@ -36,9 +36,7 @@ bool isTrainable(const NodeAt& at, bool isImported) {
 }
 
 bool holdsWeights(const Inference& inference, Slot slot) {
-    return inference.checked(slot).ownsWeights || std::ranges::any_of(inference.uses(slot), [](const Use& use) {
-               return use.isTaken && holdsLayers(*use.inference);
-           });
+    return trainingOf(inference, slot) != Training::NoWeights;
 }
 
 std::string sizeNameOf(const std::string& input, const Fact& fact, int axis, bool isOnly) {

@@ -123,6 +123,11 @@ def divide(a: Tensor, b: Tensor) -> Tensor:
     return torch.div(a, b, rounding_mode=mode)
 
 
+def round_away(x: Tensor, dtype: torch.dtype) -> Tensor:
+    """Halves go away from zero."""
+    return (x + 0.5 * x.sign()).clamp(min=torch.iinfo(dtype).min).to(dtype)
+
+
 def spread(grid: Tensor, x: Tensor, axis: int, block: int) -> Tensor:
     """Shapes scales or zero points to broadcast against x."""
     if block:

@@ -225,10 +225,7 @@ bool NodeCode::isTrainable() const {
 
 std::string NodeCode::member(Member::Kind kind, std::string constructor, std::vector<StoredTensor> tensors) {
     const std::string key = std::to_string(graph_.plan_.members.size());
-    const bool isFixed =
-        at.checked().ownsWeights ||
-        (at.checked().ownership && !tensors.empty() &&
-         std::ranges::any_of(at.inference.uses(at.slot), [](const Use& use) { return holdsLayers(*use.inference); }));
+    const bool isFixed = trainingOf(at.inference, at.slot) != Training::NoWeights;
     std::string name = isFixed ? moduleNameOf(at.node().id) : graph_.nameOf(at.slot);
     if (!isFixed && graph_.context_.isImported && at.checked().is(Role::Constant))
         name = kind == Member::Parameter ? name.substr(name.rfind('.') + 1) : "values";

@@ -176,13 +176,6 @@ std::vector<Fact> SymbolicFacts::ofUse(const NodeAt& at) const {
     return outputs;
 }
 
-bool holdsLayers(const Inference& inference) {
-    return std::ranges::any_of(inference.topology().order, [&](Slot slot) {
-        return inference.checked(slot).ownsWeights ||
-               std::ranges::any_of(inference.uses(slot), [](const Use& use) { return holdsLayers(*use.inference); });
-    });
-}
-
 bool isExpression(const NodeAt& at, const Value& written) {
     const auto isOne = [&](const Value& item) { return isExpression(at, item); };
     if (at.inference.scope().params.empty()) return false;

@@ -27,9 +27,6 @@ private:
     std::vector<std::vector<Fact>> facts_;
 };
 
-/// Whether any node in it, at any depth, owns weights.
-bool holdsLayers(const Inference& inference);
-
 /// Whether the value as written has an expression in params in it.
 bool isExpression(const NodeAt& at, const Value& written);
 /// A whole number as written, whose value now is `value`.

@@ -210,7 +210,8 @@ void validateAttention(const Rule& rule) {
 }
 
 Starter startAttention(const Fact* input) {
-    if (input && input->rank() == 4) return {.sharedInputs = 3};
+    // At rank 4 the heads are apart already, unless it is a picture.
+    if (input && input->rank() == 4 && !input->roles.find(AxisRole::Height)) return {.sharedInputs = 3};
     return {{{"learned", true}, {"heads", std::gcd(sizeOr(input, -1, 1), int64_t{4})}}};
 }
 

@@ -147,6 +147,12 @@ std::vector<Ref> lowerScatter(const Lowering& node) {
                 .reshape(node.resultDims())};
 }
 
+/// There, the indices and any updates have the data's rank.
+void startByElements(Starter& starter, const Fact* input) {
+    if (starter.attrs["mode"] != "elements") return;
+    for (Fields& constant : starter.constants) constant.set("shape", Dims(input ? input->rank() : 1, 1));
+}
+
 Starter startScatter(const Fact* input) {
     Dims updates;
     for (int axis = 1; input && axis < input->rank(); ++axis) updates.push_back(sizeOr(input, axis, 1));
@@ -278,6 +284,7 @@ Operator gather() {
                                                   : (attrs.is("mode", "axis") ? "" : "elements, ") + axisCaption(attrs);
                 },
             .start = [](const Fact*) { return Starter{{}, {starterConstant(DType::Int64, {1}, Dims{0})}}; },
+            .startMode = startByElements,
             .moves = Moves::First};
 }
 
@@ -301,7 +308,8 @@ Operator scatter() {
         .infer = inferScatter,
         .lower = lowerScatter,
         .caption = modeCaption,
-        .start = startScatter};
+        .start = startScatter,
+        .startMode = startByElements};
 }
 
 Operator updateCache() {
@@ -315,6 +323,7 @@ Operator updateCache() {
             .infer = inferUpdateCache,
             .lower = lowerUpdateCache,
             .caption = axisCaption,
+            .start = [](const Fact*) { return Starter{.sharedInputs = 2}; },
             .isRare = true};
 }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "core/ops/catalogue.h"
 #include "core/ops/functions.h"
 #include "core/ops/layer_kit.h"
@@ -184,6 +186,16 @@ std::vector<Ref> lowerNormalize(const Lowering& node) {
     return {result.cast(node.resultType()), mean.cast(DType::Float32), inverse.cast(DType::Float32)};
 }
 
+void startNormalizeMode(Starter& starter, const Fact* input) {
+    Fields& attrs = starter.attrs;
+    const std::string mode = attrs["mode"].text();
+    attrs = {{"mode", mode}};
+    if (mode == "batch" || mode == "instance" || mode == "group") attrs = withLayoutOf(input, attrs);
+    if (mode == "group")
+        attrs.set("groups", std::gcd(sizeOr(input, looksChannelsFirst(input) ? 1 : -1, 1), int64_t{8}));
+    if (mode != "standard" && mode != "l1" && mode != "l2") attrs.set("learned", true);
+}
+
 std::vector<Fact> inferLrn(const Rule& rule) {
     rule.requireFloat(0);
     rule.requireRankFrom(0, 2, "a batch of channels");
@@ -245,6 +257,7 @@ Operator normalize() {
                 return Starter{input && input->rank() > 3 ? withLayoutOf(input, {{"mode", "batch"}, {"learned", true}})
                                                           : Fields{{"mode", "layer"}, {"learned", true}}};
             },
+        .startMode = startNormalizeMode,
         .work = [](const Rule& rule) { return Size(rule.attrs.is("mode", "batch") ? 3 : 7); }};
     return withLayer(std::move(op), {"learned", {}, {{{"data"}}}, normalizeForm, [](const NodeView&) {
                                          return Fields{{"learned", true}};

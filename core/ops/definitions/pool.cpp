@@ -233,7 +233,7 @@ Operator pool() {
         .name = "pool",
         .family = Family::Window,
         .help = "The average, maximum or root mean square under a sliding window.",
-        .aliases = "average blur downsample global",
+        .aliases = "average blur downsample",
         .inputs = {{{"data"}}},
         .attributes =
             {

@@ -157,6 +157,11 @@ Operator matmul() {
             .attributes = productZeroPoints("Taken from an 8-bit b. Wired, there may be one for each column."),
             .infer = inferMatmul,
             .lower = lowerMatmul,
+            .start =
+                [](const Fact* input) {
+                    return Starter{
+                        {}, {starterConstant(input ? input->dtype : DType::Float32, Dims(2, sizeOr(input, -1, 1)))}};
+                },
             .work = [](const Rule& rule) { return rule.input(0).shape.back() * 2; },
             .remedies = matmulRemedies,
             .axes = Axes::Reshaped};
@@ -183,7 +188,12 @@ Operator dense() {
         .infer = inferDense,
         .lower = lowerDense,
         .caption =
-            [](const Attributes& attrs) { return attrs.is("activation", "none") ? "" : attrs.word("activation"); },
+            [](const Attributes& attrs) {
+                const std::string words =
+                    (attrs["units"].isNumber() ? fmt::format(" {} units", attrs.integer("units")) : "") +
+                    activationCaption(attrs);
+                return words.empty() ? words : words.substr(1);
+            },
         .start = [](const Fact*) { return Starter{{{"units", 10}}}; },
         .work =
             [](const Rule& rule) { return rule.input(1).shape[rule.attrs.boolean("transpose_weights") ? 1 : 0] * 2; },

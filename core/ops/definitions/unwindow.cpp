@@ -138,7 +138,13 @@ Operator unpool() {
              sizesAttribute("shape", "A larger shape to pad the result to, at the ends of its axes.", false)},
         .infer = inferUnpool,
         .lower = lowerUnpool,
-        .start = [](const Fact*) { return Starter{{{"kernel", Dims{2, 2}}, {"strides", Dims{2, 2}}}}; },
+        .start =
+            [](const Fact* input) {
+                Dims dims;
+                for (int axis = 0; axis < 4; ++axis) dims.push_back(sizeOr(input, axis, 1));
+                return Starter{{{"kernel", Dims{2, 2}}, {"strides", Dims{2, 2}}},
+                               {starterConstant(DType::Int64, dims, "count")}};
+            },
         .isRare = true};
 }
 

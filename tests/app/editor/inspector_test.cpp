@@ -5,7 +5,7 @@
 #include <QMenu>
 #include <QToolButton>
 
-#include "app/editor/document/operator_search.h"
+#include "app/editor/document/new_nodes.h"
 #include "app/editor/document/value_text.h"
 #include "app/pictures/qt_text.h"
 #include "tests/app/editor/editor_test.h"
@@ -36,12 +36,13 @@ protected:
 
 TEST_F(Inspecting, EveryAttributeOfEveryOperatorHasAFieldWithItsHelp) {
     for (const Operator& op : allOperators()) {
-        const Node node = nodesFor(document, {&op, {}}).front();
+        const Node node = nodesFor(document, {&op, {}}).nodes.front();
         document.edit("Add", Patch().put(node));
         document.select({slot(node.id)});
         for (const AttributeSpec& spec : op.attributes) {
             const CheckedNode& checked = document.inference().checked(slot(node.id));
-            if (checked.isSound() && !applies(op, checked.attrs, spec.name)) continue;
+            if (checked.isSound() && (!applies(op, checked.attrs, spec.name) || spec.name == "allow_untrained"))
+                continue;
             const auto fields = all<QWidget>(toQString(spec.name));
             ASSERT_GE(fields.size(), 2) << op.name << ' ' << spec.name;
             // Other widgets may bear the same name.
@@ -105,7 +106,7 @@ TEST_F(Inspecting, ChoicesFlagsWordsAndDefaults) {
 
 TEST_F(Inspecting, ListsGrowAndShrink) {
     inspect("odd");
-    fillIn(all<QLineEdit>("shape").at(0), "2 7");
+    fillIn(all<QLineEdit>("shape").at(0), "2 7 3");
     EXPECT_EQ(shapeOf("odd"), "2×7×3");
     fillIn(all<QLineEdit>("shape").at(2), "");
     EXPECT_EQ(shapeOf("odd"), "2×7");

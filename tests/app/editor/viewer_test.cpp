@@ -124,7 +124,7 @@ TEST(TensorImage, BatchItemsStandSideBySideInTheirOwnColours) {
     for (int k = 0; k < 24; ++k) values[k] = k / 4 == 0 || k / 4 == 5 ? 1.0 : 0.0;
     values.back() = std::nan("");
     const Tensor tensor = Tensor::of(DType::Float32, {2, 3, 2, 2}, values);
-    TileGrid grid(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), false), TileGrid::Mode::Picture);
+    TileGrid grid(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), {}), TileGrid::Mode::Picture);
     grid.fitTo(3);
     const QImage image = grid.render({100, 100});
     ASSERT_EQ(image.size(), QSize(5, 2));
@@ -138,7 +138,7 @@ TEST(TensorImage, BatchItemsStandSideBySideInTheirOwnColours) {
 TEST(TensorImage, EveryRankHasAThumbnail) {
     for (const Dims& dims : {Dims{}, {0, 3}, {7}, {9, 1}, {5, 6, 7}, {1, 1, 1, 9}, {70, 2, 2, 3}, Dims(8, 2)}) {
         const Tensor tensor = Tensor::filled(DType::Int8, dims, 3);
-        const Thumbnail thumbnail = thumbnailOf(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), false));
+        const Thumbnail thumbnail = thumbnailOf(tensor, statisticsOf(tensor), ViewAxes::of(tensor.dims(), {}));
         EXPECT_NE(thumbnail.image.isNull(), thumbnail.text.isEmpty()) << toString(dims);
     }
 }

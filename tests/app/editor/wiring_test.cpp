@@ -79,12 +79,16 @@ TEST_F(Wiring, ABrokenBroadcastMarksItsNodeAndGreysWhatFollows) {
     EXPECT_EQ(shapeOf("pool"), "1×2×2×3");
 }
 
-TEST_F(Wiring, AWireLetGoOnEmptyCanvasSearchesAmongWhatFits) {
+TEST_F(Wiring, AWireLetGoOnEmptyCanvasGreysWhatDoesNotFit) {
     open();
     drag(outputAt("pool"), emptySpot());
     const auto* list = one<QFrame>("search")->findChild<QListWidget*>();
-    EXPECT_THAT(list->findItems("dequantize", Qt::MatchExactly), IsEmpty());
-    EXPECT_THAT(list->findItems("constant", Qt::MatchExactly), IsEmpty());
+    const auto inkOf = [&](const QString& label) {
+        return list->findItems(label, Qt::MatchExactly).at(0)->foreground();
+    };
+    EXPECT_EQ(inkOf("space_to_batch"), inkOf("cast"));
+    EXPECT_NE(inkOf("space_to_batch"), inkOf("dequantize"));
+    EXPECT_NE(inkOf("space_to_batch"), inkOf("constant"));
     enter("space");
     EXPECT_THAT(inputsOf("space_to_batch"), ElementsAre("pool"));
     EXPECT_EQ(shapeOf("space_to_batch"), "4×1×1×3");
@@ -129,6 +133,7 @@ TEST_F(Wiring, AnOperatorIsDraggedFromThePalette) {
     auto* list = window.parts().palette->findChild<QListWidget*>();
     const QModelIndex row = list->indexFromItem(list->findItems("cast", Qt::MatchExactly).at(0));
     const std::unique_ptr<QMimeData> data(list->model()->mimeData({row}));
+    open(R"({"id": "y", "op": "output"})");
     const QPoint spot = canvas.mapTo(&window, QPoint(100, 100));
     drop(*data, spot);
     ASSERT_THAT(selectedIds(), ElementsAre("cast"));

@@ -35,9 +35,9 @@ TEST(NewNode, SuitsItsInput) {
 
 TEST(NewNode, OfAnyOperatorOnDataOfItsKindLacksAtMostAnotherInput) {
     const std::map<std::string_view, std::string_view> notForPictures{
-        {"lstm", "[5, 2, 4]"}, {"gru", "[5, 2, 4]"},         {"rnn", "[5, 2, 4]"},     {"determinant", "[2, 4, 4]"},
-        {"nms", "[1, 9, 4]"},  {"affine_grid", "[1, 2, 3]"}, {"col2im", "[1, 4, 16]"}, {"eye", "[3, 4]"},
-        {"dft", "[1, 64, 1]"}, {"stft", "[1, 64, 1]"}};
+        {"lstm", "[5, 2, 4]"}, {"gru", "[5, 2, 4]"},         {"rnn", "[5, 2, 4]"},      {"determinant", "[2, 4, 4]"},
+        {"nms", "[1, 9, 4]"},  {"affine_grid", "[1, 2, 3]"}, {"col2im", "[1, 4, 16]"},  {"eye", "[3, 4]"},
+        {"dft", "[1, 64, 1]"}, {"stft", "[1, 64, 1]"},       {"attention", "[2, 5, 8]"}};
     for (const Operator& op : allOperators()) {
         if (op.family == Family::Foreign || usesBlocks(op.role) || op.name == "dequantize" || op.name == "embedding")
             continue;

@@ -12,15 +12,20 @@ namespace {
 
 std::string blockCode(NodeCode& node) {
     const size_t copies = node.at.inference.uses(node.at.slot).size();
+    const bool isListed = copies > 1 || node.at.node().attrs["repeat"].isText();
     std::vector<StoredTensor> tensors;
     Texts constructors;
     for (size_t copy = 0; copy < copies; ++copy)
-        constructors.push_back(node.useOf(copy, 0, copies == 1 ? "" : std::to_string(copy), tensors));
-    if (copies == 1) return call(node.member(Member::Module, constructors[0], tensors), node.inputs());
+        constructors.push_back(node.useOf(copy, 0, isListed ? std::to_string(copy) : "", tensors));
+    if (!isListed) return call(node.member(Member::Module, constructors[0], tensors), node.inputs());
     const bool areAlike =
         std::count(constructors.begin() + 1, constructors.end(), constructors.back()) + 1 == std::ssize(constructors);
-    const std::string count =
-        areAlike && isExpression(node.at, node.at.node().attrs["repeat"]) ? grouped(node.number("repeat")) : "";
+    // A single copy that changes its input's shape does not tell what a second would be.
+    const bool isTold = copies > 1 || (node.result() && node.factIfKnown(0) &&
+                                       node.at.inference.fact({node.at.slot})->shape == node.at.inputFacts()[0]->shape);
+    const std::string count = areAlike && isTold && isExpression(node.at, node.at.node().attrs["repeat"])
+                                  ? grouped(node.number("repeat"))
+                                  : "";
     const std::string all =
         node.member(Member::Module, sequenceOf(constructors, node.inputCount() == 1, count), tensors);
     if (node.inputCount() == 1) return call(all, node.inputs());

@@ -10,21 +10,21 @@
 namespace sw::pytorch {
 namespace {
 
-std::string globalPoolCode(NodeCode& node) {
+std::string globalPoolCode(NodeCode& node, const std::string& x) {
     const std::string& mode = node.attrs.word("mode");
     const int spatial = node.rank() - 2;
-    const auto mean = [&](const std::string& x) {
-        return call(fmt::format("F.adaptive_avg_pool{}d", spatial), {x, "1"});
+    const auto mean = [&](const std::string& cells) {
+        return call(fmt::format("F.adaptive_avg_pool{}d", spatial), {cells, "1"});
     };
     Dims axes;
     for (int axis = 2; axis < node.rank(); ++axis) axes.push_back(axis);
-    if (mode == "avg") return mean(node.input(0));
-    if (mode == "l2") return mean(node.input(0) + ".square()") + ".sqrt()";
-    if (mode == "max") return method(node.input(0), "amax", {tupleOf(textsOf(axes)), "keepdim=True"});
-    return call("torch.linalg.vector_norm", {node.input(0), node.number("p"), tupleOf(textsOf(axes)), "keepdim=True"});
+    if (mode == "avg") return mean(x);
+    if (mode == "l2") return mean(x + ".square()") + ".sqrt()";
+    if (mode == "max") return method(x, "amax", {tupleOf(textsOf(axes)), "keepdim=True"});
+    return call("torch.linalg.vector_norm", {x, node.number("p"), tupleOf(textsOf(axes)), "keepdim=True"});
 }
 
-std::string windowPoolCode(NodeCode& node) {
+std::string windowPoolCode(NodeCode& node, const std::string& x) {
     const Attributes& attrs = node.attrs;
     const std::string& mode = attrs.word("mode");
     const Dims kernel = attrs.integers("kernel");
@@ -44,21 +44,20 @@ std::string windowPoolCode(NodeCode& node) {
         isNative = isNative && 2 * (*pairs)[k].before <= kernel[k];
         amounts.push_back(tupleOf(textsOf({(*pairs)[k].before, (*pairs)[k].after})));
     }
-    const auto pooled = [&](const std::string& x, bool countsPadding) {
+    const auto pooled = [&](const std::string& cells, bool countsPadding) {
         const std::string padding = *symmetricPadding(pairs);
         return call(
             fmt::format("F.{}_pool{}d", mode == "max" ? "max" : "avg", kernel.size()),
-            {x, compactTuple(textsOf(kernel)),
+            {cells, compactTuple(textsOf(kernel)),
              keyword("stride", compactTuple(textsOf(strides)), compactTuple(textsOf(kernel))),
              keyword("padding", padding, "0"), isDilated ? keyword("dilation", compactTuple(textsOf(dilations))) : "",
              ceils ? "ceil_mode=True" : "", padding != "0" && !countsPadding ? "count_include_pad=False" : ""});
     };
-    const auto combined = [&](const std::string& x, const std::string& more) {
+    const auto combined = [&](const std::string& cells, const std::string& more) {
         return call("pool_windows",
-                    {x, tupleOf(textsOf(kernel)), tupleOf(textsOf(strides)), tupleOf(textsOf(dilations)),
+                    {cells, tupleOf(textsOf(kernel)), tupleOf(textsOf(strides)), tupleOf(textsOf(dilations)),
                      pairs ? tupleOf(amounts) : quote(attrs.word("padding")), ceils ? "ceil=True" : "", more});
     };
-    const std::string x = node.input(0);
     const auto mean = [&](const std::string& cells, bool countsPadding) {
         return isNative
                    ? pooled(cells, countsPadding)
@@ -78,8 +77,12 @@ std::string windowPoolCode(NodeCode& node) {
 std::string poolCode(NodeCode& node) {
     node.giveFirstOnly("the indices of maxima as ONNX counts them");
     if (!node.attrs.is("layout", "NCHW")) throw Error("the rank of its input is not known");
-    if (node.factIfKnown(0) && !isFloat(node.fact(0).dtype)) throw Error("it pools integers");
-    return activated(node, node.attrs.is("kernel", "global") ? globalPoolCode(node) : windowPoolCode(node));
+    const bool isWhole = node.factIfKnown(0) && !isFloat(node.fact(0).dtype);
+    if (isWhole && node.fact(0).quantization && node.attrs.boolean("count_include_pad"))
+        throw Error("it pads with a zero point");
+    const std::string x = node.input(0) + (isWhole ? ".double()" : "");
+    const std::string value = node.attrs.is("kernel", "global") ? globalPoolCode(node, x) : windowPoolCode(node, x);
+    return activated(node, isWhole ? call("round_away", {value, literal(node.fact(0).dtype)}) : value);
 }
 
 /// What `F.interpolate` calls the node's rule, with its further arguments. Empty if it lacks it.
