@@ -18,3 +18,18 @@ function(module name)
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(${name} ${ARGN})
 endfunction()
+
+# embed_files(TARGET OUTPUT PATTERN): OUTPUT, for TARGET to include, has {"name", "text"}, for each file that matches.
+# It is written while configuring, so that a tree that is only linted has it too.
+function(embed_files target output pattern)
+    file(GLOB paths CONFIGURE_DEPENDS ${pattern})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+    set(entries "")
+    foreach(path IN LISTS paths)
+        cmake_path(GET path FILENAME name)
+        file(READ ${path} text)
+        string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+    endforeach()
+    file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -5,8 +5,9 @@ float to_float32(int x) { return float(x); }
 
 int to_int32(int x) { return x; }
 int to_int32(float x) {
-    if (magnitudeBits(x) < magnitudeBits(2147483648.0)) return int(x);
-    return isNan(x) ? 0 : int(isNegative(x) ? signBit : ~signBit);
+    bool fits = magnitudeBits(x) < magnitudeBits(2147483648.0);
+    int beyond = mix(int(mix(~signBit, signBit, isNegative(x))), 0, isNan(x));
+    return mix(beyond, int(mix(0.0, x, fits)), fits);
 }
 
 float to_float16(float x) { return floatOfHalfBits(halfBitsOf(x)); }

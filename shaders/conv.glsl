@@ -4,88 +4,68 @@
 struct Axis {
     uvec4 resultSize, tapCount, stride;
     uint dilation, before, dataSize;
-    uint dataStride, weightStride, resultStride;
+    uint dataStride, weightStride;
 };
 
 layout(std140, binding = 0) uniform Parameters {
     Product product;
     uvec4 groupChannels;
-    uint dataOffset, dataImageStride, dataChannelStride;
-    uint resultOffset, resultImageStride, resultChannelStride;
+    uint dataOffset, dataImageStride;
     uint weightOffset, weightGroupStride, weightColumnStride, weightChannelStride;
-    uint biasOffset, biasStride;
     Axis axes[SPATIAL_AXES];  // The fastest first.
-#if PARAMETER_VECTORS > 0
     uvec4 parameters[PARAMETER_VECTORS];
-#endif
 };
 
-#if HAS_BIAS
-layout(binding = 4) readonly buffer Bias { float bias[]; };
-#endif
+// The sum of a row's and a term's `position` is a cell of the data, or that times the stride if transposed. Only then
+// is its address left to be worked out for each pair.
+struct leftLine { uint start; uvec3 position; };
+struct rightLine { uint start; };
+struct Term { uint left, right; uvec3 position; };
 
-struct Batch { uint firstDataChannel, firstResultChannel, weights; };
-// The sum of a row's and a term's `position` is a cell of the data, or that times the stride if transposed.
-struct Row { uint data, result; uvec3 position; uvec2 corner; };
-struct Term { uint data, weights; uvec3 position; };
-
-Batch batchAt(uint group) {
-    return Batch(group * groupChannels.x, group * product.columns, weightOffset + group * weightGroupStride);
-}
-
-Row rowAt(Batch batch, uint index) {
-    Row row = Row(dataOffset + batch.firstDataChannel * dataChannelStride,
-                  resultOffset + batch.firstResultChannel * resultChannelStride, uvec3(0),
-                  uvec2(index, batch.firstResultChannel));
-    for (int k = 0; k < SPATIAL_AXES; ++k) {
+leftLine leftLineAt(uint group, uint index) {
+    leftLine row = leftLine(dataOffset + group * groupChannels.x, uvec3(0));
+    [[unroll]] for (int k = 0; k < SPATIAL_AXES; ++k) {
         uint cell = takeAxis(index, axes[k].resultSize);
-        row.result += cell * axes[k].resultStride;
         row.position[k] = TRANSPOSED == 1 ? cell + axes[k].before : cell * axes[k].stride.x - axes[k].before;
+        if (TRANSPOSED == 0) row.start += row.position[k] * axes[k].dataStride;
     }
-    row.data += index * dataImageStride;
-    row.result += index * resultImageStride;
+    row.start += index * dataImageStride;
     return row;
 }
 
+rightLine rightLineAt(uint group, uint column) {
+    return rightLine(weightOffset + group * weightGroupStride + column * weightColumnStride);
+}
+
 Term termAt(uint index) {
-    uint channel = takeAxis(index, groupChannels);
-    Term term = Term(channel * dataChannelStride, channel * weightChannelStride, uvec3(0));
-    for (int k = 0; k < SPATIAL_AXES; ++k) {
-        uint tap = takeAxis(index, axes[k].tapCount);
-        term.weights += tap * axes[k].weightStride;
+    // Packed weights lie in the order of the terms.
+    Term term = Term(0u, index * weightChannelStride, uvec3(0));
+    term.left = takeAxis(index, groupChannels);
+    if (WEIGHTS_IN_ORDER == 0) term.right = term.left * weightChannelStride;
+    [[unroll]] for (int k = 0; k < SPATIAL_AXES; ++k) {
+        // Past the last tap nothing is read, so the slowest axis needs no division.
+        uint tap = k + 1 < SPATIAL_AXES ? takeAxis(index, axes[k].tapCount) : index;
+        if (WEIGHTS_IN_ORDER == 0) term.right += tap * axes[k].weightStride;
         term.position[k] = (TRANSPOSED == 1 ? 0u - tap : tap) * axes[k].dilation;
+        if (TRANSPOSED == 0) term.left += term.position[k] * axes[k].dataStride;
     }
     return term;
 }
 
-float leftAt(Row row, Term term) {
-    uint address = row.data + term.data;
-    bool inside = true;
-    for (int k = 0; k < SPATIAL_AXES; ++k) {
+uint leftAddress(leftLine row, Term term, inout bool inside) {
+    uint address = row.start + term.left;
+    [[unroll]] for (int k = 0; k < SPATIAL_AXES; ++k) {
         uint cell = row.position[k] + term.position[k];
 #if TRANSPOSED
         bool isBefore = int(cell) < 0;
         bool isBetweenCells = takeAxis(cell, axes[k].stride) != 0u;
         inside = inside && !isBefore && !isBetweenCells;
+        address += cell * axes[k].dataStride;
 #endif
         bool isWithin = cell < axes[k].dataSize;
         inside = inside && isWithin;
-        address += cell * axes[k].dataStride;
     }
-    float value = left[inside ? address : 0u];
-    return inside ? value : 0.0;
+    return address;
 }
 
-float rightAt(Batch batch, Term term, uint column) {
-    return right[batch.weights + term.weights + column * weightColumnStride];
-}
-
-float biasAt(Batch batch, uint column) {
-#if HAS_BIAS
-    return bias[biasOffset + (batch.firstResultChannel + column) * biasStride];
-#else
-    return 0.0;
-#endif
-}
-
-uint resultAddress(Row row, uint column) { return row.result + column * resultChannelStride; }
+uint rightAddress(rightLine column, Term term, inout bool inside) { return column.start + term.right; }

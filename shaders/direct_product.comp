@@ -1,26 +1,35 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#if HAS_INT64
-#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
-#endif
+#extension GL_EXT_spirv_intrinsics : require
+#include "scalar.glsl"
 
-// An invocation for each element, for products too thin to fill a tile.
+// For products too thin to fill a tile. Each element of the result has one invocation, or several that share its sum.
 
 layout(local_size_x = GROUP_SIZE) in;
 
 #include "product.glsl"
+#include "row_threads.glsl"
+
+shared Sum partials[GROUP_SIZE];
 
 void main() {
-    uvec3 block = blockAt(groupIndex() * GROUP_SIZE + gl_LocalInvocationIndex);
-    if (block.y >= product.rows) return;
-
-    Batch batch = batchAt(block.x);
-    Row row = rowAt(batch, block.y);
-    uint column = block.z;
-    float sum = 0.0;
-    for (uint k = product.firstTerm; k < product.endTerm; ++k) {
-        Term term = termAt(k);
-        sum = fma(leftAt(row, term), rightAt(batch, term, column), sum);
+    Block block = blockAt(takeRow(product.threadShift, product.rowsAdjoin != 0u));
+    leftLine row = leftLineAt(block.batch, min(block.row, product.rows - 1u));
+    rightLine column = rightLineAt(block.batch, block.column);
+    const uint step = 4 * TERMS_PER_WORD;
+    Sum4 sums = Sum4(0);
+    for (uint term = block.firstTerm + rowThread * step; term < block.endTerm; term += rowThreads * step) {
+        Word4 left = leftQuad(row, term, block.endTerm);
+        Word4 right = rightQuad(column, term, block.endTerm);
+        sums = multiplyAdd(left, right, sums);
+#if SUMS_BYTES
+        sums = withoutZeroPoints(sums, 0, multiplyAdd(uvec4(fourOnes), right, ivec4(0)), 4u) -
+               multiplyAdd(left, uvec4(fourOnes), ivec4(0)) * product.rightZero;
+#endif
     }
-    storeSum(batch, row, column, sum);
+    Sum sum = (sums.x + sums.y) + (sums.z + sums.w);
+#if SHARES_SUMS
+    COMBINE_ALONG_ROW(sum, partials, op_add)
+#endif
+    if (rowThread == 0u) storeSums(block, block.row, block.column, Sum4(sum), 1u);
 }

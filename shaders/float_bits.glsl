@@ -1,4 +1,5 @@
 // Floats as bits. A driver may assume that there is no NaN, and may flush subnormals, but must leave integers alone.
+// The common functions choose with `mix`: `?:` on calls becomes a branch, and SwiftShader chokes on many of those.
 
 const uint signBit = 0x80000000u;
 const uint infinityBits = 0x7f800000u;
@@ -19,13 +20,13 @@ float withSign(float x, bool negative) { return uintBitsToFloat(magnitudeBits(x)
 float negated(float x) { return uintBitsToFloat(floatBitsToUint(x) ^ signBit); }
 
 // Integers that compare as the floats do, NaN apart.
-int orderOf(float x) { return isNegative(x) ? -int(magnitudeBits(x)) : int(magnitudeBits(x)); }
+int orderOf(float x) { return mix(int(magnitudeBits(x)), -int(magnitudeBits(x)), isNegative(x)); }
 
 // For a finite x other than zero: |x| = mantissa * 2^exponent, with the mantissa in [2^23, 2^24).
 uint mantissaOf(float x, out int exponent) {
     uint bits = magnitudeBits(x);
     int field = int(bits >> 23);
-    uint mantissa = field == 0 ? bits : bits & 0x7fffffu | 0x800000u;
+    uint mantissa = mix(bits & 0x7fffffu | 0x800000u, bits, field == 0);
     int shift = 23 - findMSB(mantissa);
     exponent = max(field, 1) - 150 - shift;
     return mantissa << shift;
@@ -49,13 +50,13 @@ float nearestFloat(uint mantissa, int exponent) {
 uint halfBitsOf(float x) {
     int field = int(magnitudeBits(x) >> 23) - 127 + 15;
     uint rounded = shiftRounding(magnitudeBits(x) & 0x7fffffu | 0x800000u, clamp(14 - field, 13, 31));
-    uint magnitude = isNan(x) ? 0x7e00u : min((uint(clamp(field, 1, 31) - 1) << 10) + rounded, 0x7c00u);
-    return isNegative(x) ? magnitude | 0x8000u : magnitude;
+    uint magnitude = mix(min((uint(clamp(field, 1, 31) - 1) << 10) + rounded, 0x7c00u), 0x7e00u, isNan(x));
+    return magnitude | floatBitsToUint(x) >> 16 & 0x8000u;
 }
 
 float floatOfHalfBits(uint bits) {
     uint magnitude = bits & 0x7fffu;
     uint rebias = magnitude >= 0x7c00u ? 255u - 31u : 127u - 15u;
     float normal = uintBitsToFloat((magnitude << 13) + (rebias << 23));
-    return withSign(magnitude < 0x400u ? float(magnitude) * (1.0 / 16777216.0) : normal, bits >= 0x8000u);
+    return withSign(mix(normal, float(magnitude) * (1.0 / 16777216.0), magnitude < 0x400u), bits >= 0x8000u);
 }

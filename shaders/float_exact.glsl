@@ -16,7 +16,7 @@ float op_max(float a, float b) { return op_select(int(isNan(b)) | op_less(a, b),
 
 float truncated(float x) {
     int fractionBits = 150 - int(magnitudeBits(x) >> 23);
-    uint kept = fractionBits > 23 ? signBit : ~0u << clamp(fractionBits, 0, 23);
+    uint kept = mix(~0u << clamp(fractionBits, 0, 23), signBit, fractionBits > 23);
     return uintBitsToFloat(floatBitsToUint(x) & kept);
 }
 
@@ -24,7 +24,7 @@ bool isWhole(float x) { return floatBitsToUint(truncated(x)) == floatBitsToUint(
 
 float op_floor(float x) { return isNegative(x) && !isWhole(x) ? truncated(x) - 1.0 : truncated(x); }
 float op_ceil(float x) { return negated(op_floor(negated(x))); }
-float op_round_even(float x) { return isWhole(x) ? x : withSign(roundEven(x), isNegative(x)); }
+float op_round_even(float x) { return mix(withSign(roundEven(x), isNegative(x)), x, isWhole(x)); }
 
 float op_round_away(float x) {
     if (isWhole(x)) return x;
@@ -45,10 +45,11 @@ float op_div(float a, float b) {
     // One more bit says on which side of the quotient the true one lies.
     float magnitude = nearestFloat(2u * quotient + uint(sign(remainder)), exponentA - exponentB - 27);
 
-    bool vanishes = isZero(a) || isInfinite(b);
-    bool overflows = isInfinite(a) || isZero(b);
-    if (!areOrdered(a, b) || vanishes && overflows) return notANumber();
-    return withSign(vanishes ? 0.0 : overflows ? infinity() : magnitude, isNegative(a) != isNegative(b));
+    bool vanishes = any(bvec2(isZero(a), isInfinite(b)));
+    bool overflows = any(bvec2(isInfinite(a), isZero(b)));
+    magnitude = mix(mix(magnitude, infinity(), overflows), 0.0, vanishes);
+    bool isUndefined = any(bvec2(!areOrdered(a, b), vanishes && overflows));
+    return mix(withSign(magnitude, isNegative(a) != isNegative(b)), notANumber(), isUndefined);
 }
 
 // Estimated and corrected, as the quotient is.
@@ -83,20 +84,33 @@ uint powerOfTwoModulo(uint power, uint modulus) {
     return productModulo(value, value << (power & 1u), modulus);
 }
 
-// C's fmod. GLSL's mod is x - y * floor(x / y), which is nowhere near it for a large quotient.
-float op_mod(float a, float b) {
-    if (!isFinite(a) || isNan(b) || isZero(b)) return notANumber();
-    if (magnitudeBits(a) < magnitudeBits(b)) return a;
-
+// For finite |a| >= |b| > 0: what is left of |a|, or what it lacks of the next multiple of |b|. In integers, since a
+// subnormal on the way might be flushed.
+float remainderOf(float a, float b, bool toNext) {
     int exponentA, exponentB;
     uint dividend = mantissaOf(a, exponentA);
     uint divisor = mantissaOf(b, exponentB);
     uint remainder = productModulo(dividend, powerOfTwoModulo(uint(exponentA - exponentB), divisor), divisor);
-    return withSign(remainder == 0u ? 0.0 : nearestFloat(remainder, exponentB), isNegative(a));
+    return remainder == 0u ? 0.0 : nearestFloat(toNext ? divisor - remainder : remainder, exponentB);
+}
+
+// C's fmod. GLSL's mod is x - y * floor(x / y), which is nowhere near it for a large quotient.
+float op_mod(float a, float b) {
+    if (!isFinite(a) || isNan(b) || isZero(b)) return notANumber();
+    return magnitudeBits(a) < magnitudeBits(b) ? a : withSign(remainderOf(a, b, false), isNegative(a));
+}
+
+// x * 2^power, for a finite x other than zero, even where either is subnormal.
+float scaled(float x, int power) {
+    int exponent;
+    uint mantissa = mantissaOf(x, exponent);
+    return withSign(nearestFloat(mantissa, exponent + power), isNegative(x));
 }
 
 float op_floor_mod(float a, float b) {
-    float remainder = op_mod(a, b);
-    if (isZero(remainder)) return withSign(0.0, isNegative(b));
-    return isNan(remainder) || isNegative(remainder) == isNegative(b) ? remainder : remainder + b;
+    if (!isFinite(a) || isNan(b) || isZero(b)) return notANumber();
+    bool signsDiffer = isNegative(a) != isNegative(b);
+    if (magnitudeBits(a) >= magnitudeBits(b)) return withSign(remainderOf(a, b, signsDiffer), isNegative(b));
+    if (!signsDiffer || isZero(a)) return withSign(a, isNegative(b));
+    return magnitudeBits(b) < magnitudeBits(1e-18) ? scaled(scaled(a, 64) + scaled(b, 64), -64) : a + b;
 }

@@ -42,7 +42,10 @@ float exponential(vec2 x) {
     int power, exponent;
     vec2 excess = reducedExponential(x, power);
     vec2 sum = exactSum(1.0, excess.x);
-    uint mantissa = mantissaOf(sum.x + (sum.y + excess.y), exponent);
+    float reduced = sum.x + (sum.y + excess.y);
+    // Well inside the normal range, scaling only adds to the exponent's bits.
+    if (abs(power) < 125) return intBitsToFloat(floatBitsToInt(reduced) + (power << 23));
+    uint mantissa = mantissaOf(reduced, exponent);
     return nearestFloat(mantissa, exponent + power);
 }
 

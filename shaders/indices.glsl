@@ -1,9 +1,9 @@
 // Indices are 32 bits. Addresses wrap, so a negative stride works as its unsigned twin.
 
-// The host folds a long row of workgroups into a grid.
-uint groupIndex() {
-    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
-}
+// The host cuts a long row of workgroups into several dispatches.
+layout(push_constant) uniform Cut { uint firstGroup; };
+
+uint groupIndex() { return firstGroup + gl_WorkGroupID.x; }
 
 // Divides `index`, which is below 2^31, by the size of an axis, and returns the remainder.
 // `divisor` is that size, with a multiplier and a shift that stand in for the division.

@@ -1,4 +1,17 @@
-// All that a printed scalar program may call.
+// All that a printed scalar program may call. Every shader starts with this.
+
+#extension GL_EXT_control_flow_attributes : require
+#if HAS_INT64
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#endif
+
+#if UNROLLS
+#define UNROLL_ON_GPUS [[unroll]]
+#else
+#define UNROLL_ON_GPUS [[dont_unroll]]
+#endif
+
+#include "indices.glsl"
 
 #include "float_bits.glsl"
 #include "float_exact.glsl"

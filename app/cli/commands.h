@@ -32,7 +32,9 @@ struct Arguments {
     std::filesystem::path labels;
     int top = 0;
     std::filesystem::path output;
-    BackendKind backend = BackendKind::Auto;
+    BackendChoice backend;
+    /// A number or part of a name, which becomes `backend.device`.
+    std::optional<std::string> device;
     std::filesystem::path against;
     double tolerance = 1e-3;
     int runs = 20;
@@ -43,6 +45,7 @@ struct Arguments {
     bool json = false;
     bool markdown = false;
     bool schema = false;
+    bool test = false;
 };
 
 /// The graph, with what --set, --weights and the flags for pictures give.

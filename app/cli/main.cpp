@@ -5,6 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/printing.h"
 #include "app/pictures/graph_picture.h"
+#include "compute/vulkan/vulkan_backend.h"
 #include "core/io/files.h"
 
 namespace sw::cli {
@@ -49,6 +50,19 @@ void addDepthOption(CLI::App& command, Arguments& arguments, const char* help) {
     command.add_option("--depth", arguments.depth, help)->check(CLI::Range(1, 1000).description(""))->type_name("N");
 }
 
+CLI::Option* addDeviceOption(CLI::App& command, Arguments& arguments) {
+    return command.add_option("--device", arguments.device, "A Vulkan device, by its number or part of its name")
+        ->type_name("N|NAME");
+}
+
+void chooseDevice(Arguments& arguments) {
+    if (!arguments.device) return;
+    if (arguments.backend.kind != BackendKind::Auto && arguments.backend.kind != BackendKind::Vulkan)
+        throw UsageError("--device chooses a Vulkan device, so it does not go with --backend {}",
+                         toString(arguments.backend.kind));
+    arguments.backend = {BackendKind::Vulkan, vulkan::findDevice(*arguments.device)};
+}
+
 void addRunOptions(CLI::App& command, Arguments& arguments) {
     command
         .add_option("-i,--input", arguments.inputs,
@@ -66,9 +80,10 @@ void addRunOptions(CLI::App& command, Arguments& arguments) {
     };
     command
         .add_option_function<std::string>("--backend", choose,
-                                          "auto, the default, is a hardware Vulkan device, or else cpu")
+                                          "auto, the default, is a GPU that is faster than the CPU, or else cpu")
         ->transform(CLI::IsMember(names, CLI::ignore_case))
         ->type_name("");
+    addDeviceOption(command, arguments);
 }
 
 void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
@@ -157,7 +172,9 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     CLI::App& lister = add("ops", "List the operators and their attributes", listOperators);
     lister.add_flag("--markdown", arguments.markdown, "Print the manual's operator reference")->excludes("--json");
     lister.add_flag("--schema", arguments.schema, "Print the JSON Schema of the graph file")->excludes("--markdown");
-    add("devices", "List the backends and Vulkan devices", listDevices);
+    CLI::App& devices = add("devices", "List the backends and Vulkan devices, or test a device", listDevices);
+    addDeviceOption(devices, arguments)
+        ->needs(devices.add_flag("--test", arguments.test, "Check every kind of kernel on it, and measure its speed"));
 }
 
 int fail(const Arguments& arguments, std::string_view message) {
@@ -180,6 +197,7 @@ int runProgram(int argc, char** argv) {
         for (std::filesystem::path* path :
              {&arguments.graph, &arguments.output, &arguments.against, &arguments.weights, &arguments.labels})
             *path = resolvePath(*path);
+        chooseDevice(arguments);
         removeStagedFilesOnInterrupt();
         // For the picture formats that are plug-ins. Drawing also needs fonts, though no display.
         int qtArguments = 1;
@@ -188,6 +206,7 @@ int runProgram(int argc, char** argv) {
         const std::unique_ptr<QCoreApplication> qt = chosen == convert && isDrawingPath(arguments.output)
                                                          ? std::make_unique<QGuiApplication>(qtArguments, argv)
                                                          : std::make_unique<QCoreApplication>(qtArguments, argv);
+        QCoreApplication::setApplicationVersion(SHAPEWIRE_VERSION);
         const int status = chosen(arguments);
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
             throw Error("the results cannot be printed: {}", std::strerror(errno));

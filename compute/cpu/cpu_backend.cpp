@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "compute/cpu/cpu_executable.h"
+#include "compute/plan/speed.h"
 
 namespace sw::cpu {
 namespace {
@@ -32,12 +33,18 @@ public:
         return std::nullopt;
     }
 
+    double productSpeed() override {
+        if (speed_ == 0) speed_ = plan::measureProductSpeed([this](const plan::Plan& plan) { return prepare(plan); });
+        return speed_;
+    }
+
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
         return makeExecutable(plan, *kernels_);
     }
 
 private:
     const VectorKernels* kernels_;
+    double speed_ = 0;
 };
 
 }  // namespace

@@ -3,33 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/jit/jit_task.h"
-#include "compute/cpu/loop/loop_task.h"
-#include "compute/cpu/sequential_task.h"
+#include "compute/cpu/step_tasks.h"
 #include "compute/plan/arena.h"
 #include "core/tensor/stopwatch.h"
 
 namespace sw::cpu {
 namespace {
-
-using Tasks = std::vector<std::unique_ptr<Task>>;
-
-Tasks makeTasks(const plan::Plan& plan, const plan::Step& step, const VectorKernels& kernels, PackedWeights& packed) {
-    Tasks tasks;
-    const auto add = [&]<typename Kernel>(const Kernel& kernel) {
-        if constexpr (std::is_same_v<Kernel, plan::LoopKernel>) {
-            std::unique_ptr<Task> compiled = makeJitTask(plan, kernel, step.result, kernels);
-            tasks.push_back(compiled ? std::move(compiled) : makeLoopTask(kernel, step.result, kernels));
-        } else if constexpr (std::is_same_v<Kernel, plan::SequentialKernel>) {
-            tasks.push_back(makeSequentialTask(plan, kernel, step.result));
-        } else {
-            std::ranges::move(makeProductTasks(plan, productsOf(kernel), kernels, packed), std::back_inserter(tasks));
-        }
-    };
-    for (const plan::Kernel& kernel : step.kernels) std::visit(add, kernel);
-    return tasks;
-}
 
 class CpuExecutable final : public plan::Executable {
 public:

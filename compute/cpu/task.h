@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stop_token>
+#include <vector>
 
 namespace sw::cpu {
 
@@ -48,5 +50,8 @@ public:
     /// Once asked to stop, it may return with the result unfinished.
     virtual void run(const Frame& frame, const std::stop_token& stop) const = 0;
 };
+
+/// To be run in order.
+using Tasks = std::vector<std::unique_ptr<Task>>;
 
 }  // namespace sw::cpu

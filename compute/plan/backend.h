@@ -37,6 +37,11 @@ public:
     virtual std::string deviceName() const = 0;
     /// Why the device cannot run this step, if it cannot: a limit that it passes or a feature that it lacks.
     virtual std::optional<std::string> whyUnsupported(const Plan& plan, const Step& step) const = 0;
+    /// The multiply-adds that a matrix product does in a second. The first call measures that, in some milliseconds.
+    virtual double productSpeed() = 0;
+    /// Lets large outputs stay in a device's memory, as deferred tensors that later runs take from there, and keeps
+    /// a copy of large inputs. Reading such an output throws DeviceFailure if the device has been lost.
+    virtual void keepValues() {}
     /// For a plan whose every step it supports. The executable keeps no reference to it.
     virtual std::unique_ptr<Executable> prepare(const Plan& plan) = 0;
 };

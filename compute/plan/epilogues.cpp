@@ -20,7 +20,8 @@ bool isPlainMaps(const LoopKernel& kernel) {
     const auto isPlain = [](const Instruction& each) {
         return each.load.guards.empty() && each.load.indexStride == 0 && epilogueTypes.contains(each.dtype);
     };
-    return !kernel.reduction && kernel.program.back().dtype == DType::Float32 &&
+    constexpr DTypeSet storedTypes{DType::Float32, DType::Float16, DType::Int8, DType::UInt8, DType::Int32};
+    return !kernel.reduction && storedTypes.contains(kernel.program.back().dtype) &&
            std::ranges::all_of(kernel.program, isPlain) &&
            std::ssize(buffersReadBy(Kernel(kernel))) - 1 + productOperands <= maxReadBuffers;
 }
@@ -37,7 +38,7 @@ std::optional<Epilogue> overMatrix(const LoopKernel& kernel, size_t sum, const D
     maps.program.pop_back();
     const Affine dense = Expression::load(0, DType::Float32, matrix, rowMajorStrides(matrix)).program[0].load.address;
     if (maps.program[sum].load.address != dense || store.strides[1] != dense.strides[1]) return std::nullopt;
-    maps.program[sum] = {.kind = Instruction::Kind::Reduced};
+    maps.program[sum] = {.kind = Instruction::Kind::Reduced, .dtype = kernel.program[sum].dtype};
     return Epilogue{std::move(maps.program), store};
 }
 
@@ -47,6 +48,7 @@ std::optional<Kernel> withEpilogue(Product product, const LoopKernel& reader, si
     std::optional<Epilogue> epilogue = product.epilogue.empty() ? overMatrix(reader, sum, matrix) : std::nullopt;
     if (!epilogue) return std::nullopt;
     product.result.buffer = result;
+    product.result.dtype = epilogue->program.back().dtype;
     product.result.address.offset = epilogue->store.offset;
     const size_t columnAxis = std::is_same_v<Product, ConvKernel> ? 1 : product.result.dims.size() - 1;
     const int64_t pitch = matrix[0] > 1 ? epilogue->store.strides[0] : matrix[1];

@@ -1,6 +1,7 @@
 #include "compute/plan/loops.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sw::plan {
 namespace {
@@ -107,6 +108,10 @@ LoopKernel makeLoops(Expression expression, Affine store) {
     return kernel;
 }
 
+namespace {
+
+/// Takes the first `maxReduction` or so terms off a longer reduction. Returns an expression for these partial results,
+/// and leaves `kernel` to reduce them once they are stored row-major in `partials`.
 Expression splitReduction(LoopKernel& kernel, BufferId partials) {
     Reduction& whole = *kernel.reduction;
     const DType dtype = whole.term.back().dtype;
@@ -145,6 +150,24 @@ Expression splitReduction(LoopKernel& kernel, BufferId partials) {
     whole.dims = {elementCount(later)};
     whole.term = {{.kind = Instruction::Kind::Load, .dtype = dtype, .load = {partials, address}}};
     return partial;
+}
+
+}  // namespace
+
+void splitLongReductions(Plan& plan) {
+    for (Step& step : std::exchange(plan.steps, {})) {
+        for (Kernel& kernel : step.kernels) {
+            auto* loops = std::get_if<LoopKernel>(&kernel);
+            while (loops && loops->reduction && elementCount(loops->reduction->dims) > maxReduction) {
+                const auto partials = static_cast<BufferId>(plan.buffers.size());
+                const Expression partial = splitReduction(*loops, partials);
+                plan.buffers.push_back({partial.dtype(), elementCount(partial.dims)});
+                plan.steps.push_back(
+                    {partials, {makeLoops(partial, {0, rowMajorStrides(partial.dims)})}, step.origins});
+            }
+        }
+        plan.steps.push_back(std::move(step));
+    }
 }
 
 }  // namespace sw::plan

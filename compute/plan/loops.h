@@ -20,8 +20,7 @@ Dims denseStrides(const Dims& dims, const AxisOrder& order);
 /// A kernel that stores the expression at `store`, with its axes in that order and merged where they can be.
 LoopKernel makeLoops(Expression expression, Affine store);
 
-/// Takes the first `maxReduction` or so terms off a longer reduction. Returns an expression for these partial results,
-/// and leaves `kernel` to reduce them once they are stored row-major in `partials`.
-Expression splitReduction(LoopKernel& kernel, BufferId partials);
+/// Adds steps for partial results, until no loop kernel reduces more than `maxReduction` terms.
+void splitLongReductions(Plan& plan);
 
 }  // namespace sw::plan

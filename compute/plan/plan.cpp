@@ -16,6 +16,16 @@ void collectReads(const LoopKernel& kernel, std::vector<BufferId>& buffers) {
     collectReads(kernel.program, buffers);
 }
 
+void collectReads(const RowKernel& kernel, std::vector<BufferId>& buffers) {
+    for (const RowKernel::Pass& pass : kernel.passes) collectReads(pass.kernel, buffers);
+    std::erase_if(buffers, [&](BufferId buffer) { return kernel.isLocal(buffer); });
+}
+
+void collectReads(const AttentionKernel& kernel, std::vector<BufferId>& buffers) {
+    buffers.insert(buffers.end(), {kernel.queries.buffer, kernel.keys.buffer, kernel.values.buffer});
+    collectReads(kernel.score, buffers);
+}
+
 void collectReads(const ConvKernel& kernel, std::vector<BufferId>& buffers) {
     buffers.insert(buffers.end(), {kernel.data.buffer, kernel.weights.buffer});
     if (kernel.bias) buffers.push_back(kernel.bias->buffer);
@@ -39,7 +49,19 @@ std::vector<BufferId> distinctReads(std::span<const Kernel> kernels) {
     return buffers;
 }
 
+/// Rows are evenly spaced, so the last axis along which they move tells their pitch.
+Affine addressOfRows(const Strided& result, size_t columnAxis) {
+    int64_t pitch = 0;
+    for (size_t axis = 0; axis < result.dims.size(); ++axis)
+        if (axis != columnAxis && result.dims[axis] > 1) pitch = result.address.strides[axis];
+    return {result.address.offset, {pitch, 1}};
+}
+
 }  // namespace
+
+bool RowKernel::isLocal(BufferId buffer) const {
+    return std::any_of(passes.begin(), passes.end() - 1, [&](const Pass& pass) { return pass.result == buffer; });
+}
 
 std::vector<BufferId> buffersReadBy(const Kernel& kernel) {
     return distinctReads({&kernel, 1});
@@ -55,6 +77,20 @@ Dims matrixDims(const ConvKernel& kernel) {
 
 Dims matrixDims(const MatMulKernel& kernel) {
     return {elementCount(kernel.result.dims) / kernel.result.dims.back(), kernel.result.dims.back()};
+}
+
+Affine matrixAddress(const ConvKernel& kernel) {
+    return addressOfRows(kernel.result, 1);
+}
+
+Affine matrixAddress(const MatMulKernel& kernel) {
+    return addressOfRows(kernel.result, kernel.result.dims.size() - 1);
+}
+
+Dims scoreDims(const AttentionKernel& kernel) {
+    Dims dims = kernel.queries.dims;
+    dims.back() = kernel.keys.dims.back();
+    return dims;
 }
 
 std::pair<int64_t, int64_t> rangeOf(const Affine& affine, const Dims& dims) {

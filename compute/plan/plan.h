@@ -67,7 +67,7 @@ using ScalarProgram = std::vector<Instruction>;
 /// Limits that the planner keeps in every kernel.
 inline constexpr int maxInstructions = 96;     // In one scalar program.
 inline constexpr int maxReadBuffers = 7;       // Different ones, so that with the result eight bindings suffice.
-inline constexpr int64_t maxReduction = 1024;  // Terms for one element. Longer ones take several kernels.
+inline constexpr int64_t maxReduction = 1024;  // Terms for one element of a loop kernel.
 
 struct Reduction {
     Reducer reducer = Reducer::Sum;
@@ -89,12 +89,32 @@ struct LoopKernel {
     Affine store;
 };
 
-/// An operand or result in place, which for a product is float32. Strides are not negative, and 0 only along a matrix
-/// product's batch axes or an axis of size 1.
+/// Loop kernels that run one after another on each row, so that softmax or a normalization crosses memory once.
+/// All passes but the last write *local* buffers, which a backend holds for a few rows at a time, or not at all.
+struct RowKernel {
+    /// Its dims are `rows`, and its reduction's, if it has one, are `along`; or its dims are both of those together.
+    /// Its loads have neither guards nor indices, and one of a local buffer has the address of that pass's store.
+    struct Pass {
+        BufferId result = noBuffer;
+        LoopKernel kernel;
+    };
+
+    /// The axes that tell rows apart, and those within a row. Each has at least one, the slowest in memory first.
+    Dims rows;
+    Dims along;
+    std::vector<Pass> passes;
+
+    bool isPerRow(const Pass& pass) const { return pass.kernel.dims.size() == rows.size(); }
+    bool isLocal(BufferId buffer) const;
+};
+
+/// An operand or result in place. Strides are not negative, and 0 only along a matrix product's batch axes or an axis
+/// of size 1. The operands of a product are both bytes, or each float32 or float16.
 struct Strided {
     BufferId buffer = noBuffer;
     Dims dims;
     Affine address;
+    DType dtype = DType::Float32;
 };
 
 /// As `prim::Conv`. The data's channels are contiguous. The result is a matrix with a row for each cell and a column
@@ -105,8 +125,8 @@ struct ConvKernel {
     Strided weights;
     std::optional<Strided> bias;
     Strided result;
-    /// Unless empty, makes the float32 that is stored from the sum, which is its `Reduced`. Its loads have no guards,
-    /// and their axes are those of `matrixDims`.
+    /// Unless empty, makes what is stored from the float32 or int32 sum, which is its `Reduced`. Its loads have no
+    /// guards, and their axes are those of `matrixDims`.
     ScalarProgram epilogue;
 };
 
@@ -117,6 +137,22 @@ struct MatMulKernel {
     Strided b;
     Strided result;
     ScalarProgram epilogue;
+    prim::ZeroPoints zeroPoints;
+};
+
+inline constexpr int64_t maxValueWidth = 128;
+
+/// softmax(score(queries × keys)) × values, in float32, without the scores in memory. The operands have the same batch
+/// axes, and then [queries, depth], [depth, keys] and [keys, width]. The result's columns are contiguous.
+struct AttentionKernel {
+    Strided queries;
+    Strided keys;
+    Strided values;
+    Strided result;
+    /// Over the axes of `scoreDims`, with the product of a query and a key as its `Reduced`. It has no guards.
+    ScalarProgram score;
+    /// Whether a query whose softmax is NaN, as it is where every key is masked, gives zeros.
+    bool zeroesNan = false;
 };
 
 /// As `prim::Sequential`, with every operand and the result whole and row-major.
@@ -126,7 +162,7 @@ struct SequentialKernel {
     Dims dims;
 };
 
-using Kernel = std::variant<LoopKernel, ConvKernel, MatMulKernel, SequentialKernel>;
+using Kernel = std::variant<LoopKernel, RowKernel, ConvKernel, MatMulKernel, AttentionKernel, SequentialKernel>;
 
 /// Writes the whole of one buffer, which no other step writes. Its kernels write separate parts.
 struct Step {
@@ -168,6 +204,11 @@ inline constexpr DTypeSet epilogueTypes{DType::Float32, DType::Float16, DType::I
 /// The rows and columns of the result.
 Dims matrixDims(const ConvKernel& kernel);
 Dims matrixDims(const MatMulKernel& kernel);
+/// Where that matrix lies in the result's buffer.
+Affine matrixAddress(const ConvKernel& kernel);
+Affine matrixAddress(const MatMulKernel& kernel);
+/// The batch axes, the queries and the keys.
+Dims scoreDims(const AttentionKernel& kernel);
 
 /// The least and greatest value of `affine` over the indices of `dims`.
 std::pair<int64_t, int64_t> rangeOf(const Affine& affine, const Dims& dims);

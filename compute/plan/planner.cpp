@@ -8,6 +8,7 @@
 #include "compute/plan/epilogues.h"
 #include "compute/plan/fusion.h"
 #include "compute/plan/loops.h"
+#include "compute/plan/row_fusion.h"
 #include "core/primitives/evaluate.h"
 
 namespace sw::plan {
@@ -40,7 +41,7 @@ bool isWorthPadding(const Expression& reduced, const Dims& paddedDims) {
 /// A convolution reads zeros outside its data anyway, so it takes over a pad of zeros around the spatial axes.
 std::optional<Expression> withoutPadding(Expression data, prim::Conv& conv) {
     const Load load = data.program.front().load;
-    if (conv.transposed || data.program.size() > 1 || load.guards.empty() || load.fill != Number(0.0))
+    if (conv.transposed || data.program.size() > 1 || load.guards.empty() || load.fill.real() != conv.zeroPoints.data)
         return std::nullopt;
     const size_t rank = data.dims.size();
     Dims starts(rank);
@@ -69,11 +70,29 @@ bool liesAs(const Expression& expression, const Dims& strides) {
     return load != nullptr;
 }
 
+/// Calls `store` on a product's operand, without the cast if that only widens float16, which products read themselves.
+template <typename Store>
+Strided unwidened(Expression& operand, Store store) {
+    const Instruction first = operand.program.front();
+    if (operand.program.size() != 2 || !isWidenedLoad(operand.program) || first.dtype != DType::Float16 ||
+        operand.dtype() != DType::Float32 || !first.load.guards.empty())
+        return store(operand);
+    const Instruction cast = operand.program.back();
+    operand.program.pop_back();
+    Strided stored = store(operand);
+    operand.program.push_back(cast);
+    return stored;
+}
+
 /// Walks the program forwards, holding each value as an expression until something needs it in memory.
 class Planner {
 public:
-    Planner(const prim::Program& program, Runs runs)
-        : program_(program), values_(program.values.size()), isOutput_(program.values.size()), plan_{.runs = runs} {}
+    Planner(const prim::Program& program, Runs runs, Weights weights)
+        : program_(program),
+          weights_(weights),
+          values_(program.values.size()),
+          isOutput_(program.values.size()),
+          plan_{.runs = runs} {}
 
     Planned run() {
         const std::vector<bool> stored = chooseStoredValues(program_, plan_.runs);
@@ -115,6 +134,8 @@ private:
         for (const Step& step : plan_.steps) {
             if (wanted[step.result]) plan_.outputs.push_back(step.result);
         }
+        fuseRows(plan_);
+        splitLongReductions(plan_);
         attachEpilogues(plan_);
         planned.plan = std::move(plan_);
         return planned;
@@ -127,23 +148,11 @@ private:
         return static_cast<BufferId>(plan_.buffers.size()) - 1;
     }
 
-    /// May first add steps for partial results.
-    LoopKernel loopsFor(const Expression& expression, Affine address) {
-        LoopKernel kernel = makeLoops(expression, std::move(address));
-        while (kernel.reduction && elementCount(kernel.reduction->dims) > maxReduction) {
-            Expression partial = splitReduction(kernel, static_cast<BufferId>(plan_.buffers.size()));
-            partial.origins = expression.origins;
-            store(partial, allAxes(partial.dims.size()));
-        }
-        return kernel;
-    }
-
     /// Adds a step, and turns the expression into a load of its result.
     void store(Expression& expression, const AxisOrder& order) {
         const BufferId buffer = addBuffer(expression.dtype(), expression.dims);
         const Dims strides = denseStrides(expression.dims, order);
-        LoopKernel kernel = loopsFor(expression, {0, strides});
-        plan_.steps.push_back({buffer, {std::move(kernel)}, expression.origins});
+        plan_.steps.push_back({buffer, {makeLoops(expression, {0, strides})}, expression.origins});
         expression = Expression::load(buffer, expression.dtype(), expression.dims, strides);
     }
 
@@ -158,7 +167,7 @@ private:
             store(expression, order);
         }
         const Load& load = *expression.plainLoad();
-        return {load.buffer, expression.dims, {load.address.offset, strides}};
+        return {load.buffer, expression.dims, {load.address.offset, strides}, expression.dtype()};
     }
 
     /// Row-major, in a buffer that holds nothing else.
@@ -189,7 +198,8 @@ private:
             if (columns == 1) columnStride = 1;
             if (rows == 1) rowStride = columnStride == 1 ? columns : 1;
             const bool usable = (columnStride == 1 && rowStride >= columns) || (rowStride == 1 && columnStride >= rows);
-            if (usable && std::ranges::min(address.strides) >= 0) return {load->buffer, expression.dims, address};
+            if (usable && std::ranges::min(address.strides) >= 0)
+                return {load->buffer, expression.dims, address, expression.dtype()};
         }
         return storeAs(expression, allAxes(rank), origin);
     }
@@ -201,7 +211,22 @@ private:
         const bool usable =
             load && std::ranges::min(load->address.strides) >= 0 &&
             (!contiguous || expression.dims[*contiguous] == 1 || load->address.strides[*contiguous] == 1);
-        return usable ? Strided{load->buffer, expression.dims, load->address} : storeAs(expression, order, origin);
+        return usable ? Strided{load->buffer, expression.dims, load->address, expression.dtype()}
+                      : storeAs(expression, order, origin);
+    }
+
+    /// Packed, bytes have their channels contiguous, and floats either those or their filters.
+    Strided storeAsFilters(Expression& weights, bool transposed, prim::Origin origin) {
+        AxisOrder order = allAxes(weights.dims.size());
+        if (weights_ == Weights::AsGiven) return storeAsOperand(weights, {}, order, origin);
+        const int channels = transposed ? 0 : 1;
+        const int filters = 1 - channels;
+        const Load* load = weights.plainLoad();
+        if (!isFloat(weights.dtype()) || (load && weights.dims[channels] > 1 && load->address.strides[channels] == 1))
+            return storeAsOperand(weights, channels, channelsLastOrder(order.size()), origin);
+        order.erase(order.begin(), order.begin() + 2);
+        order.insert(order.end(), {channels, filters});
+        return storeAsOperand(weights, filters, order, origin);
     }
 
     /// Whether overlapping windows should each compute it anew. Maps of a product do better as its epilogue.
@@ -219,8 +244,10 @@ private:
     }
 
     Strided addResult(const Definition& definition, const AxisOrder& order) {
-        return {
-            addBuffer(definition.dtype, definition.dims), definition.dims, {0, denseStrides(definition.dims, order)}};
+        return {addBuffer(definition.dtype, definition.dims),
+                definition.dims,
+                {0, denseStrides(definition.dims, order)},
+                definition.dtype};
     }
 
     Expression addStep(const Strided& result, std::vector<Kernel> kernels, std::vector<prim::Origin> origins) {
@@ -322,7 +349,7 @@ private:
         Expression all{.origins = {definition.origin}};
         std::vector<Kernel> kernels;
         for (ValueId part : definition.operands) {
-            kernels.emplace_back(loopsFor(values_[part], address));
+            kernels.emplace_back(makeLoops(values_[part], address));
             address.offset += values_[part].dims[concat.axis] * address.strides[concat.axis];
             all.addOrigins(values_[part].origins);
         }
@@ -333,18 +360,30 @@ private:
         const size_t rank = definition.dims.size();
         std::optional<Expression> unpadded = withoutPadding(operand(definition, 0), conv);
         Expression& data = unpadded ? *unpadded : operand(definition, 0);
-        ConvKernel kernel{conv, storeAsOperand(data, 1, channelsLastOrder(rank), definition.origin),
-                          storeAsOperand(operand(definition, 1), {}, allAxes(rank), definition.origin)};
+        const auto operandOf = [&](Expression& expression, auto store) {
+            return conv.groups > 1 ? store(expression) : unwidened(expression, store);
+        };
+        const auto asData = [&](Expression& each) {
+            return storeAsOperand(each, 1, channelsLastOrder(rank), definition.origin);
+        };
+        const auto asFilters = [&](Expression& each) {
+            return storeAsFilters(each, conv.transposed, definition.origin);
+        };
+        ConvKernel kernel{conv, operandOf(data, asData), operandOf(operand(definition, 1), asFilters)};
         if (definition.operands.size() > 2) kernel.bias = storeAs(operand(definition, 2), {0}, definition.origin);
         kernel.result = addResult(definition, channelsLastOrder(rank));
         products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
     }
 
-    Expression express(const prim::MatMul&, const Definition& definition) {
-        const MatMulKernel kernel{storeAsMatrices(operand(definition, 0), definition.origin),
-                                  storeAsMatrices(operand(definition, 1), definition.origin),
-                                  addResult(definition, allAxes(definition.dims.size()))};
+    Expression express(const prim::MatMul& product, const Definition& definition) {
+        const auto asMatrices = [&](Expression& each) { return storeAsMatrices(each, definition.origin); };
+        if (weights_ == Weights::Packed && !isFloat(definition.dtype) && definition.dims.size() == 2)
+            storeAs(operand(definition, 1), {1, 0}, definition.origin);
+        const MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
+                                  .b = unwidened(operand(definition, 1), asMatrices),
+                                  .result = addResult(definition, allAxes(definition.dims.size())),
+                                  .zeroPoints = product.zeroPoints};
         products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
     }
@@ -357,6 +396,7 @@ private:
     }
 
     const prim::Program& program_;
+    Weights weights_;
     std::vector<Expression> values_;
     std::vector<bool> isOutput_;
     std::set<BufferId> products_;
@@ -365,9 +405,9 @@ private:
 
 }  // namespace
 
-Planned makePlan(prim::Program program, Runs runs) {
+Planned makePlan(prim::Program program, Runs runs, Weights weights) {
     foldConstants(program);
-    return Planner(program, runs).run();
+    return Planner(program, runs, weights).run();
 }
 
 }  // namespace sw::plan

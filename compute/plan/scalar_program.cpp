@@ -29,6 +29,34 @@ int appendShared(ScalarProgram& program, const ScalarProgram& part) {
     return positions.back();
 }
 
+ScalarProgram withInlined(const ScalarProgram& program, BufferId buffer, const ScalarProgram& definition) {
+    ScalarProgram whole;
+    std::vector<int> positions;
+    for (Instruction instruction : program) {
+        if (instruction.load.buffer == buffer) {
+            positions.push_back(appendShared(whole, definition));
+            continue;
+        }
+        for (int& argument : instruction.arguments)
+            if (argument != noArgument) argument = positions[argument];
+        positions.push_back(static_cast<int>(whole.size()));
+        whole.push_back(std::move(instruction));
+    }
+    return whole;
+}
+
+ScalarProgram withSumsFrom(ScalarProgram program, BufferId buffer, const Affine& address) {
+    for (Instruction& each : program)
+        if (each.kind == Kind::Reduced) each = {.kind = Kind::Load, .dtype = each.dtype, .load = {buffer, address}};
+    return program;
+}
+
+int costOf(const ScalarProgram& program) {
+    int cost = 0;
+    for (const Instruction& each : program) cost += each.kind == Kind::Apply ? traitsOf(each.op).cost : 0;
+    return cost;
+}
+
 bool isWidenedLoad(const ScalarProgram& program) {
     return program.front().kind == Kind::Load &&
            (program.size() == 1 ||

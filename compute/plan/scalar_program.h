@@ -13,6 +13,34 @@ void forEachAffine(ScalarProgram& program, Visitor&& visitor) {
     }
 }
 
+/// The store's too.
+template <typename Visitor>
+void forEachAffine(LoopKernel& kernel, Visitor&& visitor) {
+    if (kernel.reduction) forEachAffine(kernel.reduction->term, visitor);
+    forEachAffine(kernel.program, visitor);
+    visitor(kernel.store);
+}
+
+/// Calls `visitor(program, dims)` for the term, if there is one, and then for the program.
+template <typename Loops, typename Visitor>
+void forEachProgram(Loops& kernel, Visitor&& visitor) {
+    if (kernel.reduction) {
+        Dims dims = kernel.dims;
+        dims.insert(dims.end(), kernel.reduction->dims.begin(), kernel.reduction->dims.end());
+        visitor(kernel.reduction->term, dims);
+    }
+    visitor(kernel.program, kernel.dims);
+}
+
+/// The program with `definition` in place of its loads of a buffer.
+ScalarProgram withInlined(const ScalarProgram& program, BufferId buffer, const ScalarProgram& definition);
+
+/// The program with a load in place of its `Reduced`.
+ScalarProgram withSumsFrom(ScalarProgram program, BufferId buffer, const Affine& address);
+
+/// Roughly how many additions take as long as its operations.
+int costOf(const ScalarProgram& program);
+
 /// Adds the instructions of `part` that `program` lacks, and returns the position of its value.
 int appendShared(ScalarProgram& program, const ScalarProgram& part);
 

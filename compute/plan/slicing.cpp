@@ -32,11 +32,22 @@ void narrowResult(Product& product, size_t columnAxis, size_t axis, int64_t star
 }
 
 void slice(LoopKernel& kernel, size_t axis, int64_t start, int64_t count) {
-    const auto shift = [&](Affine& affine) { affine.offset += start * affine.strides[axis]; };
-    shift(kernel.store);
-    forEachAffine(kernel.program, shift);
-    if (kernel.reduction) forEachAffine(kernel.reduction->term, shift);
+    forEachAffine(kernel, [&](Affine& affine) { affine.offset += start * affine.strides[axis]; });
     kernel.dims[axis] = count;
+}
+
+void slice(RowKernel& kernel, size_t axis, int64_t start, int64_t count) {
+    for (RowKernel::Pass& pass : kernel.passes) slice(pass.kernel, axis, start, count);
+    kernel.rows[axis] = count;
+}
+
+void slice(AttentionKernel& kernel, size_t axis, int64_t start, int64_t count) {
+    forEachAffine(kernel.score, [&](Affine& affine) { affine.offset += start * affine.strides[axis]; });
+    narrow(kernel.queries, axis, start, count);
+    narrow(kernel.result, axis, start, count);
+    if (axis + 2 == kernel.result.dims.size()) return;
+    narrow(kernel.keys, axis, start, count);
+    narrow(kernel.values, axis, start, count);
 }
 
 void slice(ConvKernel& kernel, size_t axis, int64_t start, int64_t count) {
@@ -70,6 +81,9 @@ void slice(MatMulKernel& kernel, size_t axis, int64_t start, int64_t count) {
 
 Dims sliceableDims(const Kernel& kernel) {
     if (const auto* loop = std::get_if<LoopKernel>(&kernel)) return loop->dims;
+    if (const auto* rows = std::get_if<RowKernel>(&kernel)) return rows->rows;
+    if (const auto* attention = std::get_if<AttentionKernel>(&kernel))
+        return {attention->result.dims.begin(), attention->result.dims.end() - 1};
     if (const auto* product = std::get_if<MatMulKernel>(&kernel))
         return outermostRowsAndColumns(product->result.dims, product->result.dims.size() - 1);
     const auto& conv = std::get<ConvKernel>(kernel);

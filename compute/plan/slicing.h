@@ -14,9 +14,10 @@ Kernel sliceOf(Kernel kernel, size_t axis, int64_t start, int64_t count);
 /// Calls `visitor(buffer, address, dims, isGather)` for the result and for everything that the kernel reads.
 template <typename Visitor>
 void forEachAccess(Kernel& kernel, BufferId result, Visitor&& visitor) {
+    auto* rows = std::get_if<RowKernel>(&kernel);
     const auto loads = [&](ScalarProgram& program, const Dims& dims) {
         for (Instruction& each : program)
-            if (each.load.buffer != noBuffer)
+            if (each.load.buffer != noBuffer && !(rows && rows->isLocal(each.load.buffer)))
                 visitor(each.load.buffer, each.load.address, dims, each.load.indexStride != 0);
     };
     const auto operands = [&](std::initializer_list<Strided*> all) {
@@ -25,8 +26,14 @@ void forEachAccess(Kernel& kernel, BufferId result, Visitor&& visitor) {
     };
     if (auto* loop = std::get_if<LoopKernel>(&kernel)) {
         visitor(result, loop->store, loop->dims, false);
-        loads(loop->program, loop->dims);
-        if (loop->reduction) loads(loop->reduction->term, joined(loop->dims, loop->reduction->dims));
+        forEachProgram(*loop, loads);
+    } else if (rows) {
+        LoopKernel& last = rows->passes.back().kernel;
+        visitor(result, last.store, last.dims, false);
+        for (RowKernel::Pass& pass : rows->passes) forEachProgram(pass.kernel, loads);
+    } else if (auto* attention = std::get_if<AttentionKernel>(&kernel)) {
+        operands({&attention->result, &attention->queries, &attention->keys, &attention->values});
+        loads(attention->score, scoreDims(*attention));
     } else if (auto* conv = std::get_if<ConvKernel>(&kernel)) {
         operands({&conv->result, &conv->data, &conv->weights, conv->bias ? &*conv->bias : nullptr});
         loads(conv->epilogue, matrixDims(*conv));

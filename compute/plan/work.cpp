@@ -18,6 +18,18 @@ public:
         work.operations += cellsOf(terms);
     }
 
+    void operator()(const RowKernel& kernel) {
+        for (const RowKernel::Pass& pass : kernel.passes) (*this)(pass.kernel);
+        std::erase_if(reads, [&](const auto& entry) { return kernel.isLocal(entry.first); });
+    }
+
+    void operator()(const AttentionKernel& kernel) {
+        const Dims scores = scoreDims(kernel);
+        countProduct(cellsOf(scores) * static_cast<double>(kernel.queries.dims.back() + kernel.values.dims.back()));
+        for (const Strided* operand : {&kernel.queries, &kernel.keys, &kernel.values}) read(*operand);
+        count(kernel.score, scores);
+    }
+
     void operator()(const ConvKernel& kernel) {
         const Dims& windows = kernel.geometry.transposed ? kernel.data.dims : kernel.result.dims;
         countProduct(cellsOf(windows) / static_cast<double>(windows[1]) * cellsOf(kernel.weights.dims));

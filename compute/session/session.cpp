@@ -1,6 +1,7 @@
 #include "compute/session/session.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "compute/cpu/cpu_backend.h"
 #include "compute/session/placeholders.h"
@@ -13,11 +14,11 @@
 namespace sw {
 namespace {
 
-std::unique_ptr<plan::Backend> openDevice() {
+std::unique_ptr<plan::Backend> openDevice(size_t device) {
     const char* caches = std::getenv("XDG_CACHE_HOME");
     const char* home = std::getenv("HOME");
     std::filesystem::path folder = caches && *caches ? caches : home ? std::filesystem::path(home) / ".cache" : "";
-    return vulkan::makeBackend({.cacheFolder = folder.empty() ? folder : folder / "shapewire" / "pipelines"});
+    return vulkan::shareDevice(device, folder.empty() ? folder : folder / "shapewire" / "pipelines");
 }
 
 /// By path, at the sizes that the request gives. A node that only moves data counts for next to nothing.
@@ -34,35 +35,52 @@ std::map<std::string, double> arithmeticOfNodes(const Graph& graph, const Infere
     return amounts;
 }
 
-std::unique_ptr<plan::Backend> openHardwareDevice() {
-    const std::vector<vulkan::DeviceInfo> devices = vulkan::listDevices();
-    if (devices.empty() || !devices[0].isHardware()) return nullptr;
-    try {
-        return openDevice();
-    } catch (const Error&) {
-        return nullptr;  // Nobody asked for this device by name, and the results say which one ran.
-    }
-}
-
 }  // namespace
+
+std::vector<std::string> vulkanDeviceNames() {
+    std::vector<std::string> names;
+    for (const vulkan::DeviceInfo& device : vulkan::listDevices()) names.push_back(device.name);
+    return names;
+}
 
 std::string_view toString(BackendKind kind) {
     constexpr std::array names{"auto", "cpu", "vulkan", "reference"};
     return names[static_cast<size_t>(kind)];
 }
 
-Session::Session(BackendKind kind) : kind_(kind), cpu_(cpu::makeBackend()) {
-    if (kind == BackendKind::Vulkan) device_ = openDevice();
-    if (kind == BackendKind::Auto) {
-        device_ = openHardwareDevice();
-        kind_ = device_ ? BackendKind::Vulkan : BackendKind::Cpu;
+Session::Session(BackendChoice choice) : kind_(choice.kind), cpu_(cpu::makeBackend()) {
+    if (kind_ == BackendKind::Vulkan) device_ = openDevice(choice.device);
+    if (kind_ != BackendKind::Auto) return;
+    kind_ = BackendKind::Cpu;
+    // The first session of a process decides for all, so that their results agree.
+    static std::atomic<std::optional<bool>> prefersDevice;
+    const std::optional<bool> decided = prefersDevice;
+    if (decided == false || vulkan::listDevices().empty() || !vulkan::listDevices().front().isHardware()) return;
+    try {
+        if (decided)
+            device_ = openDevice(0);
+        else
+            useIfFaster(openDevice(0));
+    } catch (const Error&) {
+        device_.reset();  // Nobody asked for this device by name, and the results say which one ran.
     }
+    if (device_) kind_ = BackendKind::Vulkan;
+    prefersDevice = std::optional(device_ != nullptr);
 }
 
-Session::Session(std::unique_ptr<plan::Backend> device)
-    : kind_(BackendKind::Vulkan), cpu_(cpu::makeBackend()), device_(std::move(device)) {}
+Session::Session(std::unique_ptr<plan::Backend> device, BackendKind kind) : kind_(kind), cpu_(cpu::makeBackend()) {
+    if (kind == BackendKind::Auto)
+        useIfFaster(std::move(device));
+    else
+        device_ = std::move(device);
+}
 
 Session::~Session() = default;
+
+void Session::useIfFaster(std::unique_ptr<plan::Backend> device) {
+    if (device->productSpeed() > cpu_->productSpeed()) device_ = std::move(device);
+    kind_ = device_ ? BackendKind::Vulkan : BackendKind::Cpu;
+}
 
 std::string Session::deviceName() const {
     if (kind_ == BackendKind::Reference) return "plain loops, 1 thread";

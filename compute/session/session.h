@@ -20,6 +20,19 @@ inline constexpr std::array allBackendKinds{BackendKind::Auto, BackendKind::Cpu,
 /// "auto", "cpu", "vulkan", "reference".
 std::string_view toString(BackendKind kind);
 
+struct BackendChoice {
+    BackendChoice(BackendKind chosen = BackendKind::Auto, size_t number = 0) : kind(chosen), device(number) {}
+
+    BackendKind kind;
+    /// For Vulkan: a place in `vulkanDeviceNames`.
+    size_t device;
+
+    bool operator==(const BackendChoice&) const = default;
+};
+
+/// The best first. The first call starts the drivers, which may take a moment.
+std::vector<std::string> vulkanDeviceNames();
+
 struct Results {
     /// One for each observed value; empty where it needs a node in `failures`.
     std::vector<std::optional<Tensor>> tensors;
@@ -31,13 +44,14 @@ struct Results {
     std::vector<NodeNote> warnings;
 };
 
-/// Runs graphs on one backend, with the CPU behind it. Used from one thread at a time.
+/// Runs graphs on one backend, with the CPU behind it. Used from one thread at a time. Sessions on the same device
+/// share it.
 class Session {
 public:
     /// Throws Error if Vulkan is asked for and there is no device.
-    explicit Session(BackendKind kind);
-    /// On a given device, which counts as Vulkan.
-    explicit Session(std::unique_ptr<plan::Backend> device);
+    explicit Session(BackendChoice choice);
+    /// On a given device, which counts as Vulkan. With Auto, only if it is faster than the CPU.
+    explicit Session(std::unique_ptr<plan::Backend> device, BackendKind kind = BackendKind::Vulkan);
     ~Session();
 
     /// Never Auto.
@@ -55,6 +69,8 @@ public:
     std::map<std::string, double> timeNodes(const Graph& graph, Request request, const std::stop_token& stop = {});
 
 private:
+    void useIfFaster(std::unique_ptr<plan::Backend> device);
+
     BackendKind kind_;
     std::unique_ptr<plan::Backend> cpu_;
     std::unique_ptr<plan::Backend> device_;

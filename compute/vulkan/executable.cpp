@@ -1,136 +1,160 @@
 #include "compute/vulkan/executable.h"
 
-#include <numeric>
-
-#include "compute/vulkan/api/command_buffer.h"
+#include "compute/plan/rounding.h"
 #include "compute/vulkan/api/descriptor_pool.h"
-#include "compute/vulkan/hazards.h"
 #include "compute/vulkan/pieces.h"
-#include "compute/vulkan/rounding.h"
+#include "compute/vulkan/recording.h"
 #include "core/tensor/stopwatch.h"
 
 namespace sw::vulkan {
 namespace {
 
-/// A dispatch, without its shader's text, which is large and mostly repeated.
-struct Launch {
-    std::shared_ptr<const Pipeline> pipeline;
-    int64_t parameterOffset = 0;
-    int64_t parameterBytes = 0;
-    Region result;
-    std::vector<Region> reads;
-    int64_t groupCount = 0;
-    double work = 0;
-};
+/// A smaller value costs less to move than to keep track of.
+constexpr int64_t fewestKeptBytes = 16 << 10;
 
-/// An input or output. The range is empty for an input that nothing reads.
+/// An input or output. It has no memory if nothing reads it.
 struct Port {
-    DType dtype = DType::Float32;
-    int64_t count = 0;
-    BufferRange range{};
+    plan::Buffer buffer;
+    Allocation memory;
+
+    BufferRange range() const {
+        return memory ? BufferRange{memory->buffer, memory->offset, static_cast<VkDeviceSize>(buffer.byteCount())}
+                      : BufferRange{};
+    }
 };
 
 class VulkanExecutable final : public plan::Executable {
 public:
-    VulkanExecutable(std::shared_ptr<Context> context, const plan::Plan& plan)
-        : context_(std::move(context)), descriptors_(context_->device) {
+    VulkanExecutable(std::shared_ptr<Context> context, const plan::Plan& plan, const RunSettings& settings)
+        : context_(std::move(context)),
+          keepsValues_(settings.keepsValues && plan.runs == plan::Runs::Once),
+          descriptors_(context_->device) {
+        context_->residents.sweep(false);
         const Placement placement = placeBuffers(plan, context_->device.limits());
-        allocate(placement);
-        for (const plan::BufferId id : plan.inputs) inputs_.push_back(portOf(plan.buffers[id], placement.regions[id]));
-        for (const plan::BufferId id : plan.outputs)
-            outputs_.push_back(portOf(plan.buffers[id], placement.regions[id]));
-        uploadConstants(plan, placement);
+        allocate(plan, placement);
+        const auto portOf = [&](plan::BufferId id) {
+            return Port{plan.buffers[id], placement.regions[id] ? blocks_[placement.regions[id]->block] : nullptr};
+        };
+        for (const plan::BufferId id : plan.inputs) inputs_.push_back(portOf(id));
+        for (const plan::BufferId id : plan.outputs) outputs_.push_back(portOf(id));
         compile(plan, placement);
-        submissions_ = record(launches_);
+        double total = 0;
+        for (const Launch& launch : launches_) total += launch.work;
+        workPerSubmission_ =
+            settings.workPerSubmission ? *settings.workPerSubmission : context_->workPerSubmission(total);
+        whole_.emplace(*context_, launches_, workPerSubmission_);
     }
 
     void setInputs(const std::vector<Tensor>& inputs) override {
         assert(inputs.size() == inputs_.size());
         std::vector<Upload> uploads;
+        std::vector<Arrival> arrivals;
+        std::vector<BufferRange> targets;
         for (size_t i = 0; i < inputs.size(); ++i) {
-            assert(inputs[i].byteCount() == inputs_[i].count * byteSize(inputs_[i].dtype));
-            uploads.push_back({inputs[i].bytes(), inputs_[i].range});
+            assert(inputs[i].byteCount() == inputs_[i].buffer.byteCount());
+            if (!inputs_[i].memory) continue;
+            if (keeps(inputs_[i]) || context_->residents.find(inputs[i])) {
+                arrivals.push_back(context_->place(inputs[i]));
+                targets.push_back(inputs_[i].range());
+            } else {
+                uploads.push_back({inputs[i].bytes(), inputs_[i].range()});
+            }
         }
         context_->staging.upload(uploads);
+        if (!arrivals.empty()) copyOnDevice(arrivals, targets);
     }
 
-    void run(const std::stop_token& stop) override { submit(submissions_, stop); }
+    void run(const std::stop_token& stop) override { whole_->run(stop); }
 
     std::vector<double> timeSteps(const std::stop_token& stop) override {
         std::vector<double> times;
         for (size_t step = 0; step + 1 < stepStarts_.size(); ++step) {
-            if (step == stepSubmissions_.size())
-                stepSubmissions_.push_back(
-                    record(std::span(launches_).first(stepStarts_[step + 1]).subspan(stepStarts_[step])));
-            times.push_back(millisecondsOf([&] { submit(stepSubmissions_[step], stop); }));
+            if (step == steps_.size())
+                steps_.emplace_back(*context_,
+                                    std::span(launches_).first(stepStarts_[step + 1]).subspan(stepStarts_[step]),
+                                    workPerSubmission_);
+            times.push_back(millisecondsOf([&] { steps_[step].run(stop); }));
         }
         return times;
     }
 
     std::vector<Tensor> takeOutputs() override {
+        const bool hasRoom = keepsValues_ && !context_->pool.isHalfFull();
         std::vector<Tensor> tensors;
         std::vector<Download> downloads;
         for (const Port& output : outputs_) {
-            tensors.emplace_back(output.dtype, Dims{output.count});
-            downloads.push_back({tensors.back().bytes(), output.range});
+            if (hasRoom && keeps(output)) {
+                tensors.push_back(context_->leaveOnDevice(output.buffer.dtype, output.buffer.count, output.memory));
+                continue;
+            }
+            tensors.emplace_back(output.buffer.dtype, Dims{output.buffer.count});
+            downloads.push_back({tensors.back().bytes(), output.range()});
         }
         context_->staging.download(downloads);
         return tensors;
     }
 
 private:
+    bool keeps(const Port& port) const { return keepsValues_ && port.buffer.byteCount() > fewestKeptBytes; }
+
     BufferRange rangeOf(const Region& region) const {
-        return blocks_[region.block].range(region.offset, region.byteCount);
+        const BufferRange& block = *blocks_[region.block];
+        return {block.buffer, block.offset + region.offset, static_cast<VkDeviceSize>(region.byteCount)};
     }
 
-    Port portOf(const plan::Buffer& buffer, const std::optional<Region>& region) const {
-        if (!region) return {buffer.dtype, buffer.count};
-        return {buffer.dtype, buffer.count, blocks_[region->block].range(region->offset, buffer.byteCount())};
-    }
-
-    void allocate(const Placement& placement) {
-        Device& device = context_->device;
-        // Some drivers would page instead of failing.
-        const int64_t total = std::reduce(placement.blockBytes.begin(), placement.blockBytes.end());
-        if (total > device.limits().memoryBytes)
-            throw plan::DeviceFailure("the run needs {} of device memory, and {} has {}", describeBytes(total),
-                                      device.physical().info.name, describeBytes(device.limits().memoryBytes));
-        for (const int64_t byteCount : placement.blockBytes)
-            blocks_.emplace_back(device, byteCount, Buffer::Place::Device);
-    }
-
-    void uploadConstants(const plan::Plan& plan, const Placement& placement) {
-        std::vector<Upload> uploads;
-        for (size_t id = 0; id < plan.buffers.size(); ++id) {
-            const plan::Buffer& buffer = plan.buffers[id];
-            if (buffer.constant)
-                uploads.push_back({buffer.constant->bytes(), portOf(buffer, placement.regions[id]).range});
+    void allocate(const plan::Plan& plan, const Placement& placement) {
+        blocks_.resize(placement.blockBytes.size());
+        for (plan::BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
+            if (!plan.buffers[id].constant || !placement.regions[id]) continue;
+            const Arrival& arrival = constants_[id] = context_->place(*plan.buffers[id].constant);
+            blocks_[placement.regions[id]->block] = arrival.resident->memory;
         }
-        context_->staging.upload(uploads);
+        for (size_t block = 0; block < blocks_.size(); ++block)
+            if (!blocks_[block]) blocks_[block] = context_->allocate(placement.blockBytes[block]);
     }
 
+    void copyOnDevice(const std::vector<Arrival>& arrivals, const std::vector<BufferRange>& targets) {
+        context_->residents.fill(arrivals, context_->staging);
+        CommandBuffer commands(context_->device, Queue::Transfer);
+        for (size_t k = 0; k < targets.size(); ++k) {
+            const BufferRange& source = *arrivals[k].resident->memory;
+            commands.copy({source.buffer, source.offset, targets[k].range}, targets[k]);
+        }
+        commands.finishRecording();
+        commands.submit();
+        commands.wait();
+    }
+
+    /// Their parameters go into `parameters`, where `parameterRegions` find them.
     void addLaunches(const Piece& piece, plan::BufferId result, const Placement& placement,
                      std::vector<std::byte>& parameters) {
+        const Limits& limits = context_->device.limits();
+        Region scratch{static_cast<int>(placement.blockBytes.size())};
         const auto bound = [&](plan::BufferId id) {
+            if (id == scratchBuffer) return scratch;
             const auto [offset, byteCount] = piece.bindings.at(id);
             return Region{placement.regions[id]->block, placement.regions[id]->offset + offset, byteCount};
         };
-        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, piece.result)) {
-            const std::span<const std::byte> bytes = dispatch.parameters.bytes();
-            parameters.resize(roundUp(std::ssize(parameters), context_->device.limits().offsetAlignment));
+        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, {piece.result, limits})) {
+            if (dispatch.scratchBytes > 0) scratch.byteCount = roundUp(dispatch.scratchBytes, widestAccess);
+            scratchBytes_ = std::max(scratchBytes_, scratch.byteCount);
             Launch launch{.pipeline = context_->pipelines.pipelineFor(dispatch),
-                          .parameterOffset = std::ssize(parameters),
-                          .parameterBytes = std::ssize(bytes),
-                          .result = bound(result),
+                          .written = bound(dispatch.scratchBytes > 0 ? scratchBuffer : result),
                           .groupCount = dispatch.groupCount,
                           .work = dispatch.work};
-            for (const plan::BufferId id : dispatch.reads) launch.reads.push_back(bound(id));
+            for (const plan::BufferId id : dispatch.reads) {
+                launch.reads.push_back(bound(id));
+                if (constants_.contains(id)) launch.constants.push_back(constants_[id]);
+            }
             launches_.push_back(std::move(launch));
+            const std::span<const std::byte> bytes = dispatch.parameters.bytes();
+            parameters.resize(roundUp(std::ssize(parameters), limits.offsetAlignment));
+            parameterRegions_.push_back({scratch.block + 1, std::ssize(parameters), std::ssize(bytes)});
             parameters.insert(parameters.end(), bytes.begin(), bytes.end());
         }
     }
 
-    /// Makes the launches, and uploads the parameters of them all.
+    /// Makes the launches. The scratch memory and their parameters are the last two blocks.
     void compile(const plan::Plan& plan, const Placement& placement) {
         std::vector<std::byte> parameters;
         for (const plan::Step& step : plan.steps) {
@@ -139,59 +163,41 @@ private:
             stepStarts_.push_back(launches_.size());
         }
         context_->pipelines.trim();
-        if (parameters.empty()) return;
-        parameters_.emplace(context_->device, parameters.size(), Buffer::Place::Device);
-        context_->staging.upload({{parameters.data(), parameters_->range(0, parameters.size())}});
-    }
-
-    std::vector<CommandBuffer> record(std::span<const Launch> launches) {
-        std::vector<CommandBuffer> submissions;
-        Hazards hazards;
-        double work = 0;
-        for (const Launch& launch : launches) {
-            if (submissions.empty() || work > context_->device.limits().workPerSubmission) {
-                submissions.emplace_back(context_->device);
-                hazards = {};
-                work = 0;
-            }
-            std::vector ranges{parameters_->range(launch.parameterOffset, launch.parameterBytes),
-                               rangeOf(launch.result)};
+        if (launches_.empty()) return;
+        blocks_.push_back(scratchBytes_ > 0 ? context_->allocate(scratchBytes_) : nullptr);
+        blocks_.push_back(context_->allocate(std::ssize(parameters)));
+        context_->staging.upload({{parameters.data(), *blocks_.back()}});
+        for (size_t k = 0; Launch & launch : launches_) {
+            std::vector ranges{rangeOf(parameterRegions_[k++]), rangeOf(launch.written)};
             for (const Region& read : launch.reads) ranges.push_back(rangeOf(read));
-
-            CommandBuffer& commands = submissions.back();
-            if (hazards.needsBarrierBefore(launch.reads, launch.result)) commands.barrier();
-            commands.dispatch(*launch.pipeline, descriptors_.bind(*launch.pipeline, ranges), launch.groupCount);
-            work += launch.work;
-        }
-        for (CommandBuffer& submission : submissions) submission.finishRecording();
-        return submissions;
-    }
-
-    static void submit(const std::vector<CommandBuffer>& submissions, const std::stop_token& stop) {
-        for (const CommandBuffer& submission : submissions) {
-            throwIfCancelled(stop);
-            submission.run();
+            launch.bindings = descriptors_.bind(*launch.pipeline, ranges);
         }
     }
 
     std::shared_ptr<Context> context_;
-    std::vector<Buffer> blocks_;
-    std::optional<Buffer> parameters_;
+    bool keepsValues_;
+    std::vector<Allocation> blocks_;
+    std::map<plan::BufferId, Arrival> constants_;
     std::vector<Port> inputs_;
     std::vector<Port> outputs_;
+    int64_t scratchBytes_ = 0;
     std::vector<Launch> launches_;
+    /// By launch.
+    std::vector<Region> parameterRegions_;
     /// The first launch of each step, and the end of the last.
     std::vector<size_t> stepStarts_{0};
     DescriptorPool descriptors_;
-    std::vector<CommandBuffer> submissions_;
+    double workPerSubmission_ = 0;
+    std::optional<Recording> whole_;
     /// Each step by itself, recorded when it is first timed.
-    std::vector<std::vector<CommandBuffer>> stepSubmissions_;
+    std::deque<Recording> steps_;
 };
 
 }  // namespace
 
-std::unique_ptr<plan::Executable> makeExecutable(std::shared_ptr<Context> context, const plan::Plan& plan) {
-    return std::make_unique<VulkanExecutable>(std::move(context), plan);
+std::unique_ptr<plan::Executable> makeExecutable(std::shared_ptr<Context> context, const plan::Plan& plan,
+                                                 const RunSettings& settings) {
+    return std::make_unique<VulkanExecutable>(std::move(context), plan, settings);
 }
 
 }  // namespace sw::vulkan

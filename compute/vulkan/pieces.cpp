@@ -4,9 +4,9 @@
 #include <bit>
 #include <climits>
 
+#include "compute/plan/rounding.h"
 #include "compute/plan/slicing.h"
 #include "compute/vulkan/placement.h"
-#include "compute/vulkan/rounding.h"
 
 namespace sw::vulkan {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "compute/vulkan/api/pipeline.h"
 #include "compute/vulkan/kernels/dispatch.h"
@@ -19,6 +20,7 @@ public:
 
 private:
     Device* device_;
+    std::mutex mutex_;
     ShaderStore store_;
     std::map<ShaderSource, std::shared_ptr<const Pipeline>> pipelines_;
 };

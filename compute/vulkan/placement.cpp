@@ -3,33 +3,21 @@
 #include <algorithm>
 
 #include "compute/plan/arena.h"
-#include "compute/vulkan/rounding.h"
+#include "compute/plan/rounding.h"
 
 namespace sw::vulkan {
 namespace {
 
-/// Addresses in one unbounded space, ascending: the arena first, then what must outlive a run.
-std::vector<std::pair<int64_t, plan::BufferId>> addressesOf(const plan::Plan& plan, int64_t alignment) {
+std::vector<plan::BufferId> touchedBuffers(const plan::Plan& plan) {
     std::vector<bool> isTouched(plan.buffers.size());
     for (const plan::Step& step : plan.steps) {
         isTouched[step.result] = true;
         for (const plan::BufferId id : plan::buffersReadBy(step)) isTouched[id] = true;
     }
-
-    const plan::Arena arena = plan::planArena(plan, alignment);
-    std::vector<std::pair<int64_t, plan::BufferId>> addresses;
-    int64_t end = roundUp(arena.byteCount, alignment);
-    for (plan::BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
-        if (!isTouched[id]) continue;
-        if (arena.offsets[id] != plan::Arena::outside) {
-            addresses.emplace_back(arena.offsets[id], id);
-            continue;
-        }
-        addresses.emplace_back(end, id);
-        end += roundUp(boundBytes(plan.buffers[id]), alignment);
-    }
-    std::ranges::sort(addresses);
-    return addresses;
+    std::vector<plan::BufferId> ids;
+    for (plan::BufferId id = 0; id < std::ssize(plan.buffers); ++id)
+        if (isTouched[id]) ids.push_back(id);
+    return ids;
 }
 
 }  // namespace
@@ -43,10 +31,14 @@ int64_t boundBytes(const plan::Buffer& buffer) {
 Placement placeBuffers(const plan::Plan& plan, const Limits& limits) {
     Placement placement;
     placement.regions.resize(plan.buffers.size());
-    int64_t blockStart = 0;
-    for (const auto& [address, id] : addressesOf(plan, limits.offsetAlignment)) {
+    const plan::Arena arena = plan::planArena(plan, limits.offsetAlignment);
+    std::vector<plan::BufferId> ids = touchedBuffers(plan);
+    std::ranges::stable_sort(ids, {}, [&](plan::BufferId id) { return arena.offsets[id]; });
+    int64_t blockStart = plan::Arena::outside;
+    for (const plan::BufferId id : ids) {
+        const int64_t address = arena.offsets[id];
         const int64_t byteCount = boundBytes(plan.buffers[id]);
-        if (placement.blockBytes.empty() || address + byteCount - blockStart > limits.allocationBytes) {
+        if (blockStart == plan::Arena::outside || address + byteCount - blockStart > limits.allocationBytes) {
             placement.blockBytes.push_back(0);
             blockStart = address;
         }

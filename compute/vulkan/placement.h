@@ -11,7 +11,8 @@ struct Region {
     int64_t byteCount = 0;
 };
 
-/// A plan's buffers in as few allocations as the device allows.
+/// A plan's intermediates in as few blocks as the device allows. Each constant, input and output has a block of its
+/// own, so that it can outlive the plan.
 struct Placement {
     /// By buffer. One that no step touches has none.
     std::vector<std::optional<Region>> regions;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "compute/vulkan/api/buffer.h"
 
 namespace sw::vulkan {
@@ -14,8 +16,8 @@ struct Transfer {
 using Upload = Transfer<const std::byte>;
 using Download = Transfer<std::byte>;
 
-/// Moves bytes to and from device memory through one host buffer of bounded size, many small tensors at a time and
-/// large ones in pieces.
+/// Moves bytes to and from device memory, many small tensors at a time and large ones in pieces. It has two host
+/// buffers, so that the host fills or empties one while the device copies the other. Each call returns when it is done.
 class Staging {
 public:
     explicit Staging(Device& device) : device_(&device) {}
@@ -24,10 +26,11 @@ public:
     void download(const std::vector<Download>& downloads);
 
 private:
-    const Buffer& buffer();
+    const Buffer& bufferFor(size_t batch);
 
     Device* device_;
-    std::optional<Buffer> buffer_;
+    std::mutex mutex_;
+    std::array<std::optional<Buffer>, 2> buffers_;
 };
 
 }  // namespace sw::vulkan

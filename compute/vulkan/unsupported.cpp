@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "compute/plan/scalar_program.h"
 #include "compute/vulkan/kernels/dispatch.h"
 #include "compute/vulkan/pieces.h"
 #include "compute/vulkan/placement.h"
@@ -19,17 +20,20 @@ constexpr DTypeSet shaderTypes = plan::epilogueTypes | DTypeSet{DType::Int16, DT
 std::optional<std::string> whyUnsupported(const plan::Kernel& kernel) {
     if (std::holds_alternative<plan::SequentialKernel>(kernel))
         return "sorting, scattering and running totals have no shader";
-    const auto* loop = std::get_if<plan::LoopKernel>(&kernel);
-    if (!loop) return std::nullopt;
-    for (const plan::ScalarProgram* program :
-         {&loop->program, loop->reduction ? &loop->reduction->term : &loop->program}) {
-        for (const plan::Instruction& instruction : *program) {
+    std::optional<std::string> reason;
+    const auto examine = [&](const plan::ScalarProgram& program, const Dims&) {
+        for (const plan::Instruction& instruction : program) {
+            if (reason) return;
             if (!shaderTypes.contains(instruction.dtype))
-                return fmt::format("the shaders do not compute with {}", toString(instruction.dtype));
-            if (instruction.op == ScalarOp::Reinterpret) return "a device may change the bits of a float that it holds";
+                reason = fmt::format("the shaders do not compute with {}", toString(instruction.dtype));
+            else if (instruction.op == ScalarOp::Reinterpret)
+                reason = "a device may change the bits of a float that it holds";
         }
-    }
-    return std::nullopt;
+    };
+    if (const auto* loop = std::get_if<plan::LoopKernel>(&kernel)) plan::forEachProgram(*loop, examine);
+    if (const auto* rows = std::get_if<plan::RowKernel>(&kernel))
+        for (const plan::RowKernel::Pass& pass : rows->passes) plan::forEachProgram(pass.kernel, examine);
+    return reason;
 }
 
 std::optional<std::string> whyUnsupported(const plan::Buffer& buffer, const Limits& limits) {
@@ -48,12 +52,12 @@ std::optional<std::string> whyUnsupported(const Dispatch& dispatch, const Limits
     if (std::ssize(dispatch.parameters.bytes()) > limits.parameterBytes)
         return fmt::format("its sizes and strides take more than the {} that the device can bind",
                            describeBytes(limits.parameterBytes));
-    if (dispatch.groupCount > limits.groupsPerAxis * limits.groupsPerAxis)
-        return fmt::format("it needs {} workgroups, and the device can start {}", dispatch.groupCount,
-                           limits.groupsPerAxis * limits.groupsPerAxis);
-    if (dispatch.loopIterations > maxLoopIterations)
-        return fmt::format("one element may take {} loop iterations, and drivers are only trusted with {}",
-                           dispatch.loopIterations, maxLoopIterations);
+    if (dispatch.scratchBytes > std::min(limits.bindingBytes, limits.allocationBytes))
+        return fmt::format("its partial sums take more than the {} that the device can bind",
+                           describeBytes(limits.bindingBytes));
+    if (dispatch.loopIterations > limits.loopIterations)
+        return fmt::format("one element may take {} loop iterations, and the driver is only trusted with {}",
+                           dispatch.loopIterations, limits.loopIterations);
     return std::nullopt;
 }
 
@@ -70,7 +74,7 @@ std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::St
         return fmt::format("it reads across more of a tensor than the {} that the device can bind",
                            describeBytes(limits.bindingBytes));
     for (const Piece& piece : pieces) {
-        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, piece.result))
+        for (const Dispatch& dispatch : dispatchesOf(piece.kernel, {piece.result, limits}))
             if (auto reason = whyUnsupported(dispatch, limits)) return reason;
     }
     return std::nullopt;

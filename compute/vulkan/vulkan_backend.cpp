@@ -1,62 +1,102 @@
 #include "compute/vulkan/vulkan_backend.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <thread>
 
 #include "compute/vulkan/executable.h"
 #include "compute/vulkan/unsupported.h"
+#include "core/graph/value.h"
 
 namespace sw::vulkan {
 namespace {
 
+std::string lossOf(std::string_view name) {
+    return fmt::format("{} was lost, and is not used again until Shapewire is restarted", name);
+}
+
 class VulkanBackend final : public plan::Backend {
 public:
-    explicit VulkanBackend(Options options)
-        : options_(std::move(options)), context_(std::make_shared<Context>(options_)), warmUp_(warmUpCompiler) {}
+    explicit VulkanBackend(std::shared_ptr<Context> context) : context_(std::move(context)), warmUp_(warmUpCompiler) {}
 
     std::string deviceName() const override { return context_->device.physical().info.name; }
 
     std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step) const override {
+        if (context_->device.isLost()) return lossOf(deviceName());
         return vulkan::whyUnsupported(plan, step, context_->device.limits());
     }
 
+    double productSpeed() override { return context_->productSpeed(); }
+    void keepValues() override { settings_.keepsValues = true; }
+
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
-        if (context_->device.isLost()) reopen();
-        return makeExecutable(context_, plan);
+        return makeExecutable(context_, plan, settings_);
     }
 
 private:
-    void reopen() {
-        try {
-            auto fresh = std::make_shared<Context>(options_);
-            // Unsupported were judged by the limits of the device that was lost.
-            if (fresh->device.physical().info.name != deviceName()) throw Error("it is no longer listed");
-            context_ = std::move(fresh);
-        } catch (const Error& error) {
-            throw plan::DeviceFailure("{} was lost and cannot be opened again: {}", deviceName(), error.what());
-        }
-    }
-
-    Options options_;
     std::shared_ptr<Context> context_;
+    RunSettings settings_;
     std::jthread warmUp_;
 };
 
+std::string lowered(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return lower;
+}
+
 }  // namespace
 
-std::vector<DeviceInfo> listDevices() {
-    std::optional<Instance> instance;
-    try {
-        instance.emplace();
-    } catch (const Error&) {
-        return {};
-    }
-    std::vector<DeviceInfo> devices;
-    for (PhysicalDevice& device : findPhysicalDevices(*instance)) devices.push_back(std::move(device.info));
+const std::vector<DeviceInfo>& listDevices() {
+    static const std::vector<DeviceInfo> devices = [] {
+        std::vector<DeviceInfo> found;
+        try {
+            for (PhysicalDevice& device : findPhysicalDevices(Instance())) found.push_back(std::move(device.info));
+        } catch (const Error&) {
+            found.clear();  // Opening one says what is missing.
+        }
+        return found;
+    }();
     return devices;
 }
 
+size_t findDevice(std::string_view numberOrName) {
+    const bool isNumber = numberOrName.find_first_not_of("0123456789") == std::string_view::npos;
+    std::vector<size_t> matches;
+    std::vector<std::string> all;
+    for (const DeviceInfo& device : listDevices()) {
+        if (isNumber ? numberOrName == std::to_string(all.size())
+                     : lowered(device.name).find(lowered(numberOrName)) != std::string::npos)
+            matches.push_back(all.size());
+        all.push_back(fmt::format("{} is {}", all.size(), device.name));
+    }
+    if (matches.size() == 1) return matches.front();
+    if (all.empty()) throw Error("there is no Vulkan device, so none is {}", quote(numberOrName));
+    throw Error("{} Vulkan device is {}: {}", matches.empty() ? "no" : "more than one", quote(numberOrName),
+                fmt::join(all, "; "));
+}
+
+std::unique_ptr<plan::Backend> shareDevice(size_t device, const std::filesystem::path& cacheFolder) {
+    struct Connection {
+        std::weak_ptr<Context> context;
+        std::atomic<bool> wasLost = false;
+    };
+    static std::mutex mutex;
+    static std::map<size_t, Connection> connections;
+    const std::scoped_lock lock(mutex);
+    Connection& connection = connections[device];
+    if (connection.wasLost) throw Error("{}", lossOf(listDevices().at(device).name));
+    std::shared_ptr<Context> context = connection.context.lock();
+    if (!context) {
+        connection.context = context = std::make_shared<Context>(Options{
+            .cacheFolder = cacheFolder, .device = device, .onLoss = [&connection] { connection.wasLost = true; }});
+    }
+    return std::make_unique<VulkanBackend>(std::move(context));
+}
+
 std::unique_ptr<plan::Backend> makeBackend(Options options) {
-    return std::make_unique<VulkanBackend>(std::move(options));
+    return std::make_unique<VulkanBackend>(std::make_shared<Context>(options));
 }
 
 }  // namespace sw::vulkan

@@ -13,15 +13,26 @@ struct DeviceInfo {
     std::string apiVersion;
     int64_t memoryBytes = 0;
     int64_t maxBindingBytes = 0;
+    int64_t subgroupSize = 0;
     bool hasInt64 = false;
+    bool hasIntegerDot = false;
+    bool hasCooperativeMatrices = false;
 
     bool isHardware() const { return kind != "software"; }
 };
 
 /// The devices that can compute, best first. Empty where there is no loader or no driver.
-std::vector<DeviceInfo> listDevices();
+const std::vector<DeviceInfo>& listDevices();
 
-/// Opens the best device. Throws an Error that says what is missing if there is none.
+/// The place in that list of the device with this number, or with this text in its name. Throws Error unless there is
+/// exactly one.
+size_t findDevice(std::string_view numberOrName);
+
+/// A backend on the process's one connection to a listed device, which is opened if need be. Throws an Error that says
+/// what is missing if there is none, or if it has been lost: the work that did that would only do it again.
+std::unique_ptr<plan::Backend> shareDevice(size_t device, const std::filesystem::path& cacheFolder);
+
+/// Opens a connection of its own, for tests.
 std::unique_ptr<plan::Backend> makeBackend(Options options = {});
 
 }  // namespace sw::vulkan

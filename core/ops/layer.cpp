@@ -1,5 +1,8 @@
 #include "core/ops/layer.h"
 
+#include <map>
+#include <mutex>
+
 #include <set>
 
 #include "core/ops/constants.h"
@@ -86,15 +89,33 @@ std::string misfitOf(const CheckedNode& node, const WiredForm& form) {
     return "";
 }
 
+/// Every preview lowers its layers again. Given the same tensors, a device need not be sent them again either.
+Tensor rememberedNoise(int64_t seed, const Weight& weight, DType dtype) {
+    constexpr int64_t mostBytes = 256 << 20;
+    static std::mutex mutex;
+    static std::map<std::tuple<int64_t, double, double, DType, Dims>, Tensor> recent;
+    static int64_t heldBytes = 0;
+    const std::tuple key(seed, weight.centre, weight.spread, dtype, weight.dims);
+    const std::scoped_lock lock(mutex);
+    if (const auto found = recent.find(key); found != recent.end()) return found->second;
+    Tensor noise =
+        makeFill({"noise", seed, {{weight.centre - weight.spread, weight.centre + weight.spread}}}, dtype, weight.dims);
+    if (noise.byteCount() > mostBytes) return noise;
+    if ((heldBytes += noise.byteCount()) > mostBytes) {
+        recent.clear();
+        heldBytes = noise.byteCount();
+    }
+    return recent[key] = noise;
+}
+
 Tensor seededValue(const CheckedNode& node, const Weight& weight, DType dtype) {
     const auto seed = static_cast<int64_t>(seedOf(fullNameOf(node, weight)) >> 2);
     if (node.is(Role::Constant)) {
         if (const std::optional<Tensor> written = writtenData(node.attrs, weight.dims, seed)) return *written;
         if (node.attachment) return *node.attachment->tensor;
     }
-    if (weight.spread == 0) return Tensor::filled(dtype, weight.dims, weight.centre);
-    return makeFill({"noise", seed, {{weight.centre - weight.spread, weight.centre + weight.spread}}}, dtype,
-                    weight.dims);
+    return weight.spread == 0 ? Tensor::filled(dtype, weight.dims, weight.centre)
+                              : rememberedNoise(seed, weight, dtype);
 }
 
 }  // namespace

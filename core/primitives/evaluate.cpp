@@ -99,8 +99,10 @@ public:
 
     Tensor operator()(const Conv& conv) const {
         const Dims& dataDims = operands_[0].dims();
-        const auto data = operands_[0].elements<float>();
-        const auto weights = operands_[1].elements<float>();
+        const Tensor centredData = centred(operands_[0], conv.zeroPoints.data);
+        const Tensor centredWeights = centred(operands_[1], conv.zeroPoints.weights);
+        const auto data = centredData.elements<float>();
+        const auto weights = centredWeights.elements<float>();
         const Dims counts = tapCounts(conv.axes);
         const int64_t tapCount = elementCount(counts);
         const int64_t plane = rowMajorStrides(dataDims)[1];
@@ -129,15 +131,17 @@ public:
                     for (int64_t c = 0; positions[tap] >= 0 && c < inputs; ++c)
                         total += double{in[c * plane + positions[tap]]} * filter[c * weightStride + tap];
                 }
-                result.set(map * resultStrides[1] + flat, total);
+                result.set(map * resultStrides[1] + flat, sumOf(total));
             }
         });
         return result;
     }
 
-    Tensor operator()(const MatMul&) const {
-        const auto a = operands_[0].elements<float>();
-        const auto b = operands_[1].elements<float>();
+    Tensor operator()(const MatMul& product) const {
+        const Tensor left = centred(operands_[0], product.zeroPoints.data);
+        const Tensor right = centred(operands_[1], product.zeroPoints.weights);
+        const auto a = left.elements<float>();
+        const auto b = right.elements<float>();
         const int64_t depth = operands_[0].dims().back();
         const int64_t rows = dims_[dims_.size() - 2];
         const int64_t columns = dims_.back();
@@ -146,7 +150,7 @@ public:
             const int64_t columnStart = row / rows * depth * columns + flat % columns;
             double total = 0;
             for (int64_t k = 0; k < depth; ++k) total += double{a[row * depth + k]} * b[columnStart + k * columns];
-            return total;
+            return sumOf(total);
         });
     }
 
@@ -157,6 +161,17 @@ public:
     }
 
 private:
+    /// An operand of a product as float32, which holds any byte less its zero point.
+    static Tensor centred(const Tensor& operand, int32_t zeroPoint) {
+        Tensor real = operand.castTo(DType::Float32);
+        if (zeroPoint != 0)
+            for (float& element : real.elements<float>()) element -= static_cast<float>(zeroPoint);
+        return real;
+    }
+
+    /// As an integer where the result is one, so that it wraps.
+    Number sumOf(double total) const { return isFloat(dtype_) ? Number(total) : Number(static_cast<int64_t>(total)); }
+
     template <typename Element>
     Tensor generate(Element element) const {
         Tensor result(dtype_, dims_);

@@ -77,10 +77,16 @@ Formula::Phrase Formula::summed(ValueId value, int64_t cell, const std::vector<R
     const size_t width = window ? 1 : 2;
     const size_t count = reads.size() / width;
     const size_t shown = count > mostTermsShown ? 4 : count;
+    const auto [dataZero, weightsZero] = zeroPointsOf(definition.primitive);
+    const auto factor = [&](size_t k, int32_t zeroPoint) {
+        return zeroPoint == 0 ? operand(k)
+                              : applied(ScalarOp::Sub, definition.dtype, {operand(k), {std::to_string(zeroPoint)}});
+    };
     std::vector<Phrase> terms;
     for (size_t k = 0; k < shown; ++k) {
         terms.push_back(window ? operand(k)
-                               : applied(ScalarOp::Mul, definition.dtype, {operand(2 * k), operand(2 * k + 1)}));
+                               : applied(ScalarOp::Mul, definition.dtype,
+                                         {factor(2 * k, dataZero), factor(2 * k + 1, weightsZero)}));
     }
     if (shown < count) terms.push_back({fmt::format("… {} more", count - shown)});
     if (reads.size() % width != 0) terms.push_back(operand(reads.size() - 1));  // The bias.

@@ -50,14 +50,71 @@ Ref convByTaps(Ref data, Ref weights, const Conv& geometry, const Dims& dims) {
     return sum.reshape(dims);
 }
 
-/// The sum of `part(start, length)` over even parts of a depth, each of `most` terms at most.
-template <typename Part>
-Ref sumOfParts(int64_t depth, int64_t most, Part part) {
-    const int64_t length = ceilDiv(depth, std::max<int64_t>(ceilDiv(depth, most).number(), 1)).number();
-    Ref sum = part(0, length).cast(DType::Int32);
-    for (int64_t start = length; start < depth; start += length)
-        sum = sum + part(start, std::min(length, depth - start)).cast(DType::Int32);
-    return sum;
+/// The value of all its elements, if they are equal and it is a view of a constant or a cast of one.
+std::optional<int32_t> uniformValueOf(Ref ref) {
+    const Definition* definition = &ref.builder().definitionOf(ref.id());
+    const auto keepsValues = [&] {
+        const auto* map = std::get_if<Map>(&definition->primitive);
+        return isView(definition->primitive) || (map && map->op == ScalarOp::Cast && definition->dtype == DType::Int32);
+    };
+    while (keepsValues()) definition = &ref.builder().definitionOf(definition->operands[0]);
+    const auto* constant = std::get_if<Constant>(&definition->primitive);
+    if (!constant || constant->tensor.count() == 0) return std::nullopt;
+    const Tensor& tensor = constant->tensor;
+    for (int64_t k = 1; k < tensor.count(); ++k)
+        if (tensor.at(k) != tensor.at(0)) return std::nullopt;
+    return tensor.at(0).as<int32_t>();
+}
+
+/// A kernel takes each zero point as one number. Any other is taken off afterwards, times the sums with ones in place
+/// of its operand. `spread` shapes the weights' zero point to broadcast against the result.
+template <typename Product, typename Spread>
+Ref withAnyZeroPoints(const OffsetBytes& data, const OffsetBytes& weights, const Dims& dataOnes, const Dims& weightOnes,
+                      Product product, Spread spread) {
+    Builder& builder = data.stored.builder();
+    const std::optional<int32_t> dataZero = uniformValueOf(data.zeroPoint);
+    const std::optional<int32_t> weightsZero = uniformValueOf(weights.zeroPoint);
+    const auto timesWeights = [&](Ref bytes, int32_t zero) {
+        const Ref sums = product(bytes, weights.stored, ZeroPoints{zero, weightsZero.value_or(0)});
+        if (weightsZero) return sums;
+        const Ref ones = builder.filled(DType::Int8, weightOnes, 1);
+        return sums - product(bytes, ones, ZeroPoints{zero, 0}) * spread(weights.zeroPoint);
+    };
+    const Ref sums = timesWeights(data.stored, dataZero.value_or(0));
+    return dataZero ? sums : sums - timesWeights(builder.filled(DType::UInt8, dataOnes, 1), 0) * data.zeroPoint;
+}
+
+/// Drops the steps that are never taken, which may be too large to multiply.
+void settle(Conv& geometry, const Dims& data, const Dims& dims) {
+    for (size_t k = 0; k < geometry.axes.size(); ++k) {
+        if (!geometry.transposed && dims[k + 2] == 1) geometry.axes[k].stride = 1;
+        if (geometry.axes[k].count == 1) geometry.axes[k].dilation = 1;
+    }
+    requireAddressable(geometry.axes, data, dims);
+}
+
+/// Broadcasts the batch axes. The depth is not 0.
+Ref matmulKernel(Ref a, Ref b, ZeroPoints zeroPoints) {
+    const auto batchOf = [](Ref x) { return Dims(x.dims().begin(), x.dims().end() - 2); };
+    const Dims batch = broadcastDims(batchOf(a), batchOf(b));
+    const auto batched = [&](int64_t rows, int64_t columns) {
+        Dims dims = batch;
+        dims.insert(dims.end(), {rows, columns});
+        return dims;
+    };
+    const int64_t rows = a.dims()[a.rank() - 2];
+    const int64_t depth = a.dims().back();
+    const int64_t columns = b.dims().back();
+    const Dims dims = batched(rows, columns);
+    const DType dtype = widened(a.dtype());
+    if (b.count() == depth * columns && elementCount(dims) > 0) {
+        // One matrix serves the whole batch, which is then just more rows.
+        const int64_t allRows = a.count() / depth;
+        const std::vector operands{a.reshape({allRows, depth}), b.reshape({depth, columns})};
+        return a.builder().define(MatMul{zeroPoints}, operands, dtype, {allRows, columns}).reshape(dims);
+    }
+    const std::vector operands{a.broadcastTo(batched(rows, depth)), b.broadcastTo(batched(depth, columns))};
+    return a.builder().define(MatMul{zeroPoints}, operands, dtype, dims);
 }
 
 }  // namespace
@@ -80,12 +137,7 @@ Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dim
     if (data.count() == 0 || weights.count() == 0) {
         return bias ? bias->alongAxis(1, data.rank()).broadcastTo(dims) : builder.filled(data.dtype(), dims, 0);
     }
-    for (size_t k = 0; k < geometry.axes.size(); ++k) {
-        // A step that is never taken may be too large to multiply.
-        if (!geometry.transposed && dims[k + 2] == 1) geometry.axes[k].stride = 1;
-        if (geometry.axes[k].count == 1) geometry.axes[k].dilation = 1;
-    }
-    requireAddressable(geometry.axes, data.dims(), dims);
+    settle(geometry, data.dims(), dims);
     if (data.dtype() != DType::Float32) {
         const Ref sums = geometry.transposed ? untransposed(data, weights, geometry, dims)
                                              : convByTaps(data, weights, geometry, dims);
@@ -97,55 +149,38 @@ Ref conv(Ref data, Ref weights, std::optional<Ref> bias, Conv geometry, Dims dim
 }
 
 Ref matmul(Ref a, Ref b) {
-    const auto batchOf = [](Ref x) { return Dims(x.dims().begin(), x.dims().end() - 2); };
-    const Dims batch = broadcastDims(batchOf(a), batchOf(b));
-    const auto batched = [&](int64_t rows, int64_t columns) {
-        Dims dims = batch;
-        dims.insert(dims.end(), {rows, columns});
-        return dims;
+    if (a.dtype() == DType::Float32 && a.dims().back() > 0) return matmulKernel(a, b, {});
+    const Ref terms = a.withAxis(a.rank()) * b.withAxis(b.rank() - 2);
+    Dims dims = terms.dims();
+    dims.erase(dims.end() - 2);
+    return terms.reduce(Reducer::Sum, {terms.rank() - 2}).reshape(dims);
+}
+
+Ref convOfBytes(const OffsetBytes& data, const OffsetBytes& weights, Conv geometry, const Dims& dims) {
+    if (geometry.transposed || data.stored.count() == 0 || weights.stored.count() == 0)
+        return conv(data.centred(), weights.centred(), {}, geometry, dims);
+    // A depthwise convolution has no channels to multiply in pairs or fours.
+    if (weights.stored.dims()[1] == 1 && elementCount(tapCounts(geometry.axes)) <= mostExactTerms) {
+        return conv(data.centred().cast(DType::Float32), weights.centred().cast(DType::Float32), {}, geometry, dims)
+            .cast(DType::Int32);
+    }
+    settle(geometry, data.stored.dims(), dims);
+    const auto product = [&](Ref bytes, Ref filters, ZeroPoints zeroPoints) {
+        geometry.zeroPoints = zeroPoints;
+        Dims result = dims;
+        result[0] = bytes.dims()[0];
+        return bytes.builder().define(geometry, {bytes, filters}, DType::Int32, result);
     };
-    const int64_t rows = a.dims()[a.rank() - 2];
-    const int64_t depth = a.dims().back();
-    const int64_t columns = b.dims().back();
-    const Dims dims = batched(rows, columns);
-    if (depth == 0) return a.builder().filled(a.dtype(), dims, 0);
-    if (a.dtype() != DType::Float32) {
-        const Ref terms = a.withAxis(a.rank()) * b.withAxis(b.rank() - 2);
-        return terms.reduce(Reducer::Sum, {terms.rank() - 2}).reshape(dims);
-    }
-    if (b.count() == depth * columns && elementCount(dims) > 0) {
-        // One matrix serves the whole batch, which is then just more rows.
-        const int64_t allRows = a.count() / depth;
-        const std::vector operands{a.reshape({allRows, depth}), b.reshape({depth, columns})};
-        return a.builder().define(MatMul{}, operands, DType::Float32, {allRows, columns}).reshape(dims);
-    }
-    const std::vector operands{a.broadcastTo(batched(rows, depth)), b.broadcastTo(batched(depth, columns))};
-    return a.builder().define(MatMul{}, operands, DType::Float32, dims);
+    Dims image = data.stored.dims();
+    image[0] = 1;
+    return withAnyZeroPoints(data, weights, image, weights.stored.dims(), product,
+                             [&](Ref zeroPoint) { return zeroPoint.flat().alongAxis(1, data.stored.rank()); });
 }
 
-Ref convOfBytes(Ref data, Ref weights, const Conv& geometry, const Dims& dims) {
-    const int64_t taps = elementCount(tapCounts(geometry.axes));
-    if (taps > mostExactTerms || geometry.transposed) return conv(data, weights, {}, geometry, dims);
-    const int64_t channels = weights.dims()[1];
-    Dims grouped = data.dims();
-    grouped[1] = channels;
-    grouped.insert(grouped.begin() + 1, geometry.groups);
-    const Ref realData = data.cast(DType::Float32).reshape(grouped);
-    const Ref realWeights = weights.cast(DType::Float32);
-    return sumOfParts(channels, mostExactTerms / taps, [&](int64_t start, int64_t length) {
-        Dims part = data.dims();
-        part[1] = geometry.groups * length;
-        return conv(realData.narrow(2, start, length).reshape(part), realWeights.narrow(1, start, length), {}, geometry,
-                    dims);
-    });
-}
-
-Ref matmulOfBytes(Ref a, Ref b) {
-    const Ref left = a.cast(DType::Float32);
-    const Ref right = b.cast(DType::Float32);
-    return sumOfParts(a.dims().back(), mostExactTerms, [&](int64_t start, int64_t length) {
-        return matmul(left.narrow(a.rank() - 1, start, length), right.narrow(b.rank() - 2, start, length));
-    });
+Ref matmulOfBytes(const OffsetBytes& a, const OffsetBytes& b) {
+    const int64_t depth = a.stored.dims().back();
+    if (depth == 0) return matmul(a.centred(), b.centred());
+    return withAnyZeroPoints(a, b, {1, depth}, {depth, 1}, matmulKernel, std::identity());
 }
 
 }  // namespace sw::prim

@@ -70,7 +70,14 @@ struct Gather {
     int axis = 0;
 };
 
-/// Float32 convolution of [N, C, spatial...] with zeros outside, plus a bias [M] if there is a third operand.
+/// A product takes float32 operands and gives float32, or takes int8 or uint8 ones and gives int32. These are then
+/// taken from the operands' elements before they are multiplied.
+struct ZeroPoints {
+    int32_t data = 0;
+    int32_t weights = 0;
+};
+
+/// Convolution of [N, C, spatial...], where cells outside add nothing. A third operand is a float32 bias [M].
 /// Weights are [M, C / groups, taps...]. `axes` has an entry for each of the 1 to 3 spatial axes.
 ///
 /// If `transposed`, weights are [C, M / groups, taps...] and data flows the other way: tap k of *input* cell i adds
@@ -79,10 +86,13 @@ struct Conv {
     std::vector<Taps> axes;
     int64_t groups = 1;
     bool transposed = false;
+    ZeroPoints zeroPoints;
 };
 
-/// Float32 [batch..., M, K] times [batch..., K, N], with equal batch dims.
-struct MatMul {};
+/// [batch..., M, K] times [batch..., K, N], with equal batch dims.
+struct MatMul {
+    ZeroPoints zeroPoints;
+};
 
 /// A primitive whose work goes in order along the rows of a matrix, so that no loop kernel can say it.
 struct Sequential {
@@ -113,6 +123,12 @@ using Primitive = std::variant<Input, Constant, Iota, Reshape, Transpose, Slice,
 inline bool isView(const Primitive& primitive) {
     return std::holds_alternative<Reshape>(primitive) || std::holds_alternative<Transpose>(primitive) ||
            std::holds_alternative<Slice>(primitive);
+}
+
+inline ZeroPoints zeroPointsOf(const Primitive& primitive) {
+    if (const auto* conv = std::get_if<Conv>(&primitive)) return conv->zeroPoints;
+    const auto* product = std::get_if<MatMul>(&primitive);
+    return product ? product->zeroPoints : ZeroPoints();
 }
 
 /// An index into `Program::values`.

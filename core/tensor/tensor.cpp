@@ -35,6 +35,10 @@ std::byte* Tensor::deferredBytes() const {
     return deferred_->bytes = deferred_->loaded->bytes();
 }
 
+bool Tensor::isLoaded() const {
+    return !deferred_ || deferred_->bytes != nullptr;
+}
+
 std::weak_ptr<const void> Tensor::storage() const {
     return deferred_ ? std::shared_ptr<const void>(deferred_) : bytes_;
 }

@@ -41,6 +41,7 @@ public:
     std::weak_ptr<const void> storage() const;
     /// Reads the elements now, if they were deferred.
     void load() const { bytes(); }
+    bool isLoaded() const;
     template <typename T>
     std::span<const T> elements() const {
         assert(sizeof(T) == byteSize(dtype_));

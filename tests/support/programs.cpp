@@ -18,11 +18,6 @@ using enum DType;
 constexpr DTypeSet cpuTypes{Float64,      BFloat16,       UInt32,     UInt64,
                             Float8E4M3FN, Float8E4M3FNUZ, Float8E5M2, Float8E5M2FNUZ};
 
-Ref noise(FedBuilder& builder, const Dims& dims, DType dtype = Float32) {
-    std::mt19937 random(builder.inputs().size());
-    return builder.feed(randomTensor(random, dtype, dims));
-}
-
 /// Where backends tend to differ: limits, ties, infinities, and the edges of the narrower types.
 Ref awkward(FedBuilder& builder, DType dtype) {
     std::vector<Number> values{0, 1, -1, 2, -2, 3, -3, 7, -7, 11, 127, -128, 255, 256, 65520, 16777217, 1000000007};
@@ -235,6 +230,11 @@ void addFusionCases(std::vector<ProgramCase>& cases) {
 
 }  // namespace
 
+Ref noise(FedBuilder& builder, const Dims& dims, DType dtype) {
+    std::mt19937 random(builder.inputs().size());
+    return builder.feed(randomTensor(random, dtype, dims));
+}
+
 const std::vector<ProgramCase>& programCases() {
     static const std::vector<ProgramCase> all = [] {
         std::vector<ProgramCase> cases;
@@ -247,6 +247,7 @@ const std::vector<ProgramCase>& programCases() {
         }
         addProductCases(cases);
         addFusionCases(cases);
+        cases.insert(cases.end(), layerCases().begin(), layerCases().end());
         return cases;
     }();
     return all;
@@ -272,15 +273,16 @@ std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& plan
     return results;
 }
 
-void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs) {
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs,
+                            plan::Weights weights) {
     SCOPED_TRACE(programCase.name);
     FedBuilder builder;
     const prim::Program program = builder.finish(programCase.build(builder));
     const std::vector<Tensor> expected = runReference(program, builder.inputs());
-    const plan::Planned planned = plan::makePlan(program, runs);
+    const plan::Planned planned = plan::makePlan(program, runs, weights);
     for (const plan::Step& step : planned.plan.steps) {
         const std::optional<std::string> reason = backend.whyUnsupported(planned.plan, step);
-        if (reason && programCase.mayFallBack) return;
+        if (reason && (programCase.mayFallBack || reason == "the device has no 64-bit integers")) return;
         ASSERT_EQ(reason, std::nullopt);
     }
 

@@ -9,6 +9,9 @@
 // Primitive programs that any backend must run as the reference does.
 namespace sw::test {
 
+/// A new input with seeded data.
+prim::Ref noise(FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32);
+
 struct ProgramCase {
     std::string name;
     /// Defines inputs with seeded data, and returns the outputs.
@@ -25,7 +28,11 @@ std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& plan
                                int runs);
 
 /// Plans the case, runs it twice on the backend, and expects the reference's outputs. No step may be unsupported,
-/// unless the case is one for the CPU alone.
-void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once);
+/// unless the case is one for the CPU alone, or has int64 that the device lacks.
+void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once,
+                            plan::Weights weights = plan::Weights::AsGiven);
+
+/// Rows, attention, and products of narrow types.
+const std::vector<ProgramCase>& layerCases();
 
 }  // namespace sw::test

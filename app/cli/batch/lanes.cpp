@@ -17,14 +17,14 @@ double bytesPerLane(const Graph& graph) {
 
 }  // namespace
 
-Lanes::Lanes(const Graph& graph, BackendKind backend, size_t items) : graph_(&graph) {
+Lanes::Lanes(const Graph& graph, BackendChoice backend, size_t items) : graph_(&graph) {
     const BackendKind chosen = lanes_.emplace_back(std::make_unique<Lane>(backend))->session.kind();
     const int cores = cpu::threadCount();
     const double affordable = static_cast<double>(memoryLimit()) / 4 / bytesPerLane(graph);
     const double wanted =
-        chosen == BackendKind::Vulkan ? 1 : std::min({affordable, 1.0 * cores, static_cast<double>(items)});
-    while (count() + 1 <= wanted) lanes_.push_back(std::make_unique<Lane>(chosen));
-    threadsPerLane_ = cores / count();
+        std::min({affordable, chosen == BackendKind::Vulkan ? 2.0 : cores, static_cast<double>(items)});
+    while (count() + 1 <= wanted) lanes_.push_back(std::make_unique<Lane>(BackendChoice(chosen, backend.device)));
+    threadsPerLane_ = std::max(1, cores / count());
     for (const auto& lane : lanes_) idle_.push_back(lane.get());
 }
 

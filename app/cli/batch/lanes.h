@@ -9,9 +9,10 @@ namespace sw::cli {
 
 /// Runs one graph for many threads. A *lane* holds a plan with its memory, and keeps it while the shapes stay the same.
 /// On the CPU, items side by side use the cores better than one at a time, so there are as many lanes as memory allows.
+/// A device has two, so that one item's data is on its way while it works on another.
 class Lanes {
 public:
-    Lanes(const Graph& graph, BackendKind backend, size_t items);
+    Lanes(const Graph& graph, BackendChoice backend, size_t items);
 
     int count() const { return static_cast<int>(lanes_.size()); }
     /// Waits for a lane.
@@ -19,7 +20,7 @@ public:
 
 private:
     struct Lane {
-        explicit Lane(BackendKind backend) : session(backend) {}
+        explicit Lane(BackendChoice backend) : session(backend) {}
 
         Session session;
         std::optional<PreparedRun> prepared;

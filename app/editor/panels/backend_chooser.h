@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QActionGroup>
 #include <QToolButton>
 
 #include "app/editor/viewer/previews.h"
@@ -12,9 +13,14 @@ public:
     explicit BackendChooser(Previews& previews);
 
 private:
+    QAction* addChoice(const QString& title, BackendChoice choice);
+    /// Where there are several to choose from.
+    void listDevices();
     void refresh();
 
     Previews& previews_;
+    QActionGroup* choices_;
+    bool hasListedDevices_ = false;
 };
 
 }  // namespace sw::editor

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include "app/pictures/qt_text.h"
+#include "compute/plan/backend.h"
 #include "compute/plan/lower_graph.h"
+#include "compute/session/summaries.h"
 #include "core/infer/inference.h"
 #include "core/io/files.h"
 #include "core/ops/source_data.h"
@@ -62,12 +64,9 @@ bool holdsScores(const Graph& graph, const Inference& inference, Slot slot, cons
     return tensor.dims()[0] == 1 && (givesScores(slot) || std::ranges::any_of(graph.consumers(slot), givesScores));
 }
 
-Preview previewOf(const Tensor& tensor, const ViewAxes& axes, const Preview& shown) {
-    if (shown.tensor && shown.tensor->bytes() == tensor.bytes() && shown.tensor->type() == tensor.type() &&
-        shown.axes == axes)
-        return shown;
-    const Statistics statistics = statisticsOf(tensor);
-    return {thumbnailOf(tensor, statistics, axes), tensor, statistics, axes};
+bool shows(const Preview& shown, const Tensor& tensor, const ViewAxes& axes) {
+    return shown.tensor && shown.tensor->storage().lock() == tensor.storage().lock() &&
+           shown.tensor->type() == tensor.type() && shown.axes == axes;
 }
 
 }  // namespace
@@ -79,7 +78,15 @@ PreviewOutcome PreviewRunner::run(const PreviewJob& job, const std::stop_token& 
         outcome.report = {
             .backend = session_->kind(), .device = session_->deviceName(), .backendFailure = backendFailure_};
         cache_.setBudget(job.cacheBudget);
-        compute(job, stop, outcome);
+        if (session_->device()) session_->device()->keepValues();
+        try {
+            compute(job, stop, outcome);
+        } catch (const plan::DeviceFailure&) {
+            // The remembered values went with the device. Without them, the CPU stands in.
+            cache_.setBudget(0);
+            cache_.setBudget(job.cacheBudget);
+            compute(job, stop, outcome);
+        }
     } catch (const Cancelled&) {
         throw;
     } catch (const std::exception& failure) {
@@ -122,15 +129,15 @@ std::vector<NodeNote> PreviewRunner::rememberFallbacks(const Graph& graph, const
     return notes;
 }
 
-void PreviewRunner::openBackend(BackendKind kind) {
-    if (session_ && kind == chosen_) return;
-    chosen_ = kind;
+void PreviewRunner::openBackend(BackendChoice choice) {
+    if (session_ && choice == chosen_) return;
+    chosen_ = choice;
     backendFailure_.clear();
     cache_.setBudget(0);
     fallbacks_.clear();
     session_.reset();
     try {
-        session_ = std::make_unique<Session>(kind);
+        session_ = std::make_unique<Session>(choice);
     } catch (const Error& failure) {
         backendFailure_ = failure.what();
         session_ = std::make_unique<Session>(BackendKind::Cpu);
@@ -180,6 +187,28 @@ std::vector<Slot> PreviewRunner::feed(const PreviewJob& job, const Graph& graph,
     return blockers;
 }
 
+void PreviewRunner::draw(const std::vector<Preview*>& previews, const std::stop_token& stop) {
+    std::vector<Preview*> onDevice;
+    std::vector<SampleRequest> requests;
+    for (Preview* preview : previews) {
+        throwIfCancelled(stop);
+        const Tensor& tensor = *preview->tensor;
+        if (tensor.isLoaded() || !session_->device()) {
+            preview->statistics = statisticsOf(tensor);
+            preview->thumbnail = thumbnailOf(tensor, preview->statistics, preview->axes);
+            continue;
+        }
+        const auto [steps, dims] = thumbnailSampling(tensor.dims(), preview->axes);
+        requests.push_back({tensor, steps, dims});
+        onDevice.push_back(preview);
+    }
+    for (size_t k = 0; const Summary& summary : summarise(*session_, requests, stop)) {
+        Preview& preview = *onDevice[k++];
+        preview.statistics = summary.statistics;
+        preview.thumbnail = thumbnailOfSample(summary.sample, summary.statistics, preview.tensor->dims(), preview.axes);
+    }
+}
+
 void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome) {
     const Graph graph = unwrapUse(Graph(job.model), job.uses);
     const Inference inference(graph);
@@ -214,14 +243,23 @@ void PreviewRunner::compute(const PreviewJob& job, const std::stop_token& stop, 
         const Slot slot = graph.slotOf(failure.node);
         if (slot == noSlot || blockers[slot] == noSlot) outcome.report.failures.push_back(std::move(failure));
     }
+    std::vector<Preview*> undrawn;
     for (size_t k = 0; k < observers.size(); ++k) {
-        throwIfCancelled(stop);
+        const std::optional<Tensor>& tensor = results.tensors[k];
+        if (!tensor) continue;
+        const Wire& value = request.observed[k];
+        if (std::ranges::count(job.viewed, value) > 0) tensor->load();
+        const ViewAxes axes = ViewAxes::of(tensor->dims(), graph, inference, {graph.slotOf(value.node), value.port});
+        const bool isDrawn = shows(job.shown[observers[k]], *tensor, axes);
+        Preview& preview = outcome.previews[observers[k]];
+        preview = isDrawn ? job.shown[observers[k]] : Preview{.tensor = tensor, .axes = axes};
+        if (!isDrawn) undrawn.push_back(&preview);
+    }
+    draw(undrawn, stop);
+    for (size_t k = 0; k < observers.size(); ++k) {
         const Slot slot = graph.slotOf(request.observed[k].node);
         Preview& preview = outcome.previews[observers[k]];
         if (const std::optional<Tensor>& tensor = results.tensors[k]) {
-            preview =
-                previewOf(*tensor, ViewAxes::of(tensor->dims(), graph, inference, {slot, request.observed[k].port}),
-                          job.shown[observers[k]]);
             preview.thumbnail.shape = toQString(toString(tensor->type().shape));
             preview.isSampled = isSampled[slot];
             preview.holdsScores = holdsScores(graph, inference, slot, *tensor);

@@ -18,6 +18,7 @@ namespace sw::editor {
 /// The value of one output of a node.
 struct Preview {
     Thumbnail thumbnail;
+    /// Unless it was `viewed`, its elements may still be on a device, where only the worker may ask for them.
     std::optional<Tensor> tensor;
     Statistics statistics;
     ViewAxes axes;
@@ -33,11 +34,13 @@ struct PreviewJob {
     /// The use of a block whose nodes the job is about.
     UsePath uses;
     std::filesystem::path folder;
-    BackendKind backend = BackendKind::Auto;
+    BackendChoice backend;
     TrialSizes trialSizes;
     std::vector<Wire> wanted;
     /// What is on show for each of those, if anything is. It is kept if its value has not changed.
     std::vector<Preview> shown;
+    /// Those whose elements the window needs, and not only their thumbnails.
+    std::vector<Wire> viewed;
     int64_t cacheBudget = 0;
 };
 
@@ -73,6 +76,10 @@ struct PreviewOutcome {
 /// All that is slow about previews: opening a backend, reading files, running and drawing. It lives on the worker.
 class PreviewRunner {
 public:
+    PreviewRunner() = default;
+    /// For jobs that choose the default backend, it uses this session.
+    explicit PreviewRunner(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+
     /// Throws only Cancelled.
     PreviewOutcome run(const PreviewJob& job, const std::stop_token& stop);
     /// Hands over the graph with the data that its previews have, and nothing observed. Throws Error if an input's file
@@ -97,18 +104,19 @@ private:
     /// The cache reports a fallback only when it happens, but it holds for as long as the node stays as it is.
     std::vector<NodeNote> rememberFallbacks(const Graph& graph, const Inference& inference,
                                             const std::vector<NodeNote>& fresh);
-    void openBackend(BackendKind kind);
+    void openBackend(BackendChoice choice);
     const LoadedInput& load(const std::string& id, const std::filesystem::path& path, const TensorType& type,
                             const PictureRecipe& recipe);
     /// Loads the inputs' files into the request. By slot, returns the node that keeps each from running, if any does.
     std::vector<Slot> feed(const PreviewJob& job, const Graph& graph, const Inference& inference, Request& request,
                            RunReport& report);
+    void draw(const std::vector<Preview*>& previews, const std::stop_token& stop);
     void compute(const PreviewJob& job, const std::stop_token& stop, PreviewOutcome& outcome);
 
     std::unique_ptr<Session> session_;
     ResultCache cache_{0};
     std::map<std::string, Fallback> fallbacks_;
-    BackendKind chosen_ = BackendKind::Auto;
+    BackendChoice chosen_;
     std::string backendFailure_;
     /// By the id of the input that reads it.
     std::map<std::string, LoadedFile> files_;

@@ -62,7 +62,7 @@ Previews::~Previews() {
     stop_.request_stop();
 }
 
-void Previews::setBackend(BackendKind backend) {
+void Previews::setBackend(BackendChoice backend) {
     if (backend == backend_) return;
     backend_ = backend;
     invalidate();
@@ -158,8 +158,10 @@ bool Previews::needsRun(Slot key) const {
     const Source value = valueOf(key);
     if (!document_.graph().node(value.slot)) return false;
     const auto entry = entries_.find(key);
-    return entry == entries_.end() || entry->second.revision != revision_ || entry->second.preview.port != value.port ||
-           (isInViewer(key) && entry->second.tensorDropped);
+    if (entry == entries_.end()) return true;
+    const auto& [preview, revision, tensorDropped] = entry->second;
+    const bool lacksElements = tensorDropped || (preview.tensor && !preview.tensor->isLoaded());
+    return revision != revision_ || preview.port != value.port || (isInViewer(key) && lacksElements);
 }
 
 std::vector<Slot> Previews::nextBatch() const {
@@ -190,6 +192,7 @@ void Previews::startRun() {
     PreviewJob job = snapshot();
     for (const Slot key : nodes) {
         job.wanted.push_back({document_.graph().idOf(valueOf(key).slot), valueOf(key).port});
+        if (isInViewer(key)) job.viewed.push_back(job.wanted.back());
         job.shown.push_back(find(key) ? *find(key) : Preview());
     }
     running_ = true;

@@ -19,8 +19,8 @@ public:
     explicit Previews(Document& document);
     ~Previews() override;
 
-    BackendKind backend() const { return backend_; }
-    void setBackend(BackendKind backend);
+    BackendChoice backend() const { return backend_; }
+    void setBackend(BackendChoice backend);
     /// The boxes whose thumbnails can be seen.
     void watch(std::vector<Slot> nodes);
     /// One more value to keep up to date, wherever its node is. It is let go when that node is removed.
@@ -83,7 +83,7 @@ private:
     void keepWithinBudget();
 
     Document& document_;
-    BackendKind backend_ = BackendKind::Auto;
+    BackendChoice backend_;
     std::vector<Slot> watched_;
     std::unordered_map<Slot, Entry> entries_;
     Source pinned_;

@@ -219,7 +219,6 @@ TileGrid::TileGrid(Tensor tensor, const Statistics& statistics, const ViewAxes& 
       range_(displayRange(tensor_, statistics, asPicture_, sizeOf(axes_.channel))) {}
 
 void TileGrid::stretchToFirstChannel() {
-    if (asPicture_ || sizeOf(axes_.channel) == 1) return;
     Tensor first(DType::Float64, {tensor_.count() / sizeOf(axes_.channel)});
     double* next = first.elements<double>().data();
     const int64_t run = strideOf(axes_.channel);
@@ -283,8 +282,27 @@ Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const 
                                                 : toQString(toString(tensor.at(k), tensor.dtype())));
         return {.text = numbers.join("   ")};
     }
-    TileGrid grid(tensor, statistics, axes, TileGrid::Mode::Picture);
-    grid.stretchToFirstChannel();
+    return thumbnailOfSample(tensor, statistics, tensor.dims(), axes);
+}
+
+std::pair<Dims, Dims> thumbnailSampling(const Dims& dims, const ViewAxes& axes) {
+    TileLayout layout(dims, axes, TileLayout::Mode::Picture);
+    layout.fitTo(thumbnailAspect);
+    const double excess = std::max(layout.size().width() / sharpestThumbnail.width(),
+                                   layout.size().height() / sharpestThumbnail.height());
+    Dims steps(dims.size(), 1);
+    Dims sampled = dims;
+    for (int axis = 0; axis < std::ssize(dims); ++axis) {
+        if (axis == axes.row || axis == axes.column) steps[axis] = std::max<int64_t>(1, std::llround(excess / 2));
+        sampled[axis] = layout.needsIndex(axis) ? 1 : (dims[axis] - 1) / steps[axis] + 1;
+    }
+    return {steps, sampled};
+}
+
+Thumbnail thumbnailOfSample(const Tensor& sample, const Statistics& statistics, const Dims& dims,
+                            const ViewAxes& axes) {
+    TileGrid grid(sample, statistics, axes, TileGrid::Mode::Picture);
+    if (!axes.isPicture && axes.channel >= 0 && dims[axes.channel] > 1) grid.stretchToFirstChannel();
     grid.fitTo(thumbnailAspect);
     const QImage image = grid.render(sharpestThumbnail * 2);
     if (image.size().boundedTo(sharpestThumbnail) == image.size()) return {.image = image};

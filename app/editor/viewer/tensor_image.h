@@ -109,6 +109,10 @@ private:
 QRgb heatColour(double fraction);
 
 Thumbnail thumbnailOf(const Tensor& tensor, const Statistics& statistics, const ViewAxes& axes);
+/// The step along each axis, and the dims, of a sample that holds all that a thumbnail shows.
+std::pair<Dims, Dims> thumbnailSampling(const Dims& dims, const ViewAxes& axes);
+/// `statistics` and `dims` are those of the whole.
+Thumbnail thumbnailOfSample(const Tensor& sample, const Statistics& statistics, const Dims& dims, const ViewAxes& axes);
 /// To be drawn over that thumbnail.
 LitCells litThumbnailOf(const Dims& dims, const ViewAxes& axes, const std::vector<bool>& lit);
 /// Some cell must be lit.

@@ -144,7 +144,7 @@ QString TensorViewer::reasonForNoValue(Slot slot, const Preview* preview) const 
     if (!preview)
         return document_.inference().outputs(slot).empty() ? "No value, because of a problem earlier in the graph."
                                                            : pending;
-    if (preview->tensor) return "This tensor has no elements.";
+    if (preview->tensor) return preview->tensor->isLoaded() ? "This tensor has no elements." : pending;
     if (preview->thumbnail.failed || preview->thumbnail.madeWithoutFacts) return preview->thumbnail.text;
     return previews_.report().failures.empty() ? pending : "No value: the Problems panel says why.";
 }
@@ -157,6 +157,7 @@ TensorPane::Content TensorViewer::contentFor(Source source, const Preview* previ
     Preview shown = preview ? *preview : Preview();
     QString title = source.slot == noSlot ? "" : toQString(document_.outline().nameOf(document_.graph(), source.slot));
     if (shown.tensor) title += "  ·  " + toQString(toString(shown.tensor->type()));
+    if (shown.tensor && !shown.tensor->isLoaded()) shown.tensor.reset();
     if (showsReal_ && shown.tensor && shown.tensor->quantization()) dequantize(shown);
     return {.preview = shown,
             .title = title,

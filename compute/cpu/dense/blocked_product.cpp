@@ -4,6 +4,7 @@
 #include "compute/cpu/dense/panels.h"
 #include "compute/cpu/dense/product_tasks.h"
 #include "compute/cpu/parallel_for.h"
+#include "compute/plan/rounding.h"
 
 namespace sw::cpu {
 namespace {
@@ -15,10 +16,6 @@ constexpr int64_t blockRows = 16 * rowsAtOnce;
 constexpr int64_t blockColumns = 512;
 /// Multiply-adds that take as long as an instruction of a loop kernel does on one element.
 constexpr int64_t multiplyAddsPerResult = 4;
-
-int64_t partsOf(int64_t count, int64_t size) {
-    return (count + size - 1) / size;
-}
 
 /// The cells from the last axis outwards whose rows are evenly spaced in the result, and that spacing.
 std::pair<int64_t, int64_t> evenRowsOf(const Product& product) {
@@ -40,7 +37,8 @@ public:
         : product_(product),
           kernels_(&kernels),
           epilogue_(std::move(epilogue)),
-          parts_(splitTerms(product, std::max(leastDepth, panelElements / kernels.panelWidth))),
+          parts_(
+              splitTerms(product, std::max(leastDepth, panelElements / kernels.panelWidth) * 2 / product.wordsFor(2))),
           panels_(plan, product, parts_, kernels, packed) {
         const Product::Axis& first = product.axes.front();
         const bool readsInPlace =
@@ -52,8 +50,14 @@ public:
 
         constexpr int64_t line = vectorBytes / sizeof(float);
         // With room for what gathering overruns, and an odd number of lines, which spreads the rows over the cache.
-        patchPitch_ = ((partsOf(parts_.front().count(), line) + 1) | 1) * line;
-        if (gatherer_) patchesAt_ = layout_.reserve(rows_ * patchPitch_ * int64_t{sizeof(float)});
+        patchPitch_ = ((divideUp(product.wordsFor(parts_.front().count()), line) + 1) | 1) * line;
+        const int64_t patchBytes = rows_ * patchPitch_ * int64_t{sizeof(float)};
+        if (gatherer_) patchesAt_ = layout_.reserve(patchBytes);
+        if (product.data.dtype != DType::Float32) wordsAt_ = layout_.reserve(patchBytes);
+        if (product.result.dtype != product.sumType()) {
+            sumPitch_ = divideUp(divideUp(product.columns, kernels.panelWidth), columnBlocks_) * kernels.panelWidth;
+            sumsAt_ = layout_.reserve(rows_ * sumPitch_ * int64_t{sizeof(float)} + 2 * vectorBytes);
+        }
         panelAt_ = layout_.reserve(panels_.scratchBytes());
     }
 
@@ -82,21 +86,21 @@ private:
         const int64_t threads = ParallelFor::threadsFor(static_cast<double>(outer * bandRows_ * product_.columns) *
                                                         static_cast<double>(depth) / multiplyAddsPerResult);
         // Panels that are packed for each block need more rows to repay it.
-        rowBlocks_ = partsOf(bandRows_, blockRows * (panels_.areKept() ? 1 : 2));
-        columnBlocks_ = partsOf(product_.columns, blockColumns);
-        const int64_t panels = partsOf(product_.columns, kernels_->panelWidth);
+        rowBlocks_ = divideUp(bandRows_, blockRows * (panels_.areKept() ? 1 : 2));
+        columnBlocks_ = divideUp(product_.columns, blockColumns);
+        const int64_t panels = divideUp(product_.columns, kernels_->panelWidth);
         // Few blocks must come out even among the threads. They share whichever operand is the smaller.
         constexpr int64_t manyEach = 8;
         if (const int64_t blocks = outer * rowBlocks_ * columnBlocks_;
             blocks < manyEach * threads && blocks % threads != 0) {
             int64_t& cut = product_.columns > bandRows_ ? columnBlocks_ : rowBlocks_;
-            cut = partsOf(cut, threads) * threads;
+            cut = divideUp(cut, threads) * threads;
         }
         rowBlocks_ = std::min(rowBlocks_, bandRows_);
         columnBlocks_ = std::min(columnBlocks_, panels);
-        rows_ = partsOf(bandRows_, rowBlocks_);
-        if (rowBlocks_ >= manyEach * threads) rows_ = partsOf(rows_, rowsAtOnce) * rowsAtOnce;
-        rowBlocks_ = partsOf(bandRows_, rows_);
+        rows_ = divideUp(bandRows_, rowBlocks_);
+        if (rowBlocks_ >= manyEach * threads) rows_ = divideUp(rows_, rowsAtOnce) * rowsAtOnce;
+        rowBlocks_ = divideUp(bandRows_, rows_);
         parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_,
                                 rows_ * (product_.columns / columnBlocks_) * depth / multiplyAddsPerResult);
     }
@@ -110,32 +114,47 @@ private:
         if (byColumns) columnBlock = take(columnBlocks_);
         const int64_t band = take(bands_);
         const int64_t width = kernels_->panelWidth;
-        const int64_t panels = partsOf(product_.columns, width);
+        const int64_t panels = divideUp(product_.columns, width);
         return {unit, band * bandRows_ + row, std::min(rows_, bandRows_ - row),
                 panels * columnBlock / columnBlocks_ * width,
                 std::min(product_.columns, panels * (columnBlock + 1) / columnBlocks_ * width)};
     }
 
-    float* resultAt(const Block& block, const Frame& frame) const {
-        int64_t address = product_.startOf(product_.result, block.item);
+    std::byte* resultAt(const Block& block, const Frame& frame) const {
+        int64_t address = product_.startOf(product_.result, block.item) + block.firstColumn;
         int64_t cell = block.firstCell;
         for (auto axis = product_.axes.rbegin(); axis != product_.axes.rend(); cell /= axis++->cells)
             address += cell % axis->cells * axis->resultStride;
-        return frame.floats(product_.result.buffer) + address;
+        return frame.buffers[product_.result.buffer] + address * byteSize(product_.result.dtype);
     }
 
     /// Points the product at the block's rows under some terms.
     void bringRows(PanelProduct& panel, const Block& block, const Terms& terms, const Frame& frame) const {
-        const float* data = frame.floats(product_.data.buffer) + product_.startOf(product_.data, block.item);
+        const DType dtype = product_.data.dtype;
+        const int64_t size = byteSize(dtype);
+        const std::byte* rows =
+            frame.buffers[product_.data.buffer] + product_.startOf(product_.data, block.item) * size;
+        int64_t pitch = patchPitch_ * int64_t{sizeof(float)} / size;
         if (gatherer_) {
-            gatherer_->gather(data, terms, block.firstCell, block.rows, frame.scratchAt<float>(patchesAt_),
-                              patchPitch_);
-            panel.left = frame.scratchAt<float>(patchesAt_);
-            panel.leftPitch = patchPitch_;
+            gatherer_->gather(rows, terms, block.firstCell, block.rows, frame.scratchAt(patchesAt_), pitch);
+            rows = frame.scratchAt(patchesAt_);
         } else {
             const Product::Axis& axis = product_.axes.front();
-            panel.left = data + positionOf(axis, block.firstCell, 0) * axis.dataStride + terms.firstChannel;
-            panel.leftPitch = axis.taps.stride * axis.dataStride;
+            rows += (positionOf(axis, block.firstCell, 0) * axis.dataStride + terms.firstChannel) * size;
+            pitch = axis.taps.stride * axis.dataStride;
+        }
+        auto* words = frame.scratchAt<float>(wordsAt_);
+        panel.left = dtype == DType::Float32 ? reinterpret_cast<const float*>(rows) : words;
+        panel.leftPitch = dtype == DType::Float32 ? pitch : patchPitch_;
+        if (dtype == DType::Float16) {
+            const MapFunction widen = kernels_->mapFor(ScalarOp::Cast, dtype, DType::Float32);
+            for (int64_t row = 0; row < block.rows; ++row) {
+                const Operand halves{rows + row * pitch * size};
+                widen(reinterpret_cast<std::byte*>(words + row * patchPitch_), &halves, terms.count());
+            }
+        } else if (!isFloat(dtype)) {
+            kernels_->pairColumns(
+                {rows, block.rows, terms.count(), pitch, isSigned(dtype), product_.data.zeroPoint, words, patchPitch_});
         }
     }
 
@@ -144,23 +163,27 @@ private:
         const bool hasBias = product_.bias.buffer != plan::noBuffer;
         const float* bias =
             hasBias ? frame.floats(product_.bias.buffer) + product_.startOf(product_.bias, block.item) : nullptr;
-        float* result = resultAt(block, frame);
+        std::byte* result = resultAt(block, frame);
+        float* sums = sumsAt_ ? frame.scratchAt<float>(*sumsAt_) : reinterpret_cast<float*>(result);
+        const int64_t sumPitch = sumsAt_ ? sumPitch_ : resultPitch_;
+        const auto multiplyPanel = isFloat(product_.data.dtype) ? kernels_->multiplyPanel : kernels_->multiplyPairs;
         for (size_t part = 0; part < parts_.size(); ++part) {
-            PanelProduct panel{.resultPitch = resultPitch_, .rows = block.rows, .depth = parts_[part].count()};
+            PanelProduct panel{
+                .resultPitch = sumPitch, .rows = block.rows, .depth = product_.wordsFor(parts_[part].count())};
             if (part + 1 == parts_.size()) panel.bounds = epilogue_.bounds();
             bringRows(panel, block, parts_[part], frame);
             for (int64_t column = block.firstColumn; column < block.endColumn; column += kernels_->panelWidth) {
                 panel.panel = panels_.panelAt(block.item, part, column, frame, frame.scratchAt<float>(panelAt_));
                 panel.bias = part > 0 ? nullptr : hasBias ? bias + column : zeros.data();
-                panel.result = result + column;
+                panel.result = sums + (column - block.firstColumn);
                 panel.columns = std::min(kernels_->panelWidth, block.endColumn - column);
-                kernels_->multiplyPanel(panel);
+                multiplyPanel(panel);
             }
         }
         const std::array corner =
             product_.itemsAreGroups ? std::array{block.firstCell, block.item * product_.columns + block.firstColumn}
                                     : std::array{block.item * bands_ * bandRows_ + block.firstCell, block.firstColumn};
-        epilogue_.run(corner, result + block.firstColumn, block.rows, block.endColumn - block.firstColumn, frame);
+        epilogue_.run({corner, block.rows, block.endColumn - block.firstColumn, sums, sumPitch, result}, frame);
     }
 
     Product product_;
@@ -183,7 +206,12 @@ private:
     ScratchLayout layout_;
     int64_t patchPitch_ = 0;
     int64_t patchesAt_ = 0;
+    /// For narrow data, once it is widened.
+    int64_t wordsAt_ = 0;
     int64_t panelAt_ = 0;
+    /// Empty if the result holds them.
+    std::optional<int64_t> sumsAt_;
+    int64_t sumPitch_ = 0;
 };
 
 }  // namespace

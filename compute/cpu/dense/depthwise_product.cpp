@@ -15,7 +15,11 @@ struct Range {
     Dims taps;
 };
 
-std::vector<Range> stretchesOf(const Product::Axis& axis, int64_t longest) {
+int64_t longestRange(int64_t channels) {
+    return std::max<int64_t>(6, (1 << 14) / channels);
+}
+
+std::vector<Range> rangesOf(const Product::Axis& axis, int64_t longest) {
     std::set<int64_t> cuts{axis.cells};
     for (int64_t cell = 0; cell < axis.cells; cell += longest) cuts.insert(cell);
     for (int64_t tap = 0; tap < axis.taps.count; ++tap) {
@@ -42,7 +46,7 @@ public:
           epilogue_(std::move(epilogue)),
           channels_(product.batch.front()),
           pitch_(ScratchLayout::padded(channels_ * sizeof(float)) / sizeof(float)),
-          ranges_(stretchesOf(product.axes.back(), std::max<int64_t>(6, (1 << 14) / channels_))) {
+          ranges_(rangesOf(product.axes.back(), longestRange(channels_))) {
         Dims outerCounts = product.tapCounts();
         const int64_t taps = elementCount(outerCounts);
         outerCounts.pop_back();
@@ -50,6 +54,8 @@ public:
         const int64_t units = product.cellCount() / product.axes.back().cells * std::ssize(ranges_);
         parallel_ = ParallelFor(units, product.cellCount() * channels_ / units * (taps + 1));
         tapsAt_ = layout_.reserve(taps * sizeof(DepthwiseTap));
+        if (product.result.dtype != DType::Float32)
+            sumsAt_ = layout_.reserve((longestRange(channels_) * pitch_) * sizeof(float) + 2 * vectorBytes);
 
         // A row for each tap, and a last of zeros for want of a bias.
         packed_ = allocateBytes((taps + 1) * pitch_ * sizeof(float));
@@ -110,12 +116,14 @@ private:
         const Product::Axis& last = product_.axes.back();
         const Range& range = ranges_[unit % ranges_.size()];
         const int64_t line = unit / std::ssize(ranges_);
-        float* result =
-            frame.floats(product_.result.buffer) + product_.result.start.offset + range.first * last.resultStride;
+        int64_t address = product_.result.start.offset + range.first * last.resultStride;
         for (int64_t k = std::ssize(cell) - 1, rest = line; k >= 0; rest /= product_.axes[k--].cells) {
             cell[k] = rest % product_.axes[k].cells;
-            result += cell[k] * product_.axes[k].resultStride;
+            address += cell[k] * product_.axes[k].resultStride;
         }
+        std::byte* result = frame.buffers[product_.result.buffer] + address * byteSize(product_.result.dtype);
+        float* sums = sumsAt_ ? frame.scratchAt<float>(*sumsAt_) : reinterpret_cast<float*>(result);
+        const int64_t sumPitch = sumsAt_ ? pitch_ : last.resultStride;
         const Product::Operand& bias = product_.bias;
         const int64_t cells = range.end - range.first;
         kernels_->filterDepthwise(
@@ -123,12 +131,12 @@ private:
              .dataStep = last.taps.stride * last.dataStride,
              .taps = listTaps(cell, range, frame.scratchAt<DepthwiseTap>(tapsAt_)),
              .bias = bias.buffer == plan::noBuffer ? noBias_ : frame.floats(bias.buffer) + bias.start.offset,
-             .result = result,
-             .resultStep = last.resultStride,
+             .result = sums,
+             .resultStep = sumPitch,
              .cells = cells,
              .channels = channels_,
              .bounds = epilogue_.bounds()});
-        epilogue_.run({line * last.cells + range.first, 0}, result, cells, channels_, frame);
+        epilogue_.run({{line * last.cells + range.first, 0}, cells, channels_, sums, sumPitch, result}, frame);
     }
 
     Product product_;
@@ -145,6 +153,8 @@ private:
     ParallelFor parallel_;
     ScratchLayout layout_;
     int64_t tapsAt_ = 0;
+    /// Empty if the result holds them.
+    std::optional<int64_t> sumsAt_;
 };
 
 }  // namespace

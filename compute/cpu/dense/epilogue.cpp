@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compute/cpu/dense/product.h"
+#include "compute/plan/scalar_program.h"
 
 namespace sw::cpu {
 
@@ -18,7 +19,7 @@ std::optional<float> takeBound(const plan::ScalarProgram& program, int& value, S
     const auto reader = std::ranges::find_if(program, reads);
     if (reader->op != op || reader->arguments[0] != value) return std::nullopt;
     const plan::Instruction& bound = program[reader->arguments[1]];
-    if (bound.kind != Kind::Literal || std::isnan(bound.literal.real())) return std::nullopt;
+    if (bound.kind != Kind::Literal || !isFloat(bound.dtype) || std::isnan(bound.literal.real())) return std::nullopt;
     value = static_cast<int>(reader - program.begin());
     return bound.literal.as<float>();
 }
@@ -28,8 +29,8 @@ std::optional<float> takeBound(const plan::ScalarProgram& program, int& value, S
 std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels& kernels) {
     Epilogue epilogue;
     if (product.epilogue.empty()) return epilogue;
-    plan::LoopKernel kernel = epilogueInPlace(product);
-    plan::ScalarProgram& program = kernel.program;
+    // The result's buffer, which nothing else reads, stands for wherever the sums are.
+    plan::ScalarProgram program = plan::withSumsFrom(product.epilogue, product.result.buffer, {0, {0, 1}});
     const auto sum = static_cast<int>(std::ranges::find(product.epilogue, Kind::Reduced, &plan::Instruction::kind) -
                                       product.epilogue.begin());
     int bounded = sum;
@@ -40,37 +41,23 @@ std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels
     std::optional<JitCode> code = compileJitCode(program, kernels);
     if (!code) return std::nullopt;
     epilogue.code_ = std::move(*code);
-    epilogue.routines_ = Routines::of({{&epilogue.code_, kernel.dims[1]}}, kernels);
-    epilogue.pitch_ = kernel.store.strides[0];
+    epilogue.routines_ = Routines::of({{&epilogue.code_, product.matrixColumns()}}, kernels);
+    const std::vector<Stream>& streams = epilogue.code_.streams;
+    epilogue.sumStream_ = std::ranges::find(streams, product.result.buffer, &Stream::buffer) - streams.begin();
+    epilogue.pitchBytes_ = product.matrixPitch * byteSize(product.result.dtype);
     return epilogue.routines_ ? std::optional(std::move(epilogue)) : std::nullopt;
 }
 
-void Epilogue::run(std::array<int64_t, 2> corner, float* block, int64_t rows, int64_t columns,
-                   const Frame& frame) const {
+void Epilogue::run(const SumBlock& block, const Frame& frame) const {
     if (!routines_) return;
-    JitJob job(code_, corner, frame);
-    job.out = reinterpret_cast<std::byte*>(block);
-    job.pitch = pitch_ * int64_t{sizeof(float)};
-    job.rows = rows;
-    job.columns = columns;
+    JitJob job(code_, block.corner, frame);
+    job.starts[sumStream_] = reinterpret_cast<uintptr_t>(block.sums);
+    job.rowStrides[sumStream_] = block.sumPitch * int64_t{sizeof(float)};
+    job.out = block.result;
+    job.pitch = pitchBytes_;
+    job.rows = block.rows;
+    job.columns = block.columns;
     routines_->run(0, job);
-}
-
-plan::LoopKernel epilogueInPlace(const Product& product) {
-    const int64_t items = elementCount(product.batch);
-    const Dims dims = product.itemsAreGroups ? Dims{product.cellCount(), items * product.columns}
-                                             : Dims{items * product.cellCount(), product.columns};
-    // Rows are evenly spaced, so the second tells the pitch.
-    const auto moving = std::find_if(product.axes.rbegin(), product.axes.rend(),
-                                     [](const Product::Axis& axis) { return axis.cells > 1; });
-    const int64_t first = product.result.start.offset;
-    const int64_t pitch = moving != product.axes.rend() ? moving->resultStride
-                          : dims[0] > 1                 ? product.startOf(product.result, 1) - first
-                                                        : dims[1];
-    plan::LoopKernel kernel{dims, {}, product.epilogue, {first, {pitch, 1}}};
-    std::ranges::replace(kernel.program, plan::Instruction{.kind = Kind::Reduced},
-                         plan::Instruction{.kind = Kind::Load, .load = {product.result.buffer, kernel.store}});
-    return kernel;
 }
 
 }  // namespace sw::cpu

@@ -6,7 +6,18 @@ namespace sw::cpu {
 
 struct Product;
 
-/// A product's epilogue, run on each block of sums where it lies in the result, while that is in the cache.
+/// Rows of sums, which lie in the result itself if it has their type.
+struct SumBlock {
+    /// Its first row and column in the epilogue's matrix.
+    std::array<int64_t, 2> corner{};
+    int64_t rows = 0;
+    int64_t columns = 0;
+    const float* sums = nullptr;
+    int64_t sumPitch = 0;
+    std::byte* result = nullptr;
+};
+
+/// A product's epilogue, run on each block of sums while that is in the cache.
 class Epilogue {
 public:
     /// Empty if it cannot be compiled.
@@ -14,18 +25,15 @@ public:
 
     /// Its first steps, if they only bound the sums. The inner loops apply these, and `run` does the rest.
     Bounds bounds() const { return bounds_; }
-    /// `corner` is the block's first row and column in the epilogue's matrix.
-    void run(std::array<int64_t, 2> corner, float* block, int64_t rows, int64_t columns, const Frame& frame) const;
+    void run(const SumBlock& block, const Frame& frame) const;
 
 private:
     Bounds bounds_;
     JitCode code_;
     /// Null if the bounds are all.
     std::unique_ptr<Routines> routines_;
-    int64_t pitch_ = 0;
+    size_t sumStream_ = 0;
+    int64_t pitchBytes_ = 0;
 };
-
-/// The epilogue as a kernel of its own, which changes the result in place.
-plan::LoopKernel epilogueInPlace(const Product& product);
 
 }  // namespace sw::cpu

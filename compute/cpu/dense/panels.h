@@ -25,8 +25,10 @@ private:
     Dims key() const;
     int64_t widthAt(int64_t column) const;
     int64_t keptPlace(int64_t item, size_t part, int64_t column) const;
-    void pack(const float* weights, int64_t item, const Terms& terms, int64_t column, float* out) const;
-    void packAll(const float* weights);
+    int64_t panelBytes() const;
+    /// `out` has `scratchBytes` of a panel that is not kept.
+    void pack(const std::byte* weights, int64_t item, const Terms& terms, int64_t column, float* out) const;
+    void packAll(const std::byte* weights);
 
     Product product_;
     std::vector<Terms> parts_;
@@ -34,6 +36,8 @@ private:
     int64_t paddedColumns_;
     /// By tap, in the weights.
     Dims tapOffsets_;
+    /// For each part, and for all of them.
+    Dims wordsBefore_{0};
     Bytes kept_;
 };
 

@@ -29,10 +29,12 @@ std::vector<Terms> splitTerms(const Product& product, int64_t most) {
 PatchGatherer::PatchGatherer(const Product& product, const VectorKernels& kernels)
     : axes_(product.axes),
       channelStride_(product.data.depthStride),
+      elementSize_(byteSize(product.data.dtype)),
+      zeroPattern_(zeroPatternOf(product.data)),
       kernels_(&kernels),
-      pack_(kernels.packFor(sizeof(float))) {}
+      pack_(kernels.packFor(elementSize_)) {}
 
-void PatchGatherer::gather(const float* data, const Terms& terms, int64_t firstCell, int64_t cells, float* out,
+void PatchGatherer::gather(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t cells, std::byte* out,
                            int64_t pitch) const {
     const Product::Axis& last = axes_.back();
     const int64_t endTap = terms.firstTap + terms.taps;
@@ -43,9 +45,9 @@ void PatchGatherer::gather(const float* data, const Terms& terms, int64_t firstC
         for (int64_t tap = terms.firstTap; tap < endTap;) {
             const int64_t lastAxisTap = tap % last.taps.count;
             const int64_t taps = std::min(endTap - tap, last.taps.count - lastAxisTap);
-            float* to = out + row * pitch + (tap - terms.firstTap) * terms.channels;
+            std::byte* to = out + (row * pitch + (tap - terms.firstTap) * terms.channels) * elementSize_;
             if (const auto offset = outerOffset(lineNumber, tap / last.taps.count)) {
-                const float* from = data + *offset + terms.firstChannel * channelStride_;
+                const std::byte* from = data + (*offset + terms.firstChannel * channelStride_) * elementSize_;
                 gatherLine({from, lastAxisTap, lastAxisTap + taps, terms.channels, to, pitch, first}, first + count);
             } else {
                 clear(to, taps * terms.channels, count, pitch);
@@ -87,27 +89,28 @@ void PatchGatherer::gatherLine(const Line& line, int64_t endCell) const {
 void PatchGatherer::gatherTapByTap(const Line& line, int64_t first, int64_t end) const {
     for (int64_t tap = line.firstTap; tap < line.endTap && first < end; ++tap) {
         const auto [inside, outside] = cellsReaching(axes_.back(), tap, first, end);
-        float* out = line.out + (tap - line.firstTap) * line.channels;
-        if (first < inside)
-            clear(out + (first - line.firstCell) * line.pitch, line.channels, inside - first, line.pitch);
+        const auto clearCells = [&](int64_t from, int64_t to) {
+            if (from < to) clear(placeOf(line, tap, from), line.channels, to - from, line.pitch);
+        };
+        clearCells(first, inside);
         if (inside < outside) copy(line, tap, inside, outside, line.channels);
-        if (outside < end)
-            clear(out + (outside - line.firstCell) * line.pitch, line.channels, end - outside, line.pitch);
+        clearCells(outside, end);
     }
 }
 
 void PatchGatherer::copy(const Line& line, int64_t tap, int64_t first, int64_t end, int64_t count) const {
     const Product::Axis& last = axes_.back();
-    const float* from = line.data + positionOf(last, first, tap) * last.dataStride;
-    float* to = line.out + (first - line.firstCell) * line.pitch + (tap - line.firstTap) * line.channels;
-    pack_(reinterpret_cast<std::byte*>(to), line.pitch,
-          {reinterpret_cast<const std::byte*>(from), end - first, count, last.taps.stride * last.dataStride,
-           channelStride_});
+    pack_(placeOf(line, tap, first), line.pitch,
+          {line.data + positionOf(last, first, tap) * last.dataStride * elementSize_, end - first, count,
+           last.taps.stride * last.dataStride, channelStride_});
 }
 
-void PatchGatherer::clear(float* out, int64_t count, int64_t rows, int64_t pitch) const {
-    constexpr int64_t size = sizeof(float);
-    kernels_->fillRows(reinterpret_cast<std::byte*>(out), 0, count * size, rows, pitch * size);
+std::byte* PatchGatherer::placeOf(const Line& line, int64_t tap, int64_t cell) const {
+    return line.out + ((cell - line.firstCell) * line.pitch + (tap - line.firstTap) * line.channels) * elementSize_;
+}
+
+void PatchGatherer::clear(std::byte* out, int64_t count, int64_t rows, int64_t pitch) const {
+    kernels_->fillRows(out, zeroPattern_, count * elementSize_, rows, pitch * elementSize_);
 }
 
 }  // namespace sw::cpu

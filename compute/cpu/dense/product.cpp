@@ -50,7 +50,7 @@ void takePhase(Product& product, Product::Axis& axis, int64_t phase) {
 
 Product::Operand batchOperand(const plan::Strided& matrices) {
     const Dims& strides = matrices.address.strides;
-    return {matrices.buffer, {matrices.address.offset, {strides.begin(), strides.end() - 2}}};
+    return {matrices.buffer, {matrices.address.offset, {strides.begin(), strides.end() - 2}}, 0, 0, matrices.dtype};
 }
 
 }  // namespace
@@ -86,14 +86,17 @@ std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
                   .axes = {{data.dims[0], data.dims[0], {}, dataStrides[0], 0, resultStrides[0]}},
                   .channels = channels,
                   .columns = columns,
-                  .data = {data.buffer, {data.address.offset, {channels}}, 1},
+                  .data = {data.buffer, {data.address.offset, {channels}}, 1, 0, data.dtype, geometry.zeroPoints.data},
                   .weights = {weights.buffer,
                               {weights.address.offset, {weightStrides[0] * (transposed ? channels : columns)}},
                               weightStrides[transposed ? 0 : 1],
-                              weightStrides[transposed ? 1 : 0]},
-                  .result = {result.buffer, {result.address.offset, {columns}}, 0, 1},
+                              weightStrides[transposed ? 1 : 0],
+                              weights.dtype,
+                              geometry.zeroPoints.weights},
+                  .result = {result.buffer, {result.address.offset, {columns}}, 0, 1, result.dtype},
                   .epilogue = epilogue,
-                  .itemsAreGroups = true};
+                  .itemsAreGroups = true,
+                  .matrixPitch = plan::matrixAddress(kernel).strides[0]};
     if (bias) whole.bias = {bias->buffer, {bias->address.offset, {columns}}, 0, 1};
     Dims phases;
     for (size_t axis = 2; axis < result.dims.size(); ++axis) {
@@ -112,7 +115,7 @@ std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
 }
 
 std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
-    const auto& [a, b, result, epilogue] = kernel;
+    const auto& [a, b, result, epilogue, zeroPoints] = kernel;
     const int64_t rows = a.dims.end()[-2];
     Product product{.batch = {result.dims.begin(), result.dims.end() - 2},
                     .axes = {{rows, rows, {}, a.address.strides.end()[-2], 0, result.address.strides.end()[-2]}},
@@ -121,7 +124,10 @@ std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
                     .data = batchOperand(a),
                     .weights = batchOperand(b),
                     .result = batchOperand(result),
-                    .epilogue = epilogue};
+                    .epilogue = epilogue,
+                    .matrixPitch = plan::matrixAddress(kernel).strides[0]};
+    product.data.zeroPoint = zeroPoints.data;
+    product.weights.zeroPoint = zeroPoints.weights;
     product.data.depthStride = product.channels > 1 ? a.address.strides.back() : 1;
     product.weights.depthStride = b.address.strides.end()[-2];
     product.weights.columnStride = b.address.strides.back();

@@ -25,6 +25,8 @@ struct Product {
         /// Along the data's channels, and the result's.
         int64_t depthStride = 0;
         int64_t columnStride = 0;
+        DType dtype = DType::Float32;
+        int32_t zeroPoint = 0;
     };
 
     Dims batch;
@@ -43,10 +45,18 @@ struct Product {
     /// another.
     plan::ScalarProgram epilogue;
     bool itemsAreGroups = false;
+    /// Between the rows of that matrix in the result.
+    int64_t matrixPitch = 0;
+
+    DType sumType() const { return widened(data.dtype); }
+    /// The inner loop takes 32-bit *words*: a float32, or two terms as int16.
+    int64_t wordsFor(int64_t terms) const { return isFloat(data.dtype) ? terms : (terms + 1) / 2; }
 
     int64_t cellCount() const;
     Dims tapCounts() const;
     int64_t startOf(const Operand& operand, int64_t item) const;
+    /// The columns of the epilogue's matrix.
+    int64_t matrixColumns() const { return itemsAreGroups ? batch.front() * columns : columns; }
 };
 
 /// A transposed convolution is an ordinary one for each position within its stride.

@@ -6,13 +6,13 @@
 
 namespace sw::cpu {
 
-/// To be run in order.
-std::vector<std::unique_ptr<Task>> makeProductTasks(const plan::Plan& plan, const std::vector<Product>& products,
-                                                    const VectorKernels& kernels, PackedWeights& packed);
+/// None if the epilogue cannot be compiled.
+Tasks makeProductTasks(const plan::Plan& plan, const std::vector<Product>& products, const VectorKernels& kernels,
+                       PackedWeights& packed);
 
 std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
                                          const VectorKernels& kernels, PackedWeights& packed);
-/// For groups of one channel each.
+/// For groups of one float32 channel each.
 std::unique_ptr<Task> makeDepthwiseProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
                                            const VectorKernels& kernels);
 

@@ -45,6 +45,9 @@ VectorKernels kernelsOfTarget() {
             lanesOf<float>,
             panelVectors * lanesOf<float>,
             multiplyPanel,
+            multiplyPairs,
+            pairColumns,
+            pairRows,
             filterDepthwise};
 }
 

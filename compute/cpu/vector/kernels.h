@@ -75,6 +75,10 @@ struct VectorKernels {
     int64_t floatLanes;
     int64_t panelWidth;
     void (*multiplyPanel)(const PanelProduct& product);
+    void (*multiplyPairs)(const PanelProduct& product);
+    /// These pair neighbours along a row, for the left-hand side, and neighbouring rows, for a panel.
+    void (*pairColumns)(const BytePairing& pairing);
+    void (*pairRows)(const BytePairing& pairing);
     void (*filterDepthwise)(const DepthwiseRun& run);
 };
 

@@ -34,6 +34,9 @@ static_assert(panelVectors * lanesOf<float> <= widestPanel);
 
 // These are compiled in a file of their own.
 void multiplyPanel(const PanelProduct& product);
+void multiplyPairs(const PanelProduct& product);
+void pairColumns(const BytePairing& pairing);
+void pairRows(const BytePairing& pairing);
 void filterDepthwise(const DepthwiseRun& run);
 
 /// Fewer than `Limit`, for which a call to memcpy would cost more than the copy.

@@ -26,13 +26,37 @@ HWY_INLINE Floats bounded(Floats x, Bounds bounds) {
     return atMostBound(atLeastBound(x, splat(bounds.low)), splat(bounds.high));
 }
 
+struct FloatTerms {
+    static HWY_INLINE Floats added(Floats left, Floats right, Floats sums) { return hn::MulAdd(left, right, sums); }
+    static HWY_INLINE Floats finished(Floats sums, Bounds bounds) { return bounded(sums, bounds); }
+};
+
+struct PairedTerms {
+    static HWY_INLINE Floats added(Floats left, Floats right, Floats sums) {
+        const Tag<int32_t> d;
+#if HWY_TARGET == HWY_SCALAR
+        using Pair = std::array<int16_t, 2>;
+        const auto a = std::bit_cast<Pair>(hn::GetLane(left));
+        const auto b = std::bit_cast<Pair>(hn::GetLane(right));
+        const Integers products = splat(a[0] * b[0] + a[1] * b[1]);
+#else
+        Integers others = hn::Zero(d);
+        const Integers some = hn::ReorderWidenMulAccumulate(d, hn::BitCast(Tag<int16_t>(), left),
+                                                            hn::BitCast(Tag<int16_t>(), right), hn::Zero(d), others);
+        const Integers products = hn::RearrangeToOddPlusEven(some, others);
+#endif
+        return hn::BitCast(Tag<float>(), hn::Add(hn::BitCast(d, sums), products));
+    }
+    static HWY_INLINE Floats finished(Floats sums, Bounds) { return sums; }
+};
+
 /// Walks through the panel after the present one while the tiles take their turns, and asks for its lines.
 struct Lookahead {
     const char* next;
     int64_t step;
 };
 
-template <int64_t Rows, int64_t Vectors>
+template <typename Terms, int64_t Rows, int64_t Vectors>
 HWY_INLINE void multiplyTile(const PanelProduct& product, const float* left, float* result, int64_t pitch,
                              Lookahead& ahead) {
     const float* start = product.bias ? product.bias : result;
@@ -49,15 +73,16 @@ HWY_INLINE void multiplyTile(const PanelProduct& product, const float* left, flo
         SW_EACH(v, Vectors) right[v] = load(panel + v * lanes);
         SW_EACH(row, Rows) {
             const Floats factor = splat(left[row * leftPitch]);
-            SW_EACH(v, Vectors) sums[row][v] = hn::MulAdd(factor, right[v], sums[row][v]);
+            SW_EACH(v, Vectors) sums[row][v] = Terms::added(factor, right[v], sums[row][v]);
         }
     }
     const Bounds bounds = product.bounds;
-    SW_EACH(row, Rows) SW_EACH(v, Vectors) store(bounded(sums[row][v], bounds), result + row * pitch + v * lanes);
+    SW_EACH(row, Rows)
+    SW_EACH(v, Vectors) store(Terms::finished(sums[row][v], bounds), result + row * pitch + v * lanes);
 }
 
 /// `tiles` times `Rows` rows, from `firstRow`.
-template <int64_t Rows, int64_t Vectors>
+template <typename Terms, int64_t Rows, int64_t Vectors>
 HWY_NOINLINE void multiplyTiles(const PanelProduct& product, int64_t firstRow, int64_t tiles) {
     constexpr int64_t width = Vectors * lanes;
     const bool isRagged = product.columns < width;
@@ -71,32 +96,63 @@ HWY_NOINLINE void multiplyTiles(const PanelProduct& product, int64_t firstRow, i
         float* result = product.result + row * product.resultPitch;
         for (int64_t k = 0; isRagged && !product.bias && k < Rows; ++k)
             copyFew<width>(&whole[k * width], result + k * product.resultPitch, product.columns);
-        multiplyTile<Rows, Vectors>(product, product.left + row * product.leftPitch, isRagged ? whole.data() : result,
-                                    isRagged ? width : product.resultPitch, ahead);
+        multiplyTile<Terms, Rows, Vectors>(product, product.left + row * product.leftPitch,
+                                           isRagged ? whole.data() : result, isRagged ? width : product.resultPitch,
+                                           ahead);
         for (int64_t k = 0; isRagged && k < Rows; ++k)
             copyFew<width>(result + k * product.resultPitch, &whole[k * width], product.columns);
     }
 }
 
-template <int64_t Vectors, int64_t Rows = rowsAtOnce>
+template <typename Terms, int64_t Vectors, int64_t Rows = rowsAtOnce>
 HWY_INLINE void multiplyTilesOf(int64_t rows, const PanelProduct& product, int64_t firstRow, int64_t tiles) {
     if constexpr (Rows > 1) {
-        if (rows < Rows) return multiplyTilesOf<Vectors, Rows - 1>(rows, product, firstRow, tiles);
+        if (rows < Rows) return multiplyTilesOf<Terms, Vectors, Rows - 1>(rows, product, firstRow, tiles);
     }
-    multiplyTiles<Rows, Vectors>(product, firstRow, tiles);
+    multiplyTiles<Terms, Rows, Vectors>(product, firstRow, tiles);
 }
 
-template <int64_t Vectors>
+template <typename Terms, int64_t Vectors>
 void multiplyWith(const PanelProduct& product) {
     if constexpr (Vectors > 1) {
-        if (product.columns <= (Vectors - 1) * lanes) return multiplyWith<Vectors - 1>(product);
+        if (product.columns <= (Vectors - 1) * lanes) return multiplyWith<Terms, Vectors - 1>(product);
     }
     // Tiles of about equal height, since one of a row or two would wait on its own sums.
     const int64_t tiles = (product.rows + rowsAtOnce - 1) / rowsAtOnce;
     const int64_t height = product.rows / tiles;
     const int64_t taller = product.rows % tiles;
-    if (taller > 0) multiplyTilesOf<Vectors>(height + 1, product, 0, taller);
-    multiplyTilesOf<Vectors>(height, product, taller * (height + 1), tiles - taller);
+    if (taller > 0) multiplyTilesOf<Terms, Vectors>(height + 1, product, 0, taller);
+    multiplyTilesOf<Terms, Vectors>(height, product, taller * (height + 1), tiles - taller);
+}
+
+/// `Byte` is uint8_t or int8_t, and `Wide` the type that they are widened to.
+template <typename Wide, typename Byte>
+HWY_INLINE Vector<Wide> loadCentred(const std::byte* bytes, int32_t zeroPoint) {
+    const auto narrow = hn::LoadU(hn::Rebind<Byte, Tag<Wide>>(), reinterpret_cast<const Byte*>(bytes));
+    return hn::Sub(hn::PromoteTo(Tag<Wide>(), narrow), splat(static_cast<Wide>(zeroPoint)));
+}
+
+template <typename Byte>
+void pairColumnsOf(const BytePairing pairing) {
+    for (int64_t row = 0; row < pairing.rows; ++row) {
+        const std::byte* in = pairing.bytes + row * pairing.pitch;
+        auto* out = reinterpret_cast<int16_t*>(pairing.out + row * pairing.outPitch);
+        for (int64_t i = 0; i < pairing.columns; i += lanesOf<int16_t>)
+            store(loadCentred<int16_t, Byte>(in + i, pairing.zeroPoint), out + i);
+    }
+}
+
+template <typename Byte>
+void pairRowsOf(const BytePairing pairing) {
+    for (int64_t row = 0; row < pairing.rows; ++row) {
+        const std::byte* in = pairing.bytes + 2 * row * pairing.pitch;
+        for (int64_t i = 0; i < pairing.columns; i += lanes) {
+            const Integers low = hn::And(loadCentred<int32_t, Byte>(in + i, pairing.zeroPoint), splat(0xffff));
+            const Integers high = loadCentred<int32_t, Byte>(in + pairing.pitch + i, pairing.zeroPoint);
+            store(hn::BitCast(Tag<float>(), hn::Or(low, hn::ShiftLeft<16>(high))),
+                  pairing.out + row * pairing.outPitch + i);
+        }
+    }
 }
 
 template <int64_t Cells, int64_t Vectors>
@@ -146,7 +202,19 @@ HWY_NOINLINE void filterCells(const DepthwiseRun& run, int64_t cell) {
 }  // namespace
 
 void multiplyPanel(const PanelProduct& product) {
-    multiplyWith<panelVectors>(product);
+    multiplyWith<FloatTerms, panelVectors>(product);
+}
+
+void multiplyPairs(const PanelProduct& product) {
+    multiplyWith<PairedTerms, panelVectors>(product);
+}
+
+void pairColumns(const BytePairing& pairing) {
+    pairing.isSigned ? pairColumnsOf<int8_t>(pairing) : pairColumnsOf<uint8_t>(pairing);
+}
+
+void pairRows(const BytePairing& pairing) {
+    pairing.isSigned ? pairRowsOf<int8_t>(pairing) : pairRowsOf<uint8_t>(pairing);
 }
 
 void filterDepthwise(const DepthwiseRun& run) {

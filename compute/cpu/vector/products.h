@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -19,7 +20,8 @@ inline constexpr int64_t widestPanel = 64;
 inline constexpr int64_t rowsAtOnce = 6;
 
 /// Some rows times a *panel*: up to `VectorKernels::panelWidth` columns of the right-hand side, packed row by row, with
-/// each row filled up to whole vectors.
+/// each row filled up to whole vectors. In a product of bytes, each float of an operand holds two terms as int16, and
+/// each of the result an int32.
 struct PanelProduct {
     const float* left = nullptr;
     int64_t leftPitch = 0;
@@ -32,6 +34,20 @@ struct PanelProduct {
     int64_t depth = 0;
     int64_t columns = 0;
     Bounds bounds;
+};
+
+/// Rows of bytes that become int16, less their zero point, two to a float.
+struct BytePairing {
+    const std::byte* bytes = nullptr;
+    /// Of what is written.
+    int64_t rows = 0;
+    /// Of the bytes.
+    int64_t columns = 0;
+    int64_t pitch = 0;
+    bool isSigned = false;
+    int32_t zeroPoint = 0;
+    float* out = nullptr;
+    int64_t outPitch = 0;
 };
 
 struct DepthwiseTap {

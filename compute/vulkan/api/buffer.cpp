@@ -27,6 +27,12 @@ Buffer::Buffer(Device& device, int64_t byteCount, Place place) {
                             .size = static_cast<VkDeviceSize>(byteCount),
                             .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     if (place == Place::Device) info.usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
+    const std::array families{device.familyOf(Queue::Compute), device.familyOf(Queue::Transfer)};
+    if (families[0] != families[1]) {
+        info.sharingMode = VK_SHARING_MODE_CONCURRENT;
+        info.queueFamilyIndexCount = families.size();
+        info.pQueueFamilyIndices = families.data();
+    }
     buffer_ = device.create(vk.vkCreateBuffer, vk.vkDestroyBuffer, &info);
 
     VkMemoryRequirements needs;

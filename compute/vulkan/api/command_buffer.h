@@ -5,25 +5,36 @@
 
 namespace sw::vulkan {
 
-/// Recorded once, then run any number of times. It sees all that earlier runs wrote, and the host sees its copies.
+/// Recorded once, then run any number of times. It sees what was submitted to its queue before, and whatever has been
+/// waited for. The host sees its copies.
 class CommandBuffer {
 public:
-    explicit CommandBuffer(Device& device);
+    CommandBuffer(Device& device, Queue queue);
+    CommandBuffer(const CommandBuffer&) = delete;
+    CommandBuffer& operator=(const CommandBuffer&) = delete;
+    /// Waits, even after a failure, since what the work uses may be destroyed next.
+    ~CommandBuffer();
 
     void copy(const BufferRange& from, const BufferRange& to);
-    /// Folds the workgroups into a grid, which may have a few more: shaders ignore those.
-    void dispatch(const Pipeline& pipeline, VkDescriptorSet set, int64_t groupCount);
+    void dispatch(const Pipeline& pipeline, VkDescriptorSet set, uint32_t firstGroup, uint32_t groupCount);
     /// Orders later dispatches after earlier ones.
     void barrier();
     void finishRecording();
 
-    void run() const { device_->submitAndWait(handle_); }
+    void submit();
+    /// Until it has run, if it was submitted.
+    void wait();
+    /// Likewise, but without throwing.
+    void drain();
 
 private:
     void barrier(VkPipelineStageFlags before, VkAccessFlags written, VkPipelineStageFlags after, VkAccessFlags used);
 
     Device* device_;
+    Queue queue_;
     Owned<VkCommandPool> pool_;
+    Owned<VkFence> fence_;
+    bool isInFlight_ = false;
     VkCommandBuffer handle_ = VK_NULL_HANDLE;
 };
 

@@ -1,26 +1,54 @@
 #include "compute/vulkan/api/commands.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
+
+#include <algorithm>
+#include <array>
 
 #include "core/tensor/error.h"
 
 namespace sw::vulkan {
 namespace {
 
-constexpr const char* loaderName = "libvulkan.so.1";
+#if defined(_WIN32)
+constexpr std::array loaderNames{"vulkan-1.dll"};
+#elif defined(__APPLE__)
+// MoltenVK also serves without the loader.
+constexpr std::array loaderNames{"libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib",
+                                 "/opt/homebrew/lib/libvulkan.1.dylib", "libMoltenVK.dylib"};
+#else
+constexpr std::array loaderNames{"libvulkan.so.1", "libvulkan.so"};
+#endif
 
 // Never closed: drivers leave threads and exit handlers behind.
 PFN_vkGetInstanceProcAddr openLoader() {
-    void* library = dlopen(loaderName, RTLD_NOW | RTLD_LOCAL);
-    return library ? reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, "vkGetInstanceProcAddr")) : nullptr;
+    constexpr const char* entry = "vkGetInstanceProcAddr";
+    for (const char* name : loaderNames) {
+#ifdef _WIN32
+        if (HMODULE library = LoadLibraryA(name))
+            return reinterpret_cast<PFN_vkGetInstanceProcAddr>(GetProcAddress(library, entry));
+#else
+        if (void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL))
+            return reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, entry));
+#endif
+    }
+    return nullptr;
 }
 
 }  // namespace
 
 PFN_vkVoidFunction findCommand(VkInstance instance, const char* name) {
     static const PFN_vkGetInstanceProcAddr lookUp = openLoader();
-    if (!lookUp) throw Error("there is no Vulkan device: the loader, {}, is not installed", loaderName);
+    if (!lookUp) throw Error("there is no Vulkan device: the loader, {}, is not installed", loaderNames.front());
     return lookUp(instance, name);
+}
+
+bool hasExtension(const std::vector<VkExtensionProperties>& extensions, std::string_view name) {
+    return std::ranges::any_of(extensions, [&](const auto& each) { return each.extensionName == name; });
 }
 
 std::string describe(VkResult result) {

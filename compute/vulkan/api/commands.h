@@ -3,6 +3,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <string>
+#include <vector>
 
 namespace sw::vulkan {
 
@@ -36,17 +37,22 @@ struct Commands {
     SW_COMMAND(vkCreateDebugUtilsMessengerEXT);
     SW_COMMAND(vkDestroyDebugUtilsMessengerEXT);
     SW_COMMAND(vkEnumeratePhysicalDevices);
-    SW_COMMAND(vkGetPhysicalDeviceFeatures);
+    SW_COMMAND(vkEnumerateDeviceExtensionProperties);
+    SW_COMMAND(vkGetPhysicalDeviceFeatures2);
     SW_COMMAND(vkGetPhysicalDeviceProperties);
     SW_COMMAND(vkGetPhysicalDeviceProperties2);
     SW_COMMAND(vkGetPhysicalDeviceMemoryProperties);
+    SW_COMMAND(vkGetPhysicalDeviceMemoryProperties2);
     SW_COMMAND(vkGetPhysicalDeviceQueueFamilyProperties);
 
     SW_COMMAND(vkCreateDevice);
     SW_COMMAND(vkDestroyDevice);
     SW_COMMAND(vkGetDeviceQueue);
     SW_COMMAND(vkQueueSubmit);
-    SW_COMMAND(vkQueueWaitIdle);
+    SW_COMMAND(vkCreateFence);
+    SW_COMMAND(vkDestroyFence);
+    SW_COMMAND(vkResetFences);
+    SW_COMMAND(vkWaitForFences);
 
     SW_COMMAND(vkCreateBuffer);
     SW_COMMAND(vkDestroyBuffer);
@@ -80,6 +86,7 @@ struct Commands {
     SW_COMMAND(vkEndCommandBuffer);
     SW_COMMAND(vkCmdBindPipeline);
     SW_COMMAND(vkCmdBindDescriptorSets);
+    SW_COMMAND(vkCmdPushConstants);
     SW_COMMAND(vkCmdDispatch);
     SW_COMMAND(vkCmdCopyBuffer);
     SW_COMMAND(vkCmdPipelineBarrier);
@@ -87,7 +94,20 @@ struct Commands {
 
 #undef SW_COMMAND
 
-/// For people: "out of device memory".
+/// All that a command lists, when it is asked first for the count and then for the items. Nothing if it fails.
+template <typename Item, typename List, typename... Arguments>
+std::vector<Item> listed(const Item& blank, const List& list, Arguments... arguments) {
+    uint32_t count = 0;
+    if (list(arguments..., &count, nullptr) != VK_SUCCESS) return {};
+    std::vector<Item> items(count, blank);
+    if (list(arguments..., &count, items.data()) < VK_SUCCESS) return {};
+    items.resize(count);
+    return items;
+}
+
+bool hasExtension(const std::vector<VkExtensionProperties>& extensions, std::string_view name);
+
+/// For people:  "out of device memory".
 std::string describe(VkResult result);
 
 }  // namespace sw::vulkan

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+
 #include "compute/vulkan/api/owned.h"
 #include "compute/vulkan/api/physical_device.h"
 
 namespace sw::vulkan {
 
-/// The best device, opened with one compute queue. Commands go through it, so that a failure is always a
-/// DeviceFailure.
+/// Copies have a queue of their own where the device has engines for them, so that they overlap with its work.
+enum class Queue : uint8_t { Compute, Transfer };
+
+/// An open device, for any number of threads. Commands go through it, so that a failure is always a DeviceFailure.
 class Device {
 public:
     /// Throws Error if there is none.
@@ -19,6 +24,12 @@ public:
     VkDevice handle() const { return handle_; }
     const PhysicalDevice& physical() const { return physical_; }
     const Limits& limits() const { return physical_.limits; }
+    const Options& options() const { return options_; }
+    uint32_t familyOf(Queue queue) const {
+        return queue == Queue::Compute ? physical_.computeFamily : physical_.transferFamily;
+    }
+    /// What the system still allows this process of the device's memory, if the driver says.
+    std::optional<int64_t> budgetLeft() const;
     /// A lost device stays lost: its objects can only be destroyed.
     bool isLost() const { return isLost_; }
 
@@ -41,8 +52,7 @@ public:
         return {handle_, created, destroy.pointer};
     }
 
-    /// Nothing is in flight once this returns or throws.
-    void submitAndWait(VkCommandBuffer commandBuffer);
+    void submit(Queue queue, VkCommandBuffer commandBuffer, VkFence fence);
 
 private:
     VkResult foregoneResult(const char* command) const;
@@ -52,8 +62,10 @@ private:
     Instance instance_;
     PhysicalDevice physical_;
     VkDevice handle_ = VK_NULL_HANDLE;
-    VkQueue queue_ = VK_NULL_HANDLE;
-    bool isLost_ = false;
+    /// By `Queue`. They may be the same.
+    std::array<VkQueue, 2> queues_{};
+    std::mutex submitting_;
+    std::atomic<bool> isLost_ = false;
 };
 
 }  // namespace sw::vulkan

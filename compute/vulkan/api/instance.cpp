@@ -1,12 +1,14 @@
 #include "compute/vulkan/api/instance.h"
 
-#include <array>
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/tensor/error.h"
 
 namespace sw::vulkan {
 namespace {
+
+constexpr const char* validationLayer = "VK_LAYER_KHRONOS_validation";
 
 bool validationIsWanted() {
     const char* setting = std::getenv("SHAPEWIRE_VULKAN_VALIDATE");
@@ -31,8 +33,15 @@ VkInstance createInstance() {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "Shapewire", .apiVersion = VK_API_VERSION_1_3};
     VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
 
-    const char* layer = "VK_LAYER_KHRONOS_validation";
-    const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    // Without this, the loader hides drivers that are layered on another interface, such as MoltenVK.
+    std::vector<const char*> extensions;
+    if (hasExtension(
+            listed(VkExtensionProperties(), SW_FIND_COMMAND(nullptr, vkEnumerateInstanceExtensionProperties), nullptr),
+            VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+        extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+        info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    }
+
     const auto synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
     const VkValidationFeaturesEXT features{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                            .pNext = &messengerInfo,
@@ -41,10 +50,12 @@ VkInstance createInstance() {
     if (validationIsWanted()) {
         info.pNext = &features;
         info.enabledLayerCount = 1;
-        info.ppEnabledLayerNames = &layer;
-        info.enabledExtensionCount = extensions.size();
-        info.ppEnabledExtensionNames = extensions.data();
+        info.ppEnabledLayerNames = &validationLayer;
+        extensions.insert(extensions.end(),
+                          {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
     }
+    info.enabledExtensionCount = extensions.size();
+    info.ppEnabledExtensionNames = extensions.data();
 
     VkInstance instance = VK_NULL_HANDLE;
     const VkResult result = SW_FIND_COMMAND(nullptr, vkCreateInstance)(&info, nullptr, &instance);
@@ -61,6 +72,15 @@ Instance::Instance() : commands_{createInstance()} {
     if (result == VK_SUCCESS) return;
     commands_.vkDestroyInstance(commands_.instance, nullptr);
     throw Error("cannot listen to the Vulkan validation layers: {}", describe(result));
+}
+
+bool Instance::allowsFeaturesOf(uint32_t version) {
+    const auto isOlder = [&](const VkLayerProperties& layer) {
+        return std::string_view(layer.layerName) == validationLayer && layer.specVersion < version;
+    };
+    return !validationIsWanted() ||
+           std::ranges::none_of(
+               listed(VkLayerProperties(), SW_FIND_COMMAND(nullptr, vkEnumerateInstanceLayerProperties)), isOlder);
 }
 
 Instance::~Instance() {

@@ -15,6 +15,8 @@ public:
     ~Instance();
 
     const Commands& commands() const { return commands_; }
+    /// False under validation layers from before this version of Vulkan, which would reject what it added.
+    static bool allowsFeaturesOf(uint32_t version);
 
 private:
     Commands commands_;

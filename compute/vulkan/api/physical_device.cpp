@@ -6,6 +6,8 @@
 #include <array>
 #include <span>
 
+#include "compute/vulkan/api/features.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -25,6 +27,7 @@ std::string_view kindOf(VkPhysicalDeviceType type) {
 struct Properties {
     VkPhysicalDeviceProperties2 core{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     VkPhysicalDeviceMaintenance3Properties since11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+    VkPhysicalDeviceSubgroupProperties subgroups{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
     VkPhysicalDeviceVulkan12Properties since12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
     VkPhysicalDeviceMaintenance4Properties since13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES,
                                                    .maxBufferSize = VK_WHOLE_SIZE};
@@ -32,28 +35,25 @@ struct Properties {
 
 Properties queryProperties(const Commands& vk, VkPhysicalDevice handle, uint32_t version) {
     Properties properties;
-    properties.core.pNext = &properties.since11;
+    properties.core.pNext = &properties.subgroups;
+    properties.subgroups.pNext = &properties.since11;
     if (version >= VK_API_VERSION_1_2) properties.since11.pNext = &properties.since12;
     if (version >= VK_API_VERSION_1_3) properties.since12.pNext = &properties.since13;
     vk.vkGetPhysicalDeviceProperties2(handle, &properties.core);
     return properties;
 }
 
-std::optional<uint32_t> findComputeFamily(const Commands& vk, VkPhysicalDevice handle) {
+/// The first family of queues that has the flag `wanted` and none of `unwanted`.
+std::optional<uint32_t> findFamily(const Commands& vk, VkPhysicalDevice handle, VkQueueFlags wanted,
+                                   VkQueueFlags unwanted) {
     uint32_t count = 0;
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
     std::vector<VkQueueFamilyProperties> families(count);
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, families.data());
 
-    std::optional<uint32_t> found;
-    for (uint32_t family = 0; family < count; ++family) {
-        const VkQueueFlags flags = families[family].queueFlags;
-        if (!(flags & VK_QUEUE_COMPUTE_BIT)) continue;
-        // A queue of its own keeps long runs from stalling the desktop.
-        if (!(flags & VK_QUEUE_GRAPHICS_BIT)) return family;
-        if (!found) found = family;
-    }
-    return found;
+    for (uint32_t family = 0; family < count; ++family)
+        if ((families[family].queueFlags & (wanted | unwanted)) == wanted) return family;
+    return std::nullopt;
 }
 
 VkDeviceSize largestLocalHeap(const VkPhysicalDeviceMemoryProperties& memory) {
@@ -63,9 +63,10 @@ VkDeviceSize largestLocalHeap(const VkPhysicalDeviceMemoryProperties& memory) {
     return largest;
 }
 
-Limits limitsOf(const Properties& properties, const VkPhysicalDeviceFeatures& features, VkDeviceSize heapBytes) {
+Limits limitsOf(const Properties& properties, VkDeviceSize heapBytes) {
     const VkPhysicalDeviceLimits& reported = properties.core.properties.limits;
-    const bool isSoftware = properties.core.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    const VkPhysicalDeviceType type = properties.core.properties.deviceType;
+    const bool isSoftware = type == VK_PHYSICAL_DEVICE_TYPE_CPU;
     Limits limits;
     limits.memoryBytes = heapBytes;
     limits.allocationBytes =
@@ -75,22 +76,20 @@ Limits limitsOf(const Properties& properties, const VkPhysicalDeviceFeatures& fe
     limits.offsetAlignment = std::max(
         {reported.minStorageBufferOffsetAlignment, reported.minUniformBufferOffsetAlignment, VkDeviceSize{64}});
     limits.storageBindings = reported.maxPerStageDescriptorStorageBuffers;
-    limits.groupsPerAxis =
-        std::min({reported.maxComputeWorkGroupCount[0], reported.maxComputeWorkGroupCount[1], uint32_t{INT32_MAX}});
-    limits.hasInt64 = features.shaderInt64;
-    limits.stagingBytes = 16 << 20;
-    limits.workPerSubmission = isSoftware ? 2e8 : 1e11;
+    limits.groupsPerDispatch = reported.maxComputeWorkGroupCount[0];
+    limits.groupInvocations = std::min(reported.maxComputeWorkGroupInvocations, reported.maxComputeWorkGroupSize[0]);
+    limits.sharedBytes = reported.maxComputeSharedMemorySize;
+    limits.loopIterations = isSoftware ? 60'000 : INT32_MAX;
+    limits.busyInvocations = isSoftware ? 128 : type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 16384 : 4096;
+    limits.unrollsLoops = !isSoftware;
+    limits.stagingBytes = 8 << 20;
     return limits;
 }
 
 FloatControls floatControlsOf(const VkPhysicalDeviceVulkan12Properties& properties) {
-    const auto isSeparate = [](VkShaderFloatControlsIndependence independence) {
-        return independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
-    };
-    return {
-        .keepsSpecialValues = properties.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE,
-        .keepsSubnormals = properties.shaderDenormPreserveFloat32 && isSeparate(properties.denormBehaviorIndependence),
-        .roundsToEven = properties.shaderRoundingModeRTEFloat32 && isSeparate(properties.roundingModeIndependence)};
+    const bool roundsApart = properties.roundingModeIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+    return {.keepsSpecialValues = properties.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE,
+            .roundsToEven = properties.shaderRoundingModeRTEFloat32 && roundsApart};
 }
 
 std::string driverOf(const Properties& properties) {
@@ -102,15 +101,22 @@ std::string driverOf(const Properties& properties) {
 std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handle) {
     VkPhysicalDeviceProperties basic;
     vk.vkGetPhysicalDeviceProperties(handle, &basic);
-    const std::optional<uint32_t> family = findComputeFamily(vk, handle);
+    // A queue of its own keeps long runs from stalling the desktop.
+    std::optional<uint32_t> family = findFamily(vk, handle, VK_QUEUE_COMPUTE_BIT, VK_QUEUE_GRAPHICS_BIT);
+    if (!family) family = findFamily(vk, handle, VK_QUEUE_COMPUTE_BIT, 0);
     if (basic.apiVersion < VK_API_VERSION_1_1 || !family) return std::nullopt;
 
-    PhysicalDevice device{.handle = handle, .queueFamily = *family};
+    // Video queues can copy too, but copy engines do nothing else.
+    constexpr VkQueueFlags otherWork =
+        ~VkQueueFlags{VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT};
+    PhysicalDevice device{.handle = handle,
+                          .computeFamily = *family,
+                          .transferFamily = findFamily(vk, handle, VK_QUEUE_TRANSFER_BIT, otherWork).value_or(*family)};
     const Properties properties = queryProperties(vk, handle, basic.apiVersion);
-    VkPhysicalDeviceFeatures features;
-    vk.vkGetPhysicalDeviceFeatures(handle, &features);
+
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
-    device.limits = limitsOf(properties, features, largestLocalHeap(device.memory));
+    device.limits = limitsOf(properties, largestLocalHeap(device.memory));
+    findFeatures(vk, basic.apiVersion, properties.subgroups.subgroupSize, device);
     device.cacheIdentity = fmt::format("{:x} {:x} {:x} {:02x}", basic.vendorID, basic.deviceID, basic.driverVersion,
                                        fmt::join(basic.pipelineCacheUUID, ""));
     device.floatControls = floatControlsOf(properties.since12);
@@ -122,7 +128,10 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
                                   VK_API_VERSION_MINOR(basic.apiVersion), VK_API_VERSION_PATCH(basic.apiVersion)),
         .memoryBytes = device.limits.memoryBytes,
         .maxBindingBytes = device.limits.bindingBytes,
-        .hasInt64 = device.limits.hasInt64};
+        .subgroupSize = properties.subgroups.subgroupSize,
+        .hasInt64 = device.limits.hasInt64,
+        .hasIntegerDot = device.limits.hasIntegerDot,
+        .hasCooperativeMatrices = device.limits.cooperative.has_value()};
     return device;
 }
 
@@ -130,17 +139,11 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
 
 std::vector<PhysicalDevice> findPhysicalDevices(const Instance& instance) {
     const Commands& vk = instance.commands();
-    // Drivers that find no hardware make the enumeration fail, rather than come back empty.
-    uint32_t count = 0;
-    if (vk.vkEnumeratePhysicalDevices(vk.instance, &count, nullptr) != VK_SUCCESS) return {};
-    std::vector<VkPhysicalDevice> handles(count);
-    if (vk.vkEnumeratePhysicalDevices(vk.instance, &count, handles.data()) < VK_SUCCESS) return {};
-    handles.resize(count);
-
     std::vector<PhysicalDevice> devices;
-    for (VkPhysicalDevice handle : handles)
+    // Drivers that find no hardware make the enumeration fail, rather than come back empty.
+    for (VkPhysicalDevice handle : listed(VkPhysicalDevice(), vk.vkEnumeratePhysicalDevices, vk.instance))
         if (auto device = examine(vk, handle)) devices.push_back(std::move(*device));
-    std::ranges::sort(devices, {}, [](const PhysicalDevice& device) {
+    std::ranges::stable_sort(devices, {}, [](const PhysicalDevice& device) {
         return std::pair(std::ranges::find(kindsBestFirst, device.info.kind), -device.info.memoryBytes);
     });
     return devices;

@@ -9,7 +9,12 @@ namespace sw::vulkan {
 /// What a device says of itself.
 struct PhysicalDevice {
     VkPhysicalDevice handle = VK_NULL_HANDLE;
-    uint32_t queueFamily = 0;
+    uint32_t computeFamily = 0;
+    /// The same, unless the device has copy engines of its own.
+    uint32_t transferFamily = 0;
+    /// Those that are to be enabled.
+    std::vector<const char*> extensions;
+    bool hasMemoryBudget = false;
     DeviceInfo info;
     Limits limits;
     FloatControls floatControls;

@@ -3,7 +3,7 @@
 namespace sw::vulkan {
 
 Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount,
-                        std::string& driverData) {
+                        bool needsFullSubgroups, std::string& driverData) {
     const Commands& vk = device.commands();
     Pipeline pipeline;
 
@@ -15,9 +15,12 @@ Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint
                                               .pBindings = bindings.data()};
     pipeline.setLayout = device.create(vk.vkCreateDescriptorSetLayout, vk.vkDestroyDescriptorSetLayout, &set);
 
+    const VkPushConstantRange firstGroup{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(uint32_t)};
     const VkPipelineLayoutCreateInfo layout{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                             .setLayoutCount = 1,
-                                            .pSetLayouts = &pipeline.setLayout.get()};
+                                            .pSetLayouts = &pipeline.setLayout.get(),
+                                            .pushConstantRangeCount = 1,
+                                            .pPushConstantRanges = &firstGroup};
     pipeline.layout = device.create(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout, &layout);
 
     const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -25,8 +28,10 @@ Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint
                                         .pCode = spirv.data()};
     const Owned<VkShaderModule> shader = device.create(vk.vkCreateShaderModule, vk.vkDestroyShaderModule, &code);
 
+    const VkFlags flags = needsFullSubgroups ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
     const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                            .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                     .flags = flags,
                                                      .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                                                      .module = shader.get(),
                                                      .pName = "main"},

@@ -4,7 +4,8 @@
 
 namespace sw::vulkan {
 
-/// Binding 0 of every shader is a uniform buffer of parameters, and the rest are storage buffers.
+/// Binding 0 of every shader is a uniform buffer of parameters, and the rest are storage buffers. Its one push constant
+/// is the number of its first workgroup.
 constexpr VkDescriptorType descriptorTypeAt(uint32_t binding) {
     return binding == 0 ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
@@ -17,6 +18,6 @@ struct Pipeline {
 
 /// `driverData` is what an earlier call left there, which spares the driver its compiling, or empty.
 Pipeline createPipeline(Device& device, const std::vector<uint32_t>& spirv, uint32_t bindingCount,
-                        std::string& driverData);
+                        bool needsFullSubgroups, std::string& driverData);
 
 }  // namespace sw::vulkan

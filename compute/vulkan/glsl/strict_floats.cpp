@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <glslang/SPIRV/spirv.hpp>
 #include <string_view>
+
+#include "compute/vulkan/glsl/spirv_words.h"
 
 namespace sw::vulkan {
 namespace {
@@ -40,10 +41,7 @@ std::vector<uint32_t> withStrictFloats(std::vector<uint32_t> spirv, const FloatC
     Insertion decorations;
     uint32_t entryPoint = 0;
 
-    constexpr size_t headerWords = 5;
-    for (size_t at = headerWords, next = 0; at < spirv.size(); at = next) {
-        const auto op = static_cast<spv::Op>(spirv[at] & spv::OpCodeMask);
-        next = at + (spirv[at] >> spv::WordCountShift);
+    forEachInstruction(spirv, [&](spv::Op op, size_t at, size_t next) {
         if (op == spv::OpCapability) capabilities.position = next;
         if (op == spv::OpDecorate) decorations.position = next;
         if (op == spv::OpEntryPoint) {
@@ -52,7 +50,7 @@ std::vector<uint32_t> withStrictFloats(std::vector<uint32_t> spirv, const FloatC
         }
         if (isFloatArithmetic(op))
             appendInstruction(decorations.words, spv::OpDecorate, {spirv[at + 2], spv::DecorationNoContraction});
-    }
+    });
 
     const auto ask = [&](spv::Capability capability, spv::ExecutionMode mode) {
         appendInstruction(capabilities.words, spv::OpCapability, {capability});
@@ -60,7 +58,7 @@ std::vector<uint32_t> withStrictFloats(std::vector<uint32_t> spirv, const FloatC
     };
     if (controls.keepsSpecialValues)
         ask(spv::CapabilitySignedZeroInfNanPreserve, spv::ExecutionModeSignedZeroInfNanPreserve);
-    if (controls.keepsSubnormals) ask(spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+
     if (controls.roundsToEven) ask(spv::CapabilityRoundingModeRTE, spv::ExecutionModeRoundingModeRTE);
     if (!modes.words.empty())
         appendInstruction(capabilities.words, spv::OpExtension, wordsOf("SPV_KHR_float_controls"));

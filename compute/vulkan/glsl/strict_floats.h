@@ -5,11 +5,12 @@
 
 namespace sw::vulkan {
 
-/// What a device can be asked to do with float32.
+/// What a device can be asked to do with float32. It is never asked to keep subnormals, which on older AMD cards nearly
+/// doubles the instructions of a product.
 struct FloatControls {
     /// NaN, the infinities and the sign of zero.
     bool keepsSpecialValues = false;
-    bool keepsSubnormals = false;
+
     bool roundsToEven = false;
 };
 

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "compute/plan/rounding.h"
+#include "compute/plan/scalar_program.h"
 #include "compute/vulkan/kernels/program_printer.h"
-#include "compute/vulkan/rounding.h"
 
 namespace sw::vulkan {
 namespace {
-
-/// The most that Vulkan promises on every device.
-constexpr int64_t loopGroupSize = 128;
 
 /// Whether element n of the kernel is element n of the buffer, and there are no others.
 bool fillsInOrder(const plan::LoopKernel& kernel, const plan::Buffer& result) {
@@ -29,14 +27,21 @@ int64_t iterationsPerElement(const plan::LoopKernel& kernel) {
     return reducing + loopIterationsOf(kernel.program);
 }
 
-double workPerElement(const plan::LoopKernel& kernel) {
-    const int64_t reducing =
-        kernel.reduction ? elementCount(kernel.reduction->dims) * (std::ssize(kernel.reduction->term) + 1) : 0;
-    return static_cast<double>(reducing + std::ssize(kernel.program));
+/// Whether a workgroup should share out each sum: its terms adjoin in memory, or the results are too few to keep the
+/// device busy.
+bool reducesByRows(const plan::LoopKernel& kernel, const Limits& limits) {
+    constexpr int64_t shortestRow = 32;
+    if (!kernel.reduction || elementCount(kernel.reduction->dims) < shortestRow) return false;
+    const auto adjoins = [](const plan::Instruction& each) {
+        return each.load.buffer != plan::noBuffer && each.load.address.strides.back() == 1;
+    };
+    return elementCount(kernel.dims) < limits.busyInvocations ||
+           (kernel.reduction->dims.back() >= shortestRow && std::ranges::any_of(kernel.reduction->term, adjoins));
 }
 
 /// Four lanes where that makes loads wide, or lets an invocation write whole words of narrow elements.
-Lanes lanesFor(const plan::LoopKernel& kernel, const plan::Buffer& result) {
+Lanes lanesFor(const plan::LoopKernel& kernel, const Target& target) {
+    const plan::Buffer& result = target.result;
     // Fewer elements would leave much of a device idle.
     constexpr int64_t fewestWide = 4096;
     Lanes lanes{Lanes::Kind::AlongLastAxis, kernel.dims};
@@ -47,14 +52,14 @@ Lanes lanesFor(const plan::LoopKernel& kernel, const plan::Buffer& result) {
         elementCount(kernel.dims) >= fewestWide &&
         std::ranges::any_of(heaviest, [&](const plan::Instruction& each) { return lanes.loadAtOnce(each); });
     const bool gains = byteSize(result.dtype) < 4 || (byteSize(result.dtype) == 4 && loadsWide);
-    if (!gains || Lanes::wide * iterationsPerElement(kernel) >= maxLoopIterations) lanes.kind = Lanes::Kind::One;
+    if (!gains || Lanes::wide * iterationsPerElement(kernel) >= target.limits.loopIterations)
+        lanes.kind = Lanes::Kind::One;
     return lanes;
 }
 
 void printIndices(ProgramPrinter& printer, const Lanes& lanes) {
     const size_t last = lanes.dims.size() - 1;
-    std::vector<std::string> divisors(1);
-    for (size_t axis = 1; axis <= last; ++axis) divisors.push_back(printer.divisor(lanes.dims[axis]));
+
     printer.printLine("uint element;");
     for (int lane = 0; lane < lanes.count(); ++lane) {
         if (lane > 0 && lanes.kind == Lanes::Kind::AlongLastAxis) {
@@ -64,55 +69,42 @@ void printIndices(ProgramPrinter& printer, const Lanes& lanes) {
         // Past the end, the last element is repeated.
         printer.printLine(lane == 0 ? "element = first;"
                                     : fmt::format("element = min(first + {}u, parameters[0][0] - 1u);", lane));
-        for (size_t axis = last; axis > 0; --axis)
-            printer.printLine(
-                fmt::format("uint {} = takeAxis(element, {});", lanes.indexAlong(axis, lane), divisors[axis]));
-        printer.printLine(fmt::format("uint {} = element;", lanes.indexAlong(0, lane)));
+        printer.printIndices("element", lanes.dims, 0, lane);
     }
 }
 
 void printReduction(ProgramPrinter& printer, const plan::Reduction& reduction, const Lanes& lanes) {
-    const DType dtype = reduction.term.back().dtype;
-    const std::string identity = printer.literal(identityOf(reduction.reducer, dtype), dtype);
-    for (int lane = 0; lane < lanes.count(); ++lane)
-        printer.printLine(fmt::format("{} reduced{} = {};", printer.typeOf(dtype), lane, identity));
+    printer.startReduction(reduction);
     Dims dims = lanes.dims;
     for (const int64_t size : reduction.dims) {
         printer.printLine(fmt::format("for (uint i{0} = 0u; i{0} < {1}; ++i{0}) {{", dims.size(), printer.index(size)));
         dims.push_back(size);
     }
-    for (int lane = 0; const std::string& term : printer.print(reduction.term, dims))
-        printer.printLine(fmt::format("reduced{0} = op_{1}(reduced{0}, {2});", lane++,
-                                      toString(combinerOf(reduction.reducer)), term));
+    printer.addTerm(reduction, dims);
     printer.printLine(std::string(reduction.dims.size(), '}'));
 }
 
 }  // namespace
 
-std::vector<Dispatch> dispatchesOf(const plan::LoopKernel& kernel, const plan::Buffer& result) {
+std::vector<Dispatch> dispatchesOf(const plan::LoopKernel& kernel, const Target& target) {
+    if (reducesByRows(kernel, target.limits))
+        return dispatchesOf(plan::RowKernel{kernel.dims, kernel.reduction->dims, {{plan::noBuffer, kernel}}}, target);
     const int64_t count = elementCount(kernel.dims);
-    const Lanes lanes = lanesFor(kernel, result);
-    Dispatch dispatch{.groupCount = divideUp(count, lanes.count() * loopGroupSize),
-                      .loopIterations = lanes.count() * iterationsPerElement(kernel),
-                      .work = static_cast<double>(count) * workPerElement(kernel)};
+    const Lanes lanes = lanesFor(kernel, target);
+    Dispatch dispatch{.groupCount = divideUp(count, lanes.count() * groupSize),
+                      .loopIterations = lanes.count() * iterationsPerElement(kernel)};
+    plan::forEachProgram(kernel, [&](const plan::ScalarProgram& program, const Dims& dims) {
+        dispatch.work += static_cast<double>(elementCount(dims)) * workOf(program);
+    });
     dispatch.parameters.add(count);
 
     ProgramPrinter printer(dispatch, lanes);
     printIndices(printer, lanes);
     if (kernel.reduction) printReduction(printer, *kernel.reduction, lanes);
-    std::string stored;
-    for (const std::string& value : printer.print(kernel.program, kernel.dims))
-        stored += fmt::format(", bits_of_{}({})", toString(result.dtype), value);
-    printer.printLine(fmt::format("store({}{});", printer.affine(kernel.store).front(), stored));
-
-    ShaderSource& shader = dispatch.shader;
-    shader.skeleton = "loop.comp";
-    shader.generated = fmt::format("{}void compute(uint first) {{\n{}}}\n", printer.declarations(), printer.text());
-    shader.define("GROUP_SIZE", loopGroupSize);
-    shader.define("PARAMETER_VECTORS", dispatch.parameters.vectorCount());
-    shader.define("HAS_INT64", dispatch.needsInt64);
-    shader.define("RESULT_BITS", 8 * byteSize(result.dtype));
-    shader.define("LANES", lanes.count());
+    const ProgramPrinter::Values values = printer.print(kernel.program, kernel.dims);
+    printer.printLine(printer.store(kernel.store, target.result.dtype, values));
+    printer.finishShader("loop.comp", target.result.dtype,
+                         fmt::format("void compute(uint first) {{\n{}}}\n", printer.takeText()));
     return {std::move(dispatch)};
 }
 

@@ -59,6 +59,7 @@ ProgramPrinter::Values ProgramPrinter::valuesOf(const plan::Instruction& instruc
                                                 const std::vector<Values>& earlier, const Dims& dims) {
     using Kind = plan::Instruction::Kind;
     const int first = instruction.arguments[0];
+    if (const auto named = names_.find(instruction.load.buffer); named != names_.end()) return {named->second};
     if (instruction.kind == Kind::Load)
         return load(instruction, first == plan::noArgument ? nullptr : &earlier[first], dims);
     if (instruction.kind == Kind::Literal)
@@ -73,6 +74,43 @@ ProgramPrinter::Values ProgramPrinter::valuesOf(const plan::Instruction& instruc
 void ProgramPrinter::printLine(std::string_view line) {
     text_ += line;
     text_ += '\n';
+}
+
+void ProgramPrinter::printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int lane) {
+    for (size_t axis = dims.size() - 1; axis > 0; --axis)
+        printLine(fmt::format("uint {} = takeAxis({}, {});", lanes_.indexAlong(firstAxis + axis, lane), flat,
+                              divisor(dims[axis])));
+    printLine(fmt::format("uint {} = {};", lanes_.indexAlong(firstAxis, lane), flat));
+}
+
+void ProgramPrinter::startReduction(const plan::Reduction& reduction) {
+    const DType dtype = reduction.term.back().dtype;
+    const std::string identity = literal(identityOf(reduction.reducer, dtype), dtype);
+    for (int lane = 0; lane < lanes_.count(); ++lane)
+        printLine(fmt::format("{} reduced{} = {};", typeOf(dtype), lane, identity));
+}
+
+void ProgramPrinter::addTerm(const plan::Reduction& reduction, const Dims& dims) {
+    for (int lane = 0; const std::string& term : print(reduction.term, dims))
+        printLine(fmt::format("reduced{0} = op_{1}(reduced{0}, {2});", lane++, toString(combinerOf(reduction.reducer)),
+                              term));
+}
+
+void ProgramPrinter::finishShader(std::string_view skeleton, DType result, std::string_view functions) {
+    ShaderSource& shader = dispatch_->shader;
+    shader.skeleton = skeleton;
+    shader.generated = fmt::format("{}{}", fmt::join(declarations_, ""), functions);
+    shader.define("GROUP_SIZE", groupSize);
+    shader.define("PARAMETER_VECTORS", dispatch_->parameters.vectorCount() - firstVector_);
+    shader.define("HAS_INT64", dispatch_->needsInt64);
+    shader.define("RESULT_BITS", 8 * byteSize(result));
+    shader.define("LANES", lanes_.count());
+}
+
+std::string ProgramPrinter::store(const plan::Affine& address, DType dtype, const Values& values) {
+    std::string stored;
+    for (const std::string& value : values) stored += fmt::format(", bits_of_{}({})", toString(dtype), value);
+    return fmt::format("store({}{});", affine(address).front(), stored);
 }
 
 std::string ProgramPrinter::index(int64_t value) {
@@ -107,10 +145,6 @@ std::string_view ProgramPrinter::typeOf(DType dtype) {
     if (dtype != DType::Int64) return isFloat(dtype) ? "float" : "int";
     dispatch_->needsInt64 = true;
     return "int64_t";
-}
-
-std::string ProgramPrinter::declarations() const {
-    return fmt::to_string(fmt::join(declarations_, ""));
 }
 
 // A negative position wraps past any limit, so one comparison does for both ends.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <set>
+#include <utility>
 
 #include "compute/vulkan/kernels/dispatch.h"
 
@@ -47,10 +49,21 @@ public:
           firstVector_(firstVector),
           firstRead_(dispatch.reads.size()) {}
 
-    /// Adds statements to `text()`, and returns the variables that hold the program's value.
+    /// Adds statements to the text, and returns the variables that hold the program's value.
     Values print(const plan::ScalarProgram& program, const Dims& dims);
     void printLine(std::string_view line);
-    const std::string& text() const { return text_; }
+    /// Declares the indices along `dims`, from `firstAxis` on, of the element that the variable `flat` counts. It is
+    /// changed by that.
+    void printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int lane = 0);
+    /// These two declare each lane's `reduced`, and combine one term with it.
+    void startReduction(const plan::Reduction& reduction);
+    void addTerm(const plan::Reduction& reduction, const Dims& dims);
+    /// From now on, loads of the buffer give this expression.
+    void name(plan::BufferId buffer, std::string expression) { names_[buffer] = std::move(expression); }
+    std::string takeText() { return std::exchange(text_, {}); }
+
+    /// Gives the dispatch its shader, whose generated part is `functions` and the buffers that they read.
+    void finishShader(std::string_view skeleton, DType result, std::string_view functions);
 
     // Expressions.
     std::string index(int64_t value);
@@ -58,9 +71,8 @@ public:
     Values affine(const plan::Affine& affine);
     std::string literal(Number number, DType dtype);
     std::string_view typeOf(DType dtype);
-
-    /// Of the buffers that the statements read.
-    std::string declarations() const;
+    /// A statement, for result.glsl.
+    std::string store(const plan::Affine& address, DType dtype, const Values& values);
 
 private:
     Values valuesOf(const plan::Instruction& instruction, const std::vector<Values>& earlier, const Dims& dims);
@@ -78,6 +90,7 @@ private:
     int firstVector_;
     size_t firstRead_;
     std::set<std::string> declarations_;
+    std::map<plan::BufferId, std::string> names_;
     std::string text_;
     int variableCount_ = 0;
 };

@@ -178,8 +178,8 @@ std::vector<Fact> inferConv(const Rule& rule) {
 }
 
 std::vector<Ref> lowerConv(const Lowering& node) {
-    const Ref data = toChannelsFirst(node.input(0).widen(), node.attrs);
-    const Ref weights = node.input(1).widen();
+    const Ref data = toChannelsFirst(node.input(0), node.attrs);
+    const Ref weights = node.input(1);
     const Dims result = node.resultDims();
     prim::Conv geometry{{}, groupsOf(node), node.attrs.boolean("transposed")};
     Dims dims{result[0], result[channelAxis(node.attrs, data.rank())]};
@@ -192,11 +192,13 @@ std::vector<Ref> lowerConv(const Lowering& node) {
     }
     const auto bias = node.isWired(2) ? std::optional(node.input(2).narrow(0, 0, dims[1]).widen()) : std::nullopt;
     const auto ofBytes = [&] {
-        const Ref centred = weights - spreadOver(zeroPointOf(node, "weights_zero_point"), weights.dims(), {0});
-        const Ref sums = prim::convOfBytes(data - zeroPointOf(node, "zero_point").reshape({}), centred, geometry, dims);
+        const Ref weightsZero = spreadOver(zeroPointOf(node, "weights_zero_point"), weights.dims(), {0});
+        const Ref sums = prim::convOfBytes({data, zeroPointOf(node, "zero_point").reshape({})}, {weights, weightsZero},
+                                           geometry, dims);
         return bias ? sums + bias->alongAxis(1, data.rank()) : sums;
     };
-    const Ref convolved = sumsBytes(node.attrs) ? ofBytes() : prim::conv(data, weights, bias, geometry, dims);
+    const Ref convolved =
+        sumsBytes(node.attrs) ? ofBytes() : prim::conv(data.widen(), weights.widen(), bias, geometry, dims);
     return {fromChannelsFirst(activate(convolved, node.attrs), node.attrs).cast(node.resultType())};
 }
 

@@ -51,20 +51,21 @@ std::vector<Fact> inferMatmul(const Rule& rule) {
 }
 
 /// By NumPy's rule for vectors, of widened operands.
-Ref multiply(Ref a, Ref b, const Dims& dims, Ref (*product)(Ref, Ref) = prim::matmul) {
-    return product(a.rank() == 1 ? a.withAxis(0) : a, b.rank() == 1 ? b.withAxis(1) : b).reshape(dims);
+Ref multiply(Ref a, Ref b, const Dims& dims) {
+    return prim::matmul(a.rank() == 1 ? a.withAxis(0) : a, b.rank() == 1 ? b.withAxis(1) : b).reshape(dims);
 }
 
 std::vector<Ref> lowerMatmul(const Lowering& node) {
     if (!sumsBytes(node.attrs))
         return {multiply(node.input(0).widen(), node.input(1).widen(), node.resultDims()).cast(node.resultType())};
-    const auto centred = [&](int port, std::string_view name) {
+    const auto operand = [&](int port, std::string_view name) {
+        const Ref given = node.input(port);
+        const Ref matrices = given.rank() == 1 ? given.withAxis(port) : given;
         const Ref zeroPoint = zeroPointOf(node, name);
-        return node.input(port).widen() -
-               (zeroPoint.rank() < 2 ? spreadOver(zeroPoint, node.input(port).dims(), {port - 2}) : zeroPoint);
+        return prim::OffsetBytes{matrices,
+                                 zeroPoint.rank() < 2 ? spreadOver(zeroPoint, matrices.dims(), {port - 2}) : zeroPoint};
     };
-    return {
-        multiply(centred(0, "zero_point"), centred(1, "weights_zero_point"), node.resultDims(), prim::matmulOfBytes)};
+    return {prim::matmulOfBytes(operand(0, "zero_point"), operand(1, "weights_zero_point")).reshape(node.resultDims())};
 }
 
 std::vector<Fact> inferDense(const Rule& rule) {

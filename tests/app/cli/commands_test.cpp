@@ -86,6 +86,25 @@ TEST_F(CommandLine, WithoutADriverAutoIsTheCpuAndVulkanFails) {
     EXPECT_EQ(call({"devices", "--json"}).json()["auto"].text(), "cpu");
 }
 
+TEST_F(CommandLine, ADeviceIsChosenByNumberOrName) {
+    const std::string name = call({"devices", "--json"}).json()["devices"].list().at(2).fields()["name"].text();
+    for (const std::string& device : {std::string("0"), name}) {
+        const Fields report = call({"run", example("edges.json"), "-o", "out", "--device", device, "--json"}).json();
+        EXPECT_EQ(report["device"].text(), name);
+    }
+    EXPECT_THAT(call({"run", example("edges.json"), "-o", "out", "--device", "no such"}).err,
+                HasSubstr("0 is " + name));
+    EXPECT_EQ(call({"run", example("edges.json"), "-o", "out", "--device", "0", "--backend", "cpu"}).status, 2);
+}
+
+TEST_F(CommandLine, TheDeviceTestChecksKernelsAndMeasures) {
+    const Fields report = call({"devices", "--test", "--json"}).json();
+    EXPECT_EQ(report["ok"], true) << toJson(report["kernels"]);
+    EXPECT_GT(report["kernels"].list().size(), 20);
+    EXPECT_EQ(report["workloads"].list().size(), 8);
+    EXPECT_THAT(toJson(report["products"]), HasSubstr("gflop_per_s"));
+}
+
 TEST_F(CommandLine, OpsListsEachOperatorWithItsAttributes) {
     EXPECT_THAT(toJson(call({"ops", "--json"}).json()["operators"]), HasSubstr(R"("name": "count_include_pad")"));
     EXPECT_THAT(call({"ops"}).out, HasSubstr("bias_add(data, bias)"));

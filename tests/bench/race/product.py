@@ -7,7 +7,7 @@ from pathlib import Path
 HERE = Path(__file__).absolute().parent
 BUILD = HERE.parents[2] / "build"
 PROGRAM = BUILD / "bin/shapewire"
-WORKLOADS = sorted((HERE / "workloads").glob("*.json"))
+WORKLOADS = sorted((HERE.parents[2] / "resources/workloads").glob("*.json"))
 
 
 def output_of(*command, **options):

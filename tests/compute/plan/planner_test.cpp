@@ -89,6 +89,21 @@ TEST(Planner, AShuffleOfChannelsKeepsThemLast) {
     EXPECT_EQ(plan.steps.size(), 3);
 }
 
+template <typename Wanted>
+void expectEachResultIsOneKernel(std::string_view caseName) {
+    test::FedBuilder builder;
+    const auto found = std::ranges::find(test::layerCases(), caseName, &test::ProgramCase::name);
+    const Plan plan = makePlan(builder.finish(found->build(builder))).plan;
+    EXPECT_EQ(plan.steps.size(), plan.outputs.size());
+    for (const Step& step : plan.steps) EXPECT_TRUE(std::holds_alternative<Wanted>(step.kernels.at(0))) << caseName;
+}
+
+TEST(Planner, SoftmaxEachNormalizationAndAttentionAreOneKernel) {
+    expectEachResultIsOneKernel<RowKernel>("softmaxes");
+    expectEachResultIsOneKernel<RowKernel>("normalizations");
+    expectEachResultIsOneKernel<AttentionKernel>("attention");
+}
+
 TEST(Planner, SmallConstantsFold) {
     const Plan plan = planOf([](test::FedBuilder& b) { return b.iota(DType::Int32, 4) * 2; });
     EXPECT_THAT(plan.steps, testing::IsEmpty());

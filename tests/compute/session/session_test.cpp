@@ -16,12 +16,13 @@ using testing::HasSubstr;
 /// Stands in for a device that takes only small results, or fails at whatever it is given.
 class SmallDevice : public plan::Backend {
 public:
-    explicit SmallDevice(bool fails) : fails_(fails) {}
+    explicit SmallDevice(bool fails, double speed = 1) : fails_(fails), speed_(speed) {}
 
     std::string deviceName() const override { return "small"; }
     std::optional<std::string> whyUnsupported(const plan::Plan& plan, const plan::Step& step) const override {
         return plan.buffers[step.result].count > 4 ? std::optional("too large") : std::nullopt;
     }
+    double productSpeed() override { return speed_; }
     std::unique_ptr<plan::Executable> prepare(const plan::Plan& plan) override {
         if (fails_) throw plan::DeviceFailure("lost");
         return cpu_->prepare(plan);
@@ -29,6 +30,7 @@ public:
 
 private:
     bool fails_;
+    double speed_;
     std::unique_ptr<plan::Backend> cpu_ = cpu::makeBackend();
 };
 
@@ -42,6 +44,11 @@ Results runGrowingAndShrinking(bool deviceFails) {
     Results results = Session(std::make_unique<SmallDevice>(deviceFails)).run(graph, {{{"sum"}}});
     EXPECT_EQ(results.tensors.at(0), Tensor::of(DType::Int32, {1, 4, 1}, {10, 10, 7, 2}));
     return results;
+}
+
+TEST(Session, AutoTakesADeviceOnlyIfItIsFasterThanTheCpu) {
+    EXPECT_EQ(Session(std::make_unique<SmallDevice>(false, 1), BackendKind::Auto).kind(), BackendKind::Cpu);
+    EXPECT_EQ(Session(std::make_unique<SmallDevice>(false, 1e30), BackendKind::Auto).kind(), BackendKind::Vulkan);
 }
 
 TEST(Session, OnlyWhatTheDeviceCannotDoFallsBack) {
@@ -71,7 +78,8 @@ TEST(Session, AVulkanFaultAnywhereInARunLeavesTheRightResultFromTheCpu) {
                 const Results results = session.run(graph, {{{"square"}}});
                 EXPECT_EQ(results.tensors[0], Tensor::of(DType::Int32, {3}, {1, 4, 9}));
                 EXPECT_THAT(results.fallbacks, ElementsAre(testing::FieldsAre("square", HasSubstr(command))));
-                EXPECT_THAT(session.run(graph, {{{"square"}}}).fallbacks, testing::IsEmpty());
+                EXPECT_THAT(session.run(graph, {{{"square"}}}).fallbacks.size(),
+                            fault == vulkan::Fault::DeviceLost ? 1 : 0);
             }
         }
     }

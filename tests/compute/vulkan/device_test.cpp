@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "compute/vulkan/api/command_buffer.h"
 #include "tests/compute/vulkan/harness.h"
@@ -25,7 +26,7 @@ struct Saboteur {
 class VulkanFaults : public testing::TestWithParam<Fault> {};
 
 // The layers report whatever a failure leaks, or destroys while it is in use.
-TEST_P(VulkanFaults, InAnyCommandAreDeviceFailuresAfterWhichTheBackendWorks) {
+TEST_P(VulkanFaults, InAnyCommandAreDeviceFailuresAfterWhichOnlyALostDeviceIsGivenUp) {
     const Job job = jobOf(incremented);
     const std::vector<Tensor> expected = runJob(sharedBackend(), job);
     CommandCounts counts;
@@ -42,7 +43,11 @@ TEST_P(VulkanFaults, InAnyCommandAreDeviceFailuresAfterWhichTheBackendWorks) {
             const auto backend = makeBackend({.intercept = std::ref(saboteur)});
             EXPECT_THAT([&] { runJob(*backend, job); },
                         testing::ThrowsMessage<plan::DeviceFailure>(testing::HasSubstr(saboteur.command)));
-            EXPECT_TRUE(runJob(*backend, job) == expected);
+            if (GetParam() == Fault::DeviceLost)
+                EXPECT_THAT(backend->whyUnsupported(job.plan, job.plan.steps[0]),
+                            testing::Optional(testing::HasSubstr("lost")));
+            else
+                EXPECT_TRUE(runJob(*backend, job) == expected);
         }
     }
 }
@@ -50,18 +55,43 @@ TEST_P(VulkanFaults, InAnyCommandAreDeviceFailuresAfterWhichTheBackendWorks) {
 INSTANTIATE_TEST_SUITE_P(All, VulkanFaults, testing::Values(Fault::OutOfMemory, Fault::DeviceLost),
                          [](const auto& row) { return row.param == Fault::DeviceLost ? "Lost" : "OutOfMemory"; });
 
-TEST(VulkanDevice, ExecutablesOfALostDeviceFailWhileNewOnesRun) {
+TEST(VulkanDevice, NothingMoreIsSentOnceItIsLost) {
+    int losses = 0;
     Saboteur saboteur;
-    const auto backend = makeBackend({.intercept = std::ref(saboteur)});
+    const auto backend = makeBackend({.onLoss = [&] { ++losses; }, .intercept = std::ref(saboteur)});
     const auto old = backend->prepare(jobOf(incremented).plan);
-    saboteur = {"vkQueueSubmit", 0, Fault::DeviceLost};
+    saboteur = {"vkWaitForFences", 0, Fault::DeviceLost};
     EXPECT_THROW(old->run({}), plan::DeviceFailure);
 
-    saboteur = {"vkCreateDevice", 0, Fault::DeviceLost};
+    saboteur = {"vkQueueSubmit", 1000};
+    EXPECT_THROW(old->run({}), plan::DeviceFailure);
     EXPECT_THROW(backend->prepare(jobOf(incremented).plan), plan::DeviceFailure);
+    EXPECT_EQ(saboteur.usesToSkip, 1000);
+    EXPECT_EQ(losses, 1);
+}
 
-    test::expectMatchesReference(*backend, {"again", incremented});
-    EXPECT_THROW(old->run({}), plan::DeviceFailure);
+TEST(VulkanDevice, BackendsOnManyThreadsShareIt) {
+    const auto first = shareDevice(0, {});
+    first->keepValues();
+    const Job job = jobOf([](test::FedBuilder& b) { return Refs{noise(b, {9000}) + 1}; });
+    const Tensor onDevice = runJob(*first, job).front();
+    std::vector<Tensor> results(4);
+    {
+        std::vector<std::jthread> threads;
+        threads.reserve(results.size());
+        for (Tensor& result : results)
+            threads.emplace_back([&] { result = runJob(*shareDevice(0, {}), {job.plan, {onDevice}}).front(); });
+    }
+    // Another device would have had to fetch it through the host.
+    EXPECT_FALSE(onDevice.isLoaded());
+    for (const Tensor& result : results) EXPECT_EQ(result.at(77).real(), job.inputs[0].at(77).real() + 2);
+}
+
+TEST(VulkanDevice, IsFoundByNumberOrPartOfItsName) {
+    EXPECT_EQ(findDevice("0"), 0);
+    EXPECT_EQ(listDevices().at(findDevice(listDevices().back().name.substr(1))).name, listDevices().back().name);
+    EXPECT_THAT([] { findDevice("99"); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("0 is " + listDevices().front().name)));
 }
 
 TEST(VulkanDevice, TheFirstListedIsTheOneOpened) {
@@ -89,14 +119,14 @@ TEST(VulkanDeviceDeathTest, WithoutADriverThereIsNone) {
 void copyWithoutABarrier() {
     Device device({});
     const Buffer buffer(device, 12, Buffer::Place::Device);
-    CommandBuffer commands(device);
+    CommandBuffer commands(device, Queue::Transfer);
     commands.copy(buffer.range(0, 4), buffer.range(4, 4));
     commands.copy(buffer.range(4, 4), buffer.range(8, 4));
 }
 
 TEST(VulkanDeviceDeathTest, ValidationCatchesAMissingBarrier) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
-    EXPECT_DEATH(copyWithoutABarrier(), "SYNC-HAZARD");
+    EXPECT_DEATH(copyWithoutABarrier(), "READ.AFTER.WRITE");
 }
 
 }  // namespace

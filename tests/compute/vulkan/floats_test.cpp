@@ -53,22 +53,58 @@ int64_t floatsApart(float x, float y) {
     return std::abs(order(x) - order(y));
 }
 
-void expectWithin(int64_t lastPlaces, ScalarOp op, const Floats& a, const Floats& b) {
+/// The rule of docs/vulkan.md: a device may take a subnormal operand, or give a subnormal result, as zero.
+bool isFlushed(float got, int64_t lastPlaces, ScalarOp op, float a, float b) {
+    const auto flushed = [](float x) { return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x; };
+    for (const float first : {a, flushed(a)}) {
+        for (const float second : {b, flushed(b)}) {
+            const auto want = applyScalar(op, DType::Float32, DType::Float32, first, second).as<float>();
+            if (floatsApart(got, want) <= lastPlaces || (got == 0 && flushed(want) == 0)) return true;
+        }
+    }
+    return false;
+}
+
+void expectWithin(int64_t lastPlaces, ScalarOp op, const Floats& a, const Floats& b, bool mayFlush = false) {
     const Tensor got = applyOnDevice(op, a, b);
     for (size_t i = 0; i < a.size(); ++i) {
         const auto want = applyScalar(op, DType::Float32, got.dtype(), a[i], b[i]).as<float>();
-        ASSERT_LE(floatsApart(got.at(i).as<float>(), want), lastPlaces)
-            << fmt::format("{}({}, {}) is {}, not {}", toString(op), a[i], b[i], got.at(i).as<float>(), want);
+        const auto value = got.at(i).as<float>();
+        ASSERT_TRUE(floatsApart(value, want) <= lastPlaces ||
+                    (mayFlush && isFlushed(value, lastPlaces, op, a[i], b[i])))
+            << fmt::format("{}({}, {}) is {}, not {}", toString(op), a[i], b[i], value, want);
     }
 }
 
-TEST(VulkanFloats, ExactOperationsMatchBitForBit) {
-    for (ScalarOp op : {Div, Mod, Min, Max, Equal, Less, LessEqual, Abs, Floor, Ceil, RoundEven, RoundAway, Sqrt})
-        expectWithin(0, op, sampleFloats(1), sampleFloats(2));
+/// Subnormals and the least normal numbers, of either sign.
+Floats tinyFloats(unsigned seed) {
+    std::mt19937 random(seed);
+    Floats values(60'000);
+    for (float& value : values) value = std::bit_cast<float>(static_cast<uint32_t>(random()) & 0x81ffffffU);
+    return values;
 }
 
-TEST(VulkanFloats, TheOthersAreWithinThreeUnitsInTheLastPlace) {
-    for (ScalarOp op : {Pow, Exp, Log, Sin, Cos, Tanh, Erf}) expectWithin(3, op, sampleFloats(3), sampleFloats(4));
+void expectOverTheWholeRange(int64_t lastPlaces, ScalarOp op, bool mayFlush) {
+    for (const Floats& a : {sampleFloats(1), tinyFloats(2)})
+        for (const Floats& b : {sampleFloats(3), tinyFloats(4)}) expectWithin(lastPlaces, op, a, b, mayFlush);
+}
+
+TEST(VulkanFloats, ExactOperationsMatchBitForBit) {
+    for (ScalarOp op :
+         {Div, Mod, FloorMod, Min, Max, Equal, Less, LessEqual, Abs, Floor, Ceil, RoundEven, RoundAway, Sqrt})
+        expectOverTheWholeRange(0, op, false);
+}
+
+TEST(VulkanFloats, SumsAndProductsMatchBitForBitButForSubnormals) {
+    for (ScalarOp op : {Add, Sub, Mul}) expectOverTheWholeRange(0, op, true);
+}
+
+TEST(VulkanFloats, ARemainderSurvivesASubnormalOnTheWay) {
+    expectWithin(0, FloorMod, {-6.3625e34F}, {2.8793e-38F});
+}
+
+TEST(VulkanFloats, TheOthersAreWithinThreeUnitsInTheLastPlaceButForSubnormals) {
+    for (ScalarOp op : {Pow, Exp, Log, Sin, Cos, Atan, Tanh, Erf}) expectOverTheWholeRange(3, op, true);
 }
 
 TEST(VulkanFloats, WholePowersThatFitAreExact) {

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "tests/support/fed_builder.h"
-#include "tests/support/tensors.h"
 
 namespace sw::vulkan {
 namespace {
@@ -24,11 +23,6 @@ public:
 plan::Backend& sharedBackend() {
     if (!openedBackend) openedBackend = makeBackend();
     return *openedBackend;
-}
-
-prim::Ref noise(test::FedBuilder& builder, const Dims& dims, DType dtype) {
-    std::mt19937 random(builder.inputs().size());
-    return builder.feed(test::randomTensor(random, dtype, dims));
 }
 
 Job jobOf(const Build& build) {

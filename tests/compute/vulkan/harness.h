@@ -15,9 +15,6 @@ using Refs = std::vector<prim::Ref>;
 /// The device as it is, opened once for all tests.
 plan::Backend& sharedBackend();
 
-/// A new input with seeded data.
-prim::Ref noise(test::FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32);
-
 struct Job {
     plan::Plan plan;
     std::vector<Tensor> inputs;

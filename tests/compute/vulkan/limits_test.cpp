@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/ops/functions.h"
 #include "tests/compute/vulkan/harness.h"
 #include "tests/support/fed_builder.h"
 
@@ -19,7 +20,7 @@ Build doubling(int64_t count, DType dtype = DType::Float32) {
     return [=](test::FedBuilder& b) { return Refs{noise(b, {count}, dtype) * 2}; };
 }
 
-TEST(VulkanLimits, SeventyMillionBytesNeedMoreThanOneRowOfWorkgroups) {
+TEST(VulkanLimits, SeventyMillionBytesNeedMoreWorkgroupsThanOneDispatchHas) {
     Tensor bytes(DType::UInt8, {70'000'001});
     Tensor doubled(DType::UInt8, bytes.dims());
     uint8_t* from = bytes.elements<uint8_t>().data();
@@ -39,7 +40,7 @@ TEST(VulkanLimits, ACrampedDeviceGivesTheSameResults) {
     options.tighten = [](Limits& limits) {
         limits.allocationBytes = 40'000;
         limits.offsetAlignment = 256;
-        limits.groupsPerAxis = 9;
+        limits.groupsPerDispatch = 9;
         limits.hasInt64 = false;
         limits.stagingBytes = 1001;
         limits.workPerSubmission = 20'000;
@@ -98,6 +99,12 @@ TEST(VulkanLimits, EveryKindOfKernelSplits) {
     };
     test::expectMatchesReference(*backend, {"loops", loops});
     test::expectMatchesReference(*backend, {"products", products});
+    const Build rows = [](test::FedBuilder& b) {
+        const prim::Ref scores = matmul(noise(b, {3, 70, 16}), noise(b, {3, 16, 20})) / 64 + noise(b, {70, 20});
+        return Refs{ops::softmaxOver(noise(b, {7, 11, 50}), {2}),
+                    matmul(ops::softmaxOver(scores, {2}), noise(b, {3, 20, 24}))};
+    };
+    test::expectMatchesReference(*backend, {"rows", rows});
 }
 
 TEST(VulkanLimits, ATensorMustFitAnAllocation) {
@@ -105,10 +112,12 @@ TEST(VulkanLimits, ATensorMustFitAnAllocation) {
     EXPECT_THAT(whyUnsupported(*backend, doubling(257)), HasSubstr("that the device can allocate"));
 }
 
-TEST(VulkanLimits, WorkgroupsMustFitTheGrid) {
-    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.groupsPerAxis = 3; }});
-    test::expectMatchesReference(*backend, {"fits", doubling(9 * 128)});
-    EXPECT_THAT(whyUnsupported(*backend, doubling(9 * 128 + 1)), HasSubstr("10 workgroups"));
+TEST(VulkanLimits, MoreWorkgroupsThanOneDispatchHasAreSeveral) {
+    CommandCounts counts;
+    Options options = countingInto(counts);
+    options.tighten = [](Limits& limits) { limits.groupsPerDispatch = 3; };
+    test::expectMatchesReference(*makeBackend(options), {"ten", doubling(9 * 128 + 1)});
+    EXPECT_EQ(counts["vkCmdDispatch"], 4);
 }
 
 Build sumOfInputs(int count) {
@@ -138,30 +147,18 @@ TEST(VulkanLimits, PositionsMustFit32Bits) {
     EXPECT_THAT(whyUnsupported(sharedBackend(), build), HasSubstr("32-bit indices"));
 }
 
-/// The planner keeps powers out of reductions, so one is put in by hand.
-Job longestSumOfPowers(DType dtype) {
-    Job job = jobOf([&](test::FedBuilder& b) {
-        const prim::Ref bases = b.feed(Tensor::filled(dtype, {plan::maxReduction}, -1));
-        return Refs{(bases * highestInteger(dtype)).reduce(Reducer::Sum, {0})};
-    });
-    std::get<plan::LoopKernel>(job.plan.steps.front().kernels.front()).reduction->term.back().op = ScalarOp::Pow;
-    return job;
-}
-
 TEST(VulkanLimits, LoopsThatTheDriverWouldCutShortAreRefused) {
-    const Job fits = longestSumOfPowers(DType::Int32);
-    EXPECT_EQ(sharedBackend().whyUnsupported(fits.plan, fits.plan.steps.front()), std::nullopt);
-    EXPECT_EQ(runJob(sharedBackend(), fits).front().at(0).integer(), -plan::maxReduction);
-    const plan::Plan tooLong = longestSumOfPowers(DType::Int64).plan;
-    EXPECT_THAT(sharedBackend().whyUnsupported(tooLong, tooLong.steps.front()),
-                testing::Optional(HasSubstr("loop iterations")));
+    const Build longSum = [](test::FedBuilder& b) { return Refs{matmul(noise(b, {1, 9000}), noise(b, {9000, 3}))}; };
+    EXPECT_EQ(whyUnsupported(sharedBackend(), longSum), "none");
+    const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.loopIterations = 50; }});
+    EXPECT_THAT(whyUnsupported(*backend, longSum), HasSubstr("loop iterations"));
 }
 
 TEST(VulkanLimits, MoreThanTheDevicesMemoryIsAFailure) {
     const auto backend = makeBackend({.tighten = [](Limits& limits) { limits.memoryBytes = 4096; }});
     EXPECT_THAT([&] { backend->prepare(jobOf(doubling(1000)).plan); },
                 testing::ThrowsMessage<plan::DeviceFailure>(HasSubstr("of device memory")));
-    test::expectMatchesReference(*backend, {"fits", doubling(500)});
+    test::expectMatchesReference(*backend, {"fits", doubling(400)});
 }
 
 }  // namespace

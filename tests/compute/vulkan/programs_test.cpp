@@ -10,7 +10,8 @@ namespace {
 class VulkanPrograms : public testing::TestWithParam<size_t> {};
 
 TEST_P(VulkanPrograms, MatchTheReference) {
-    test::expectMatchesReference(sharedBackend(), test::programCases()[GetParam()]);
+    test::expectMatchesReference(sharedBackend(), test::programCases()[GetParam()], plan::Runs::Once,
+                                 plan::Weights::Packed);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, VulkanPrograms, testing::Range<size_t>(0, test::programCases().size()),
@@ -52,6 +53,19 @@ TEST(VulkanProducts, BatchAxesBroadcastEitherWay) {
         return Refs{matmul(left, noise(b, {4, 2, 17, 35}))};
     };
     test::expectMatchesReference(sharedBackend(), {"matmul", build});
+}
+
+TEST(VulkanProducts, TheShapesThatAGpuWouldGetMatchTheReference) {
+    // Short of invocations, it splits sums and shares out rows. With plenty, it takes the largest tiles.
+    for (const int64_t busy : {1, 16384}) {
+        const auto backend = makeBackend({.tighten = [=](Limits& limits) {
+            limits.busyInvocations = busy;
+            limits.hasIntegerDot &= busy > 1;
+        }});
+        for (const test::ProgramCase& each : test::layerCases())
+            if (!each.name.ends_with("_and_int8") && !each.name.starts_with("products_of_uint8"))
+                test::expectMatchesReference(*backend, each);
+    }
 }
 
 TEST(VulkanFusion, RandomChainsMatchTheReference) {

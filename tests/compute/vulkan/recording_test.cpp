@@ -41,7 +41,7 @@ TEST(VulkanRecording, ARunIsOneSubmissionAndRecordsNothing) {
     executable->setInputs(job.inputs);
     counts.clear();
     executable->run({});
-    EXPECT_EQ(counts, (CommandCounts{{"vkQueueSubmit", 1}, {"vkQueueWaitIdle", 1}}));
+    EXPECT_EQ(counts, (CommandCounts{{"vkResetFences", 1}, {"vkQueueSubmit", 1}, {"vkWaitForFences", 1}}));
 }
 
 TEST(VulkanRecording, OnlyDependentStepsHaveBarriersBetweenThem) {
@@ -72,7 +72,9 @@ TEST(VulkanRecording, ContiguousOperandsAreLoadedFourAtATime) {
     const auto shaderOf = [](int64_t channels) {
         const plan::Plan plan =
             jobOf([&](test::FedBuilder& b) { return Refs{noise(b, {2001, channels}) + noise(b, {channels})}; }).plan;
-        const Dispatch dispatch = dispatchesOf(plan.steps.at(0).kernels.at(0), plan.buffers[plan.outputs[0]]).at(0);
+        const Limits limits{.loopIterations = 1000};
+        const Dispatch dispatch =
+            dispatchesOf(plan.steps.at(0).kernels.at(0), {plan.buffers[plan.outputs[0]], limits}).at(0);
         EXPECT_FALSE(dispatch.needsInt64);
         return dispatch.shader.generated;
     };
@@ -100,6 +102,69 @@ TEST(VulkanRecording, ALongRunStopsBetweenSubmissionsAndCanBeRunAgain) {
     EXPECT_EQ(submissions, 1);
     executable->run({});
     EXPECT_TRUE(executable->takeOutputs() == runJob(sharedBackend(), job));
+}
+
+TEST(VulkanRecording, OneDispatchIsCutByItsWeightedWork) {
+    CommandCounts counts;
+    Options options = countingInto(counts);
+    options.tighten = [](Limits& limits) { limits.workPerSubmission = 2e6; };
+    const auto backend = makeBackend(options);
+    const auto submissionsOf = [&](ScalarOp op) {
+        const Job job = jobOf([&](test::FedBuilder& b) {
+            const prim::Ref x = noise(b, {100'000});
+            return Refs{prim::map(op, {x, x})};
+        });
+        const auto executable = backend->prepare(job.plan);
+        executable->setInputs(job.inputs);
+        counts.clear();
+        executable->run({});
+        const int submissions = counts["vkQueueSubmit"];
+        EXPECT_TRUE(executable->takeOutputs() == runJob(sharedBackend(), job));
+        return submissions;
+    };
+    EXPECT_GT(submissionsOf(ScalarOp::Add), 1);
+    EXPECT_GT(submissionsOf(ScalarOp::Pow), 3 * submissionsOf(ScalarOp::Add));
+}
+
+TEST(VulkanRecording, LaterWeightsAreUploadedWhileEarlierLayersRun) {
+    std::vector<std::string> events;
+    const auto backend = makeBackend({.onTransfer = [&](int64_t) { events.emplace_back("transfer"); },
+                                      .tighten = [](Limits& limits) { limits.stagingBytes = 1024; },
+                                      .intercept =
+                                          [&](std::string_view command) {
+                                              if (command == "vkQueueSubmit" || command == "vkWaitForFences")
+                                                  events.emplace_back(command);
+                                              return Fault::None;
+                                          }});
+    const Job job = jobOf([](test::FedBuilder& b) {
+        const auto weights = [&] { return b.constant(Tensor::filled(DType::Float32, {40, 40}, 1)); };
+        return Refs{matmul(matmul(noise(b, {9, 40}), weights()), weights())};
+    });
+    const auto executable = backend->prepare(job.plan);
+    executable->setInputs(job.inputs);
+    events.clear();
+    executable->run({});
+    const auto second = std::find(events.begin() + 1, events.end(), "transfer");
+    ASSERT_NE(second, events.end());
+    EXPECT_EQ(second[-1], "vkQueueSubmit");
+}
+
+TEST(VulkanRecording, WeightsCrossOnceAndMakeRoomWhenNoPlanUsesThem) {
+    int64_t moved = 0;
+    const auto backend = makeBackend({.onTransfer = [&](int64_t bytes) { moved += bytes; },
+                                      .tighten = [](Limits& limits) { limits.memoryBytes = 1'500'000; }});
+    const auto bytesToUse = [&](const Tensor& weights) {
+        moved = 0;
+        runJob(*backend,
+               jobOf([&](test::FedBuilder& b) { return Refs{matmul(noise(b, {1, 500}), b.constant(weights))}; }));
+        return moved;
+    };
+    const Tensor first = Tensor::filled(DType::Float32, {500, 500}, 1);
+    const Tensor second = Tensor::filled(DType::Float32, {500, 500}, 2);
+    EXPECT_GT(bytesToUse(first), first.byteCount());
+    EXPECT_LT(bytesToUse(first), 5000);
+    EXPECT_GT(bytesToUse(second), second.byteCount());
+    EXPECT_GT(bytesToUse(first), first.byteCount());
 }
 
 TEST(VulkanRecording, MoreDispatchesThanOneDescriptorPoolHolds) {

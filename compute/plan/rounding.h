@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace sw::vulkan {
+namespace sw {
 
 constexpr int64_t divideUp(int64_t value, int64_t divisor) {
     return (value + divisor - 1) / divisor;
@@ -12,4 +12,4 @@ constexpr int64_t roundUp(int64_t value, int64_t multiple) {
     return divideUp(value, multiple) * multiple;
 }
 
-}  // namespace sw::vulkan
+}  // namespace sw

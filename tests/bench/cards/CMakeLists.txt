@@ -1,0 +1,3 @@
+add_executable(compile_kernels compile_kernels.cpp)
+set_target_properties(compile_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(compile_kernels PRIVATE sw_session sw_vulkan)
