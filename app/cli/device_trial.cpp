@@ -19,19 +19,18 @@ constexpr auto workloadFiles = std::to_array<std::pair<std::string_view, std::st
 #include "workload_files.inc"
 });
 
-/// As many as the founding workloads have, so that the copy meets the same caches. It takes magnitudes, since a plan
-/// leaves out a mere copy.
+/// As many as the founding workloads have, so that the copy meets the same caches.
 constexpr int64_t copiedFloats = int64_t{16} * 112 * 112 * 64;
 
 struct Timing {
-    double milliseconds = INFINITY;
+    double milliseconds = 0;
     plan::Work work;
 
     double gigabytesPerSecond() const { return static_cast<double>(work.bytes) / milliseconds / 1e6; }
     double gigaflops() const { return work.operations / milliseconds / 1e6; }
 };
 
-/// The fastest run in a fifth of a second, which gives a GPU time to raise its clock. The data stays on the device.
+/// The data stays on the device.
 Timing timingOf(Session& session, const Graph& graph) {
     Request request{.sampleMissing = true};
     for (const NodePtr& node : graph.nodes())
@@ -42,11 +41,7 @@ Timing timingOf(Session& session, const Graph& graph) {
         timing.work.bytes += kernel.work.bytes;
         timing.work.operations += kernel.work.operations;
     }
-    for (double spent = 0; spent < 200;) {
-        const double milliseconds = millisecondsOf([&] { prepared.run(); });
-        timing.milliseconds = std::min(timing.milliseconds, milliseconds);
-        spent += milliseconds;
-    }
+    timing.milliseconds = fastestMillisecondsOf([&] { prepared.run(); });
     if (const Results results = prepared.takeResults(); !results.fallbacks.empty())
         throw Error("the device cannot be timed: {}", results.fallbacks.front().reason);
     return timing;
@@ -86,8 +81,10 @@ std::vector<std::pair<std::string, Graph>> productsFor(Session& session) {
 class DeviceTest {
 public:
     explicit DeviceTest(const Arguments& arguments)
-        : session_({BackendKind::Vulkan, arguments.backend.device}), printsTables_(!arguments.json) {
-        const vulkan::DeviceInfo& device = vulkan::listDevices().at(arguments.backend.device);
+        : session_({BackendKind::Vulkan, arguments.backend.device}),
+          device_(arguments.backend.device),
+          printsTables_(!arguments.json) {
+        const vulkan::DeviceInfo& device = vulkan::listDevices().at(device_);
         const std::string system =
             fmt::format("{}, {} {}", QSysInfo::prettyProductName().toStdString(),
                         QSysInfo::kernelVersion().toStdString(), QSysInfo::currentCpuArchitecture().toStdString());
@@ -124,7 +121,9 @@ public:
     }
 
     void timeWorkloads() {
-        const Timing copy = timingOf(session_, graphOf("unary", {{"mode", "abs"}}, "float32", {{copiedFloats}}));
+        // The faster of a kernel and the driver. The kernel takes magnitudes, since a plan leaves out a mere copy.
+        Timing copy = timingOf(session_, graphOf("unary", {{"mode", "abs"}}, "float32", {{copiedFloats}}));
+        copy.milliseconds = std::min(copy.milliseconds, vulkan::timeCopy(device_, copy.work.bytes / 2));
         report.set("copy_gb_per_s", copy.gigabytesPerSecond());
         Value::List workloads;
         std::vector<Row> rows{{"workload", "ms", "GB/s", "of a copy"}};
@@ -172,6 +171,7 @@ private:
     }
 
     Session session_;
+    size_t device_;
     bool printsTables_;
 };
 

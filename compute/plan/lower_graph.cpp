@@ -15,9 +15,8 @@ using prim::ValueId;
 
 /// Carries the failure of a whole stage past the handlers that would blame the node which asked for it.
 struct StageFailed : std::exception {
-    explicit StageFailed(const Error& error) : cause(error.what()) {}
-
-    std::string cause;
+    /// As it was thrown, so that a DeviceFailure stays one.
+    std::exception_ptr cause = std::current_exception();
 };
 
 /// A value on its way into or out of a block.
@@ -145,8 +144,8 @@ private:
     auto ask(Question question) {
         try {
             return question();
-        } catch (const Error& error) {
-            throw StageFailed(error);
+        } catch (const Error&) {
+            throw StageFailed();
         }
     }
 
@@ -408,7 +407,7 @@ LoweredGraph withStageErrors(Work work) {
     try {
         return work();
     } catch (const StageFailed& failed) {
-        throw Error("{}", failed.cause);
+        std::rethrow_exception(failed.cause);
     }
 }
 

@@ -183,6 +183,10 @@ struct Buffer {
 /// Whether work that spares later runs is worth its time and memory.
 enum class Runs : uint8_t { Once, Many };
 
+/// What a plan is made for. The CPU packs a product's weights as it goes, while for a GPU they are copied into the
+/// order that it reads fastest. A GPU also needs more independent work to be busy.
+enum class Processor : uint8_t { Cpu, Gpu };
+
 /// A buffer is a constant, an input, or the result of a step. One that no step touches may be empty or unused.
 struct Plan {
     std::vector<Buffer> buffers;

@@ -87,9 +87,9 @@ Strided unwidened(Expression& operand, Store store) {
 /// Walks the program forwards, holding each value as an expression until something needs it in memory.
 class Planner {
 public:
-    Planner(const prim::Program& program, Runs runs, Weights weights)
+    Planner(const prim::Program& program, Runs runs, Processor processor)
         : program_(program),
-          weights_(weights),
+          processor_(processor),
           values_(program.values.size()),
           isOutput_(program.values.size()),
           plan_{.runs = runs} {}
@@ -134,7 +134,7 @@ private:
         for (const Step& step : plan_.steps) {
             if (wanted[step.result]) plan_.outputs.push_back(step.result);
         }
-        fuseRows(plan_);
+        fuseRows(plan_, processor_);
         splitLongReductions(plan_);
         attachEpilogues(plan_);
         planned.plan = std::move(plan_);
@@ -218,7 +218,7 @@ private:
     /// Packed, bytes have their channels contiguous, and floats either those or their filters.
     Strided storeAsFilters(Expression& weights, bool transposed, prim::Origin origin) {
         AxisOrder order = allAxes(weights.dims.size());
-        if (weights_ == Weights::AsGiven) return storeAsOperand(weights, {}, order, origin);
+        if (processor_ == Processor::Cpu) return storeAsOperand(weights, {}, order, origin);
         const int channels = transposed ? 0 : 1;
         const int filters = 1 - channels;
         const Load* load = weights.plainLoad();
@@ -378,7 +378,7 @@ private:
 
     Expression express(const prim::MatMul& product, const Definition& definition) {
         const auto asMatrices = [&](Expression& each) { return storeAsMatrices(each, definition.origin); };
-        if (weights_ == Weights::Packed && !isFloat(definition.dtype) && definition.dims.size() == 2)
+        if (processor_ == Processor::Gpu && !isFloat(definition.dtype) && definition.dims.size() == 2)
             storeAs(operand(definition, 1), {1, 0}, definition.origin);
         const MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
                                   .b = unwidened(operand(definition, 1), asMatrices),
@@ -396,7 +396,7 @@ private:
     }
 
     const prim::Program& program_;
-    Weights weights_;
+    Processor processor_;
     std::vector<Expression> values_;
     std::vector<bool> isOutput_;
     std::set<BufferId> products_;
@@ -405,9 +405,9 @@ private:
 
 }  // namespace
 
-Planned makePlan(prim::Program program, Runs runs, Weights weights) {
+Planned makePlan(prim::Program program, Runs runs, Processor processor) {
     foldConstants(program);
-    return Planner(program, runs, weights).run();
+    return Planner(program, runs, processor).run();
 }
 
 }  // namespace sw::plan

@@ -12,11 +12,8 @@ struct Planned {
     std::vector<BufferId> results;
 };
 
-/// The CPU packs a product's weights as it goes. For a device they are copied into the order that it reads fastest.
-enum class Weights : uint8_t { AsGiven, Packed };
-
 /// Folds small constants, fuses maps and views into each other, into windows and along rows, and splits long
 /// reductions.
-Planned makePlan(prim::Program program, Runs runs = Runs::Once, Weights weights = Weights::AsGiven);
+Planned makePlan(prim::Program program, Runs runs = Runs::Once, Processor processor = Processor::Cpu);
 
 }  // namespace sw::plan

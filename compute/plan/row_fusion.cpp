@@ -12,8 +12,9 @@ namespace {
 constexpr size_t mostPasses = 8;
 
 /// A few very long rows keep a device busier as separate kernels, which share out each row.
-bool hasRowsEnough(const SharedLoops& loops) {
-    return loops.rowLength() > 1 && loops.rowLength() <= 4096 * std::min<int64_t>(loops.rowCount(), 16);
+bool hasRowsEnough(const SharedLoops& loops, Processor processor) {
+    const int64_t shares = loops.rowCount() / (processor == Processor::Gpu ? 16 : 1);
+    return loops.rowLength() > 1 && loops.rowLength() <= 4096 * std::clamp<int64_t>(shares, 1, 16);
 }
 
 int passesOverElements(const SharedLoops& loops) {
@@ -31,7 +32,8 @@ Affine leadingAddress(const SharedLoops& loops) {
 
 class RowFuser {
 public:
-    explicit RowFuser(Plan& plan) : plan_(plan), writers_(plan.buffers.size(), none), readers_(plan.buffers.size()) {
+    RowFuser(Plan& plan, Processor processor)
+        : plan_(plan), processor_(processor), writers_(plan.buffers.size(), none), readers_(plan.buffers.size()) {
         for (size_t step = 0; step < plan.steps.size(); ++step) {
             writers_[plan.steps[step].result] = step;
             for (const BufferId buffer : buffersReadBy(plan.steps[step])) readers_[buffer].push_back(step);
@@ -66,7 +68,7 @@ private:
     /// Takes in one reader after another, and returns the most that leave only the last one's result to others.
     std::optional<SharedLoops> longestRun(std::optional<SharedLoops> loops) const {
         std::optional<SharedLoops> longest;
-        while (loops && hasRowsEnough(*loops) && loops->members().size() <= mostPasses) {
+        while (loops && hasRowsEnough(*loops, processor_) && loops->members().size() <= mostPasses) {
             std::set<size_t> waiting;
             for (const SharedLoops::Member& member : std::span(loops->members()).first(loops->members().size() - 1))
                 waiting.merge(readersOutside(*loops, member.result));
@@ -131,6 +133,7 @@ private:
     }
 
     Plan& plan_;
+    Processor processor_;
     /// Steps, by buffer.
     std::vector<size_t> writers_;
     std::vector<std::vector<size_t>> readers_;
@@ -138,8 +141,8 @@ private:
 
 }  // namespace
 
-void fuseRows(Plan& plan) {
-    RowFuser fuser(plan);
+void fuseRows(Plan& plan, Processor processor) {
+    RowFuser fuser(plan, processor);
     for (size_t step = 0; step < plan.steps.size(); ++step) fuser.fuseFrom(step);
     std::erase_if(plan.steps, [](const Step& step) { return step.kernels.empty(); });
 }

@@ -100,13 +100,17 @@ void addRowChecks(CheckList& list) {
 }
 
 void addProductChecks(CheckList& list) {
-    list.add("matmul", list.product({1024, 16}, {16, 1280}));
+    // A GPU takes its larger tiles only for a result that has many of them.
+    list.add("matmul", list.product({1024, 48}, {48, 1024}));
+    list.add("matmul, few columns", list.product({16'384, 48}, {48, 64}));
     list.add("matmul, odd sizes", maximum(list.product({3, 33, 45}, {3, 45, 67}), 0));
     list.add("matmul, long sums", list.product({20, 20'000}, {20'000, 24}));
     list.add("matmul, one row", prim::matmul(list.noise({1, 2048}), list.noise({100, 2048}).transpose({1, 0})));
     list.add("matmul, float16", list.product({130, 200}, {200, 72}, Float16).cast(Float16));
-    const prim::OffsetBytes rows = list.offset(list.noise({130, 208}, UInt8), 119);
-    list.add("matmul, bytes", prim::matmulOfBytes(rows, list.offset(list.noise({208, 72}, Int8), 0)));
+    const prim::OffsetBytes many = list.offset(list.noise({1024, 144}, Int8), -5);
+    list.add("matmul, bytes", prim::matmulOfBytes(many, list.offset(list.noise({144, 1024}, UInt8), 131)));
+    const prim::OffsetBytes few = list.offset(list.noise({130, 208}, UInt8), 119);
+    list.add("matmul, few bytes", prim::matmulOfBytes(few, list.offset(list.noise({208, 72}, Int8), 0)));
     list.add("conv", channelsLast(maximum(list.convolved(list.image(128, 4), 128), 0)));
     list.add("conv, three channels", channelsLast(list.convolved(list.image(30, 3), 30)));
     list.add("conv, depthwise", channelsLast(list.convolved(list.image(20, 32), 32, 32)));
@@ -142,7 +146,7 @@ std::vector<KernelCheck> kernelChecks() {
 }
 
 KernelOutcome runCheck(const KernelCheck& check, plan::Backend& device) {
-    const plan::Plan plan = plan::makePlan(check.program, plan::Runs::Once, plan::Weights::Packed).plan;
+    const plan::Plan plan = plan::makePlan(check.program, plan::Runs::Once, plan::Processor::Gpu).plan;
     for (const plan::Step& step : plan.steps)
         if (const auto reason = device.whyUnsupported(plan, step)) return {.fault = *reason, .isUnsupported = true};
     const Tensor wanted = runReference(check.program, check.inputs).front();

@@ -25,7 +25,7 @@ PlannedStage::PlannedStage(Session& session, prim::Stage stage, std::shared_ptr<
     if (session.kind() == BackendKind::Reference) return;
     plan::Backend* device = steers && isTiny(stage_.program) ? nullptr : session.device();
     plan::Planned planned =
-        plan::makePlan(std::move(stage_.program), runs, device ? plan::Weights::Packed : plan::Weights::AsGiven);
+        plan::makePlan(std::move(stage_.program), runs, device ? plan::Processor::Gpu : plan::Processor::Cpu);
     if (const auto [bytes, step] = plan::footprintOf(planned.plan);
         step && !step->origins.empty() && bytes > static_cast<double>(memoryLimit())) {
         const auto itsBytes = static_cast<double>(planned.plan.buffers[step->result].byteCount());

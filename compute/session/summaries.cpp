@@ -32,7 +32,8 @@ std::vector<Ref> figuresOf(Ref whole, const SampleRequest& request) {
     const Ref share = real.like(1) / maximum(finiteCount, 1).cast(DType::Float32);
     const Ref mean = sum(whereFinite(real * share, 0));
     const Ref halfSpan = maximum(greatest.cast(DType::Float32) * 0.5 - least.cast(DType::Float32) * 0.5, 1e-30);
-    const Ref scaled = (real * 0.5 - mean * 0.5) * (real.like(1) / halfSpan);
+    // A reciprocal could be subnormal, and so count as zero.
+    const Ref scaled = (real * 0.5 - mean * 0.5) / halfSpan;
     return {least,
             greatest,
             finiteCount,

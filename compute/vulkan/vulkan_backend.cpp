@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <thread>
 
+#include "compute/vulkan/api/command_buffer.h"
 #include "compute/vulkan/executable.h"
 #include "compute/vulkan/unsupported.h"
 #include "core/graph/value.h"
+#include "core/tensor/stopwatch.h"
 
 namespace sw::vulkan {
 namespace {
@@ -46,6 +48,24 @@ std::string lowered(std::string_view text) {
     return lower;
 }
 
+std::shared_ptr<Context> sharedContext(size_t device, const std::filesystem::path& cacheFolder) {
+    struct Connection {
+        std::weak_ptr<Context> context;
+        std::atomic<bool> wasLost = false;
+    };
+    static std::mutex mutex;
+    static std::map<size_t, Connection> connections;
+    const std::scoped_lock lock(mutex);
+    Connection& connection = connections[device];
+    if (connection.wasLost) throw Error("{}", lossOf(listDevices().at(device).name));
+    std::shared_ptr<Context> context = connection.context.lock();
+    if (!context) {
+        connection.context = context = std::make_shared<Context>(Options{
+            .cacheFolder = cacheFolder, .device = device, .onLoss = [&connection] { connection.wasLost = true; }});
+    }
+    return context;
+}
+
 }  // namespace
 
 const std::vector<DeviceInfo>& listDevices() {
@@ -78,21 +98,20 @@ size_t findDevice(std::string_view numberOrName) {
 }
 
 std::unique_ptr<plan::Backend> shareDevice(size_t device, const std::filesystem::path& cacheFolder) {
-    struct Connection {
-        std::weak_ptr<Context> context;
-        std::atomic<bool> wasLost = false;
-    };
-    static std::mutex mutex;
-    static std::map<size_t, Connection> connections;
-    const std::scoped_lock lock(mutex);
-    Connection& connection = connections[device];
-    if (connection.wasLost) throw Error("{}", lossOf(listDevices().at(device).name));
-    std::shared_ptr<Context> context = connection.context.lock();
-    if (!context) {
-        connection.context = context = std::make_shared<Context>(Options{
-            .cacheFolder = cacheFolder, .device = device, .onLoss = [&connection] { connection.wasLost = true; }});
-    }
-    return std::make_unique<VulkanBackend>(std::move(context));
+    return std::make_unique<VulkanBackend>(sharedContext(device, cacheFolder));
+}
+
+double timeCopy(size_t device, int64_t byteCount) {
+    const std::shared_ptr<Context> context = sharedContext(device, {});
+    const Allocation from = context->allocate(byteCount);
+    const Allocation to = context->allocate(byteCount);
+    CommandBuffer commands(context->device, Queue::Compute);
+    commands.copy(*from, *to);
+    commands.finishRecording();
+    return fastestMillisecondsOf([&] {
+        commands.submit();
+        commands.wait();
+    });
 }
 
 std::unique_ptr<plan::Backend> makeBackend(Options options) {

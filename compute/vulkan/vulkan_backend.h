@@ -32,6 +32,9 @@ size_t findDevice(std::string_view numberOrName);
 /// what is missing if there is none, or if it has been lost: the work that did that would only do it again.
 std::unique_ptr<plan::Backend> shareDevice(size_t device, const std::filesystem::path& cacheFolder);
 
+/// The milliseconds in which the driver copies this many bytes within a listed device's memory, at best.
+double timeCopy(size_t device, int64_t byteCount);
+
 /// Opens a connection of its own, for tests.
 std::unique_ptr<plan::Backend> makeBackend(Options options = {});
 

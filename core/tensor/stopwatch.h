@@ -13,6 +13,14 @@ double millisecondsOf(Work&& work) {
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
+/// The fastest run in a fifth of a second, which gives a GPU time to raise its clock.
+template <typename Work>
+double fastestMillisecondsOf(const Work& work) {
+    std::vector<double> times;
+    for (double spent = 0; spent < 200; spent += times.back()) times.push_back(millisecondsOf(work));
+    return std::ranges::min(times);
+}
+
 /// Of at least one value.
 inline double medianOf(std::vector<double> values) {
     std::ranges::sort(values);

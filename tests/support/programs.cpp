@@ -274,12 +274,12 @@ std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& plan
 }
 
 void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs,
-                            plan::Weights weights) {
+                            plan::Processor processor) {
     SCOPED_TRACE(programCase.name);
     FedBuilder builder;
     const prim::Program program = builder.finish(programCase.build(builder));
     const std::vector<Tensor> expected = runReference(program, builder.inputs());
-    const plan::Planned planned = plan::makePlan(program, runs, weights);
+    const plan::Planned planned = plan::makePlan(program, runs, processor);
     for (const plan::Step& step : planned.plan.steps) {
         const std::optional<std::string> reason = backend.whyUnsupported(planned.plan, step);
         if (reason && (programCase.mayFallBack || reason == "the device has no 64-bit integers")) return;

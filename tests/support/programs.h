@@ -30,7 +30,7 @@ std::vector<Tensor> runPlanned(plan::Backend& backend, const plan::Planned& plan
 /// Plans the case, runs it twice on the backend, and expects the reference's outputs. No step may be unsupported,
 /// unless the case is one for the CPU alone, or has int64 that the device lacks.
 void expectMatchesReference(plan::Backend& backend, const ProgramCase& programCase, plan::Runs runs = plan::Runs::Once,
-                            plan::Weights weights = plan::Weights::AsGiven);
+                            plan::Processor processor = plan::Processor::Cpu);
 
 /// Rows, attention, and products of narrow types.
 const std::vector<ProgramCase>& layerCases();

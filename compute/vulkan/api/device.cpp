@@ -48,12 +48,8 @@ std::optional<int64_t> Device::budgetLeft() const {
     VkPhysicalDeviceMemoryProperties2 memory{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
                                              .pNext = &budget};
     commands().vkGetPhysicalDeviceMemoryProperties2(physical_.handle, &memory);
-    int64_t most = 0;
-    for (uint32_t heap = 0; heap < memory.memoryProperties.memoryHeapCount; ++heap) {
-        if (memory.memoryProperties.memoryHeaps[heap].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
-            most = std::max(most, static_cast<int64_t>(budget.heapBudget[heap] - budget.heapUsage[heap]));
-    }
-    return most;
+    const uint32_t heap = physical_.localHeap;
+    return static_cast<int64_t>(budget.heapBudget[heap] - std::min(budget.heapUsage[heap], budget.heapBudget[heap]));
 }
 
 void Device::submit(Queue queue, VkCommandBuffer commandBuffer, VkFence fence) {

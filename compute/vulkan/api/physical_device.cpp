@@ -56,11 +56,11 @@ std::optional<uint32_t> findFamily(const Commands& vk, VkPhysicalDevice handle, 
     return std::nullopt;
 }
 
-VkDeviceSize largestLocalHeap(const VkPhysicalDeviceMemoryProperties& memory) {
-    VkDeviceSize largest = 0;
-    for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount))
-        if (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) largest = std::max(largest, heap.size);
-    return largest;
+/// Drivers list their types so that the first match is the one that a buffer gets.
+uint32_t localHeapOf(const VkPhysicalDeviceMemoryProperties& memory) {
+    for (const VkMemoryType& type : std::span(memory.memoryTypes, memory.memoryTypeCount))
+        if (type.propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) return type.heapIndex;
+    return 0;
 }
 
 Limits limitsOf(const Properties& properties, VkDeviceSize heapBytes) {
@@ -115,7 +115,8 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
     const Properties properties = queryProperties(vk, handle, basic.apiVersion);
 
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
-    device.limits = limitsOf(properties, largestLocalHeap(device.memory));
+    device.localHeap = localHeapOf(device.memory);
+    device.limits = limitsOf(properties, device.memory.memoryHeaps[device.localHeap].size);
     findFeatures(vk, basic.apiVersion, properties.subgroups.subgroupSize, device);
     device.cacheIdentity = fmt::format("{:x} {:x} {:x} {:02x}", basic.vendorID, basic.deviceID, basic.driverVersion,
                                        fmt::join(basic.pipelineCacheUUID, ""));

@@ -21,6 +21,8 @@ struct PhysicalDevice {
     /// Differs wherever compiled pipelines may.
     std::string cacheIdentity;
     VkPhysicalDeviceMemoryProperties memory{};
+    /// Where tensors go. A card may have a second, small one that the host can map.
+    uint32_t localHeap = 0;
 };
 
 /// Those with Vulkan 1.1 and a compute queue, best first.

@@ -76,5 +76,27 @@ TEST_F(PreviewsOnADevice, GoOnOnTheCpuWhenItIsLostWithTheirValues) {
     EXPECT_NEAR(outcome.previews[3].statistics.maximum, runOn(onHost).previews[3].statistics.maximum, 1e-4);
 }
 
+TEST_F(PreviewsOnADevice, GoOnOnTheCpuWhenAStageMeetsTheLoss) {
+    graph.apply(Patch().put({"second", "nonzero", {{"scaled"}}}));
+    runOn(onDevice);
+    isLost = true;
+    graph.apply(setAttribute(graph, "scaled", "activation", "relu"));
+    const PreviewOutcome outcome = runOn(onDevice);
+    EXPECT_THAT(outcome.report.failures, testing::IsEmpty());
+    EXPECT_EQ(outcome.previews[3].statistics.maximum, 255);
+}
+
+TEST_F(PreviewsOnADevice, MeasureTheDeviationOfAMaskOfTheLargestFloats) {
+    graph.apply(Patch()
+                    .put({"first", "unary", {{"x"}}, {{"mode", "sign"}}})
+                    .put({"scaled", "eltwise", {{"first"}, {"first"}}, {{"mode", "max"}, {"output_factor", 3e38}}})
+                    .put({"x",
+                          "input",
+                          {},
+                          {{"dtype", "float32"}, {"shape", Dims{256, 256}}, {"fill", "noise"}, {"range", Dims{-1, 1}}}})
+                    .put({"second", "unary", {{"x"}}, {{"mode", "abs"}}}));
+    EXPECT_NEAR(runOn(onDevice).previews[2].statistics.deviation, 3e38, 1e36);
+}
+
 }  // namespace
 }  // namespace sw::editor

@@ -20,7 +20,7 @@ void compileKernels() {
     smaller.groupInvocations = groupSize;
     std::set<ShaderSource> seen;
     for (const KernelCheck& check : kernelChecks()) {
-        const plan::Plan plan = plan::makePlan(check.program, plan::Runs::Once, plan::Weights::Packed).plan;
+        const plan::Plan plan = plan::makePlan(check.program, plan::Runs::Once, plan::Processor::Gpu).plan;
         for (const Limits& limits : {device.limits(), smaller}) {
             const Piece piece = piecesOf(plan, plan.steps.back(), limits).front();
             const Dispatch dispatch = dispatchesOf(piece.kernel, {piece.result, limits}).front();

@@ -104,6 +104,14 @@ TEST(Planner, SoftmaxEachNormalizationAndAttentionAreOneKernel) {
     expectEachResultIsOneKernel<AttentionKernel>("attention");
 }
 
+TEST(Planner, AFewLongRowsAreSharedOutOverAGpu) {
+    test::FedBuilder builder;
+    const prim::Ref x = noise(builder, {32, 65'536});
+    const prim::Program program = builder.finish({x - x.reduce(Reducer::Sum, {1})});
+    EXPECT_EQ(makePlan(program, Runs::Once, Processor::Cpu).plan.steps.size(), 1);
+    EXPECT_GT(makePlan(program, Runs::Once, Processor::Gpu).plan.steps.size(), 2);
+}
+
 TEST(Planner, SmallConstantsFold) {
     const Plan plan = planOf([](test::FedBuilder& b) { return b.iota(DType::Int32, 4) * 2; });
     EXPECT_THAT(plan.steps, testing::IsEmpty());

@@ -1,2 +1,2 @@
-suite(vulkan_tests sw_vulkan GTest::gtest_main)
+suite(vulkan_tests sw_vulkan sw_session GTest::gtest_main)
 loads_vulkan_driver(vulkan_tests)

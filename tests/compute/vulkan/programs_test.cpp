@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "compute/session/kernel_checks.h"
+#include "compute/vulkan/api/device.h"
+#include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/pieces.h"
 #include "tests/compute/vulkan/harness.h"
 #include "tests/support/fed_builder.h"
 #include "tests/support/random_programs.h"
@@ -11,7 +15,7 @@ class VulkanPrograms : public testing::TestWithParam<size_t> {};
 
 TEST_P(VulkanPrograms, MatchTheReference) {
     test::expectMatchesReference(sharedBackend(), test::programCases()[GetParam()], plan::Runs::Once,
-                                 plan::Weights::Packed);
+                                 plan::Processor::Gpu);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, VulkanPrograms, testing::Range<size_t>(0, test::programCases().size()),
@@ -61,11 +65,27 @@ TEST(VulkanProducts, TheShapesThatAGpuWouldGetMatchTheReference) {
         const auto backend = makeBackend({.tighten = [=](Limits& limits) {
             limits.busyInvocations = busy;
             limits.hasIntegerDot &= busy > 1;
+            limits.unrollsLoops = busy > 1;
         }});
         for (const test::ProgramCase& each : test::layerCases())
             if (!each.name.ends_with("_and_int8") && !each.name.starts_with("products_of_uint8"))
                 test::expectMatchesReference(*backend, each);
     }
+}
+
+TEST(VulkanProducts, TheChecksOfADeviceReachEveryTileOnADiscreteGpu) {
+    Limits limits = Device({}).limits();
+    limits.busyInvocations = 16384;
+    limits.groupInvocations = 1024;
+    limits.sharedBytes = 49152;
+    std::string macros;
+    for (const KernelCheck& check : kernelChecks()) {
+        const plan::Plan plan = plan::makePlan(check.program, plan::Runs::Once, plan::Processor::Gpu).plan;
+        const Piece piece = piecesOf(plan, plan.steps.back(), limits).front();
+        const ShaderSource shader = dispatchesOf(piece.kernel, {piece.result, limits}).front().shader;
+        if (shader.skeleton == "tiled_product.comp") macros += shader.macros;
+    }
+    for (const char* tile : {"TILE 32", "TILE 64", "TILE 128"}) EXPECT_NE(macros.find(tile), std::string::npos) << tile;
 }
 
 TEST(VulkanFusion, RandomChainsMatchTheReference) {
