@@ -27,7 +27,7 @@ int listDevices(const Arguments& arguments) {
         devices.emplace_back(Fields{{"backend", toString(kind)}, {"name", name}});
         table += fmt::format("{:10} {}\n", toString(kind), name);
     }
-    const std::vector<vulkan::DeviceInfo> found = vulkan::listDevices();
+    const std::vector<vulkan::DeviceInfo>& found = vulkan::listDevices();
     for (int64_t number = 0; const vulkan::DeviceInfo& device : found) {
         Fields fields = toFields(device);
         fields.set("device", number);

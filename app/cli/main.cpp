@@ -18,7 +18,9 @@ void addGraphArgument(CLI::App& command, Arguments& arguments) {
     command.add_option("--set", arguments.params, "A number for one of the graph's params; once for each")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
-    command.add_option("--weights", arguments.weights, "Trained weights, as .safetensors or .npz")->type_name("FILE");
+    command.add_option("--weights", arguments.weights, "Trained weights, as .safetensors or .npz")
+        ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
+        ->type_name("FILE");
 }
 
 void addPictureOptions(CLI::App& command, Arguments& arguments) {

@@ -124,7 +124,7 @@ void addProductChecks(CheckList& list) {
     list.add("conv, bytes", channelsLast(sums.cast(UInt8)));
 }
 
-double errorBetween(const Tensor& got, const Tensor& wanted) {
+double relativeErrorOf(const Tensor& got, const Tensor& wanted) {
     double largest = 0;
     double error = 0;
     for (int64_t k = 0; k < wanted.count(); ++k) {
@@ -154,7 +154,7 @@ KernelOutcome runCheck(const KernelCheck& check, plan::Backend& device) {
         const auto executable = device.prepare(plan);
         executable->setInputs(check.inputs);
         executable->run({});
-        const double error = errorBetween(executable->takeOutputs().front(), wanted);
+        const double error = relativeErrorOf(executable->takeOutputs().front(), wanted);
         const double allowed = wanted.dtype() == Float32 ? 2e-5 : wanted.dtype() == Float16 ? 1e-3 : 0;
         return {error, error <= allowed ? "" : fmt::format("{:.0e} is allowed", allowed)};
     } catch (const Error& failure) {

@@ -114,7 +114,7 @@ double timeCopy(size_t device, int64_t byteCount) {
     });
 }
 
-std::unique_ptr<plan::Backend> makeBackend(Options options) {
+std::unique_ptr<plan::Backend> makeBackend(const Options& options) {
     return std::make_unique<VulkanBackend>(std::make_shared<Context>(options));
 }
 

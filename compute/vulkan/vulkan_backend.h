@@ -36,6 +36,6 @@ std::unique_ptr<plan::Backend> shareDevice(size_t device, const std::filesystem:
 double timeCopy(size_t device, int64_t byteCount);
 
 /// Opens a connection of its own, for tests.
-std::unique_ptr<plan::Backend> makeBackend(Options options = {});
+std::unique_ptr<plan::Backend> makeBackend(const Options& options = {});
 
 }  // namespace sw::vulkan

@@ -21,7 +21,4 @@ LoadedWeights loadTrainedWeights(const Graph& model, const std::string& written,
 /// For the file that the model names already, if any. What would be thrown is left for the layers to report.
 Patch attachTrainedWeights(const Graph& model, const std::filesystem::path& folder);
 
-/// The layers that own weights go back to seeded ones.
-Patch dropTrainedWeights(const Graph& model);
-
 }  // namespace sw

@@ -60,6 +60,12 @@ Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids) {
     return patch;
 }
 
+Patch dropTrainedWeights(const Graph& model) {
+    Fields extras = model.extras();
+    extras.erase(weightsKey);
+    return {{Patch::SetWeights{}, Patch::SetExtras{std::move(extras)}}};
+}
+
 Patch withinBlock(const Graph& model, const std::string& name, const Patch& patch) {
     if (patch.empty()) return {};
     Graph block = *model.blocks().at(name);

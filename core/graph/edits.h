@@ -18,6 +18,9 @@ Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids);
 /// Wires, position and place in the file follow. `newId` must be free.
 Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId);
 
+/// The layers that own weights go back to seeded ones.
+Patch dropTrainedWeights(const Graph& model);
+
 /// A patch to one of the model's blocks, as a patch to the model.
 Patch withinBlock(const Graph& model, const std::string& name, const Patch& patch);
 

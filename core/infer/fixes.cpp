@@ -178,6 +178,8 @@ std::vector<Fix> fixesFor(Graph& model, Inference& inference, const Place& repor
     std::ranges::sort(ranked);
     std::vector<Fix> fixes;
     for (const auto& entry : ranked) fixes.push_back(std::move(ideas[std::get<2>(entry)]));
+    if (problem.code == Code::WeightsMismatch && problem.severity == Severity::Error && !inference.scope().block)
+        fixes.push_back({"Forget the trained weights of all layers", dropTrainedWeights(model)});
     return fixes;
 }
 

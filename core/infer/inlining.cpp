@@ -58,14 +58,19 @@ private:
             const CheckedNode& checked = inference.checked(slot);
             if (arguments && checked.is(Role::Output)) outputs.push_back(inputsOf(slot)[0]);
             if (isGone[slot] || (arguments && (checked.is(Role::Output) || checked.is(Role::Input)))) continue;
-            Node node = *graph.node(slot);
-            node.id = ids[slot];
-            node.inputs = inputsOf(slot);
-            if (checked.op) node.attrs = withParams(checked.op->attributes, node.attrs, inference.scope().params);
-            if (checked.ownership && arguments) node.extras.set(weightsNameKey, checked.ownership->name);
-            nodes.push_back(std::make_shared<const Node>(std::move(node)));
+            keep({graph, inference, slot}, ids[slot], inputsOf(slot), arguments != nullptr);
         }
         return outputs;
+    }
+
+    void keep(const NodeAt& at, const std::string& id, std::vector<Wire> inputs, bool isLifted) {
+        const CheckedNode& checked = at.checked();
+        Node node = at.node();
+        node.id = id;
+        node.inputs = std::move(inputs);
+        if (checked.op) node.attrs = withParams(checked.op->attributes, node.attrs, at.inference.scope().params);
+        if (checked.ownership && isLifted) node.extras.set(weightsNameKey, checked.ownership->name);
+        nodes.push_back(std::make_shared<const Node>(std::move(node)));
     }
 
     /// The node that gives the layer's first output takes its id.

@@ -4,10 +4,18 @@
 
 namespace sw {
 
+const Fact* nearestFact(const Graph& graph, const Inference& inference, const Wire& wire) {
+    Source source{graph.slotOf(wire.node), wire.port};
+    while (graph.node(source.slot) && !inference.fact(source) && !inference.topology().onCycle[source.slot] &&
+           !graph.sources(source.slot).empty())
+        source = graph.sources(source.slot)[0];
+    return inference.fact(source);
+}
+
 std::vector<Node> newNode(const Graph& graph, const Inference& inference, const Operator& op, const Wire& source,
                           std::string_view mode) {
     const bool reads = source.isWired() && !op.inputs.ports.empty();
-    const Fact* fact = reads ? inference.fact({graph.slotOf(source.node), source.port}) : nullptr;
+    const Fact* fact = reads ? nearestFact(graph, inference, source) : nullptr;
     Starter starter = op.start ? op.start(fact) : Starter{};
 
     if (!mode.empty()) starter.attrs.set("mode", mode);

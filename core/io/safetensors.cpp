@@ -54,9 +54,11 @@ Tensor storedTensor(const InputFile& file, int64_t dataStart, const std::string&
                             });
 }
 
-}  // namespace
+constexpr std::string_view metadataKey = "__metadata__";
 
-std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path) {
+/// What `read` makes of the file, its header's entries and the place where its data starts.
+template <typename Read>
+auto withHeader(const std::filesystem::path& path, Read read) {
     const InputFile file(path);
     if (!startsAsSafetensors(file.read(0, std::min<int64_t>(file.size(), 9))))
         throw fileError(path, "is not a safetensors file");
@@ -65,21 +67,35 @@ std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path)
     const std::string header = file.read(sizeof length, length);
     try {
         const Value entries = parseJson(header);
-        std::map<std::string, Tensor> arrays;
-        for (const auto& [name, entry] : fieldsOf(entries))
-            if (name != "__metadata__") arrays[name] = storedTensor(file, length + 8, name, fieldsOf(entry));
-        return arrays;
+        return read(file, fieldsOf(entries), length + 8);
     } catch (const Error& error) {
         throw fileError(path, "cannot be read as safetensors: {}", error.what());
     }
 }
 
+}  // namespace
+
+std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path) {
+    return withHeader(path, [](const InputFile& file, const Fields& entries, int64_t dataStart) {
+        std::map<std::string, Tensor> arrays;
+        for (const auto& [name, entry] : entries)
+            if (name != metadataKey) arrays[name] = storedTensor(file, dataStart, name, fieldsOf(entry));
+        return arrays;
+    });
+}
+
+Fields safetensorsMetadata(const std::filesystem::path& path) {
+    return withHeader(path,
+                      [](const InputFile&, const Fields& entries, int64_t) { return fieldsOf(entries[metadataKey]); });
+}
+
 void stageSafetensors(StagedFiles& files, const std::filesystem::path& path,
-                      const std::map<std::string, Tensor>& tensors) {
+                      const std::map<std::string, Tensor>& tensors, const Fields& metadata) {
     // The widest come first, so that each is aligned for a reader that maps the file.
     std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
     std::ranges::stable_sort(ordered, std::greater(), [](const auto& entry) { return byteSize(entry.second.dtype()); });
     Fields entries;
+    if (!metadata.empty()) entries.set(metadataKey, metadata);
     std::vector<std::string_view> parts(2);
     for (int64_t offset = 0; const auto& [name, tensor] : ordered) {
         const auto* type =

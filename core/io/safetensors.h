@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/graph/value.h"
 #include "core/tensor/tensor.h"
 
 namespace sw {
@@ -17,8 +18,11 @@ inline bool startsAsSafetensors(std::string_view start) {
 /// By name. Their elements are read when they are needed. Throws an Error that names the file.
 std::map<std::string, Tensor> readSafetensors(const std::filesystem::path& path);
 
-/// Throws Error for a type that the format lacks.
+/// The notes that its writer left in it. Throws as `readSafetensors` does.
+Fields safetensorsMetadata(const std::filesystem::path& path);
+
+/// Each entry of `metadata` must be text. Throws Error for a type that the format lacks.
 void stageSafetensors(StagedFiles& files, const std::filesystem::path& path,
-                      const std::map<std::string, Tensor>& tensors);
+                      const std::map<std::string, Tensor>& tensors, const Fields& metadata = {});
 
 }  // namespace sw

@@ -140,7 +140,7 @@ Checked checkExpressions(const AttributeSpec& spec, const Value& written, const 
         if (value != written) problem.complaint += ". It comes to " + toBriefJson(value);
     } catch (const Error& error) {
         // Where there are no params, a misspelt word is the likelier slip.
-        if (!params.empty() || spec.words.empty())
+        if (!params.empty() || spec.words.empty() || (written.isText() && tokensOf(written.text()).size() > 1))
             problem.complaint += fmt::format(". As an expression, {}", error.what());
     }
     problems.push_back(std::move(problem));

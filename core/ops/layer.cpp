@@ -101,7 +101,8 @@ Tensor rememberedNoise(int64_t seed, const Weight& weight, DType dtype) {
     Tensor noise =
         makeFill({"noise", seed, {{weight.centre - weight.spread, weight.centre + weight.spread}}}, dtype, weight.dims);
     if (noise.byteCount() > mostBytes) return noise;
-    if ((heldBytes += noise.byteCount()) > mostBytes) {
+    heldBytes += noise.byteCount();
+    if (heldBytes > mostBytes) {
         recent.clear();
         heldBytes = noise.byteCount();
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/tensor/shape.h"
@@ -23,7 +24,7 @@ struct AxisRoles : std::array<AxisRole, maxRank> {
     static AxisRoles ofLayout(bool channelsFirst, int rank);
 
     std::optional<int> find(AxisRole role) const;
-    bool isEmpty() const { return *this == AxisRoles(); }
+    bool isEmpty() const { return std::count(begin(), end(), AxisRole()) == maxRank; }
 };
 
 /// "NHWC", with "·" for an axis of unknown meaning. Empty if nothing is known.

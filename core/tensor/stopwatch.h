@@ -17,7 +17,8 @@ double millisecondsOf(Work&& work) {
 template <typename Work>
 double fastestMillisecondsOf(const Work& work) {
     std::vector<double> times;
-    for (double spent = 0; spent < 200; spent += times.back()) times.push_back(millisecondsOf(work));
+    double spent = 0;
+    while (spent < 200) spent += times.emplace_back(millisecondsOf(work));
     return std::ranges::min(times);
 }
 

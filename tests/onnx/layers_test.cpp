@@ -84,6 +84,57 @@ TEST_F(Layers, WeightsThatDoNotFitAreNamedAndNeverBecomeNoiseUnasked) {
                 HasSubstr("cannot read its trained weights"));
 }
 
+TEST_F(Layers, AnExportOverwritesItsOwnWeightsAndNeverTrainedOnes) {
+    python(seeded());
+    python(seeded());
+    EXPECT_THAT(loadTrainedWeights(seeded(), "net.safetensors", scratch.path()).notes.at(0), HasSubstr("seeded"));
+    python(trained());
+    EXPECT_TRUE(loadTrainedWeights(seeded(), "net.safetensors", scratch.path()).notes.empty());
+    const std::filesystem::path saved = sourcePath("tests/pytorch/trained.safetensors");
+    std::filesystem::copy(saved, scratch / "net.safetensors", std::filesystem::copy_options::overwrite_existing);
+    EXPECT_THAT([&] { python(seeded()); }, testing::ThrowsMessage<Error>(HasSubstr("overwrite the trained weights")));
+    EXPECT_EQ(readFile(scratch / "net.safetensors"), readFile(saved));
+}
+
+TEST_F(Layers, WeightsThatAWrapperSavedAreReadWithoutItsName) {
+    NamedTensors wrapped;
+    for (const auto& [name, tensor] : readSafetensors(sourcePath("tests/pytorch/trained.safetensors")))
+        wrapped["module._orig_mod." + name] = tensor;
+    StagedFiles files;
+    stageSafetensors(files, scratch / "wrapped.safetensors", wrapped);
+    files.commit();
+    Graph graph = seeded();
+    const LoadedWeights loaded = loadTrainedWeights(graph, "wrapped.safetensors", scratch.path());
+    EXPECT_THAT(loaded.notes, testing::ElementsAre(HasSubstr(R"(without the "module._orig_mod.")")));
+    graph.apply(loaded.patch);
+    expectAsInPyTorch(reference, graph);
+}
+
+TEST_F(Layers, TheExportTellsWhatTheModuleCannotFollow) {
+    const auto notesFor = [&](std::string_view inner) {
+        return saveGraph(parseGraph(fmt::format(R"({{"shapewire": 1, "params": {{"depth": 2}},
+            "blocks": {{"unit": {{"nodes": [{{"id": "x", "op": "input"}}, {}, {{"id": "y", "op": "output", "inputs": ["a"]}}]}}}},
+            "nodes": [{{"id": "x", "op": "input", "attrs": {{"dtype": "float32", "shape": [1, 8, 8, 4]}}}},
+                {{"id": "stage", "op": "block", "inputs": ["x"], "attrs": {{"name": "unit", "repeat": "depth"}}}},
+                {{"id": "flat", "op": "flatten", "inputs": ["stage"]}},
+                {{"id": "head", "op": "dense", "inputs": ["flat"], "attrs": {{"units": 4}}}},
+                {{"id": "y", "op": "output", "inputs": ["head"]}}]}})",
+                                                inner),
+                                    {}),
+                         scratch / "net.py");
+    };
+    EXPECT_THAT(
+        notesFor(
+            R"({"id": "a", "op": "conv", "inputs": ["x"], "attrs": {"filters": 4, "kernel": [3, 3], "padding": "same"}})"),
+        testing::IsEmpty());
+    EXPECT_THAT(notesFor(R"({"id": "a", "op": "conv", "inputs": ["x"], "attrs": {"filters": 4, "kernel": [3, 3]}})"),
+                testing::ElementsAre(HasSubstr(R"("depth" only at its present value)")));
+    EXPECT_THAT(
+        notesFor(R"({"id": "w", "op": "constant", "attrs": {"dtype": "float32", "shape": [4, 4], "fill": "noise"}},
+                            {"id": "a", "op": "dense", "inputs": ["x", "w"]})"),
+        testing::ElementsAre(HasSubstr(R"(its own copy of the wired weights of "a")")));
+}
+
 TEST_F(Layers, SeededOnesKeepTheSignalAliveAtAnyWidth) {
     for (const int width : {8, 128}) {
         Graph graph =

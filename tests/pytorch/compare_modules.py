@@ -1,8 +1,8 @@
 """Exports graphs as PyTorch modules, trains each a little, and checks that both sides agree before and after.
 
 usage: tests/bench/race/peers.sh main tests/pytorch/compare_modules.py [--record] [GRAPH...]
-Without a GRAPH it takes layers.json, the examples and the library's blocks. Each whole-number param is also tried at twice
-its value. --record rewrites the files that the tests compare layers.json with.
+Without a GRAPH it takes layers.json, the examples and the library's blocks. Each whole-number param is also tried at
+twice its value. --record rewrites the files that the tests compare layers.json with.
 """
 
 import json

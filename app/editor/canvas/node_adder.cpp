@@ -140,6 +140,10 @@ void NodeAdder::add(const OperatorChoice& choice, Placement placement) {
     const QString what = "Add " + choice.label();
     document_.editTogether([&] {
         for (Node node : approach.nodes) {
+            if (approach.kind == Approach::ChangedInput) {
+                document_.edit(what, Patch().put(std::move(node)));
+                continue;
+            }
             node.id = freshId(document_.graph(), node.id);
             if (approach.kind == Approach::Adapted) node.inputs = {placement.source};
             const std::vector<InputPort> targets = std::exchange(placement.targets, {});

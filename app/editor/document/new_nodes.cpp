@@ -1,5 +1,6 @@
 #include "app/editor/document/new_nodes.h"
 
+#include <QRegularExpression>
 #include <numeric>
 
 #include "app/editor/document/params.h"
@@ -62,7 +63,9 @@ Blocks fittedBlocks(const Site& site, const ReadyBlock& ready) {
     Blocks blocks = ready.graph->blocks();
     for (auto& [name, block] : blocks) {
         if (site.model.blocks().contains(name) && site.model.blocks().at(name) == block) continue;
-        Graph fitted = ready.isBuiltIn && ops::looksChannelsFirst(site.fact()) ? withChannelsFirstIn(*block) : *block;
+        Graph fitted = ready.isBuiltIn && ops::looksChannelsFirst(nearestFact(site.graph, site.inference, site.source))
+                           ? withChannelsFirstIn(*block)
+                           : *block;
         for (const NodePtr& node : site.model.weights() ? fitted.nodes() : std::vector<NodePtr>())
             if (ownsWeights(*node)) fitted.apply(setAttribute(fitted, node->id, "allow_untrained", true));
         block = std::make_shared<const Graph>(std::move(fitted));
@@ -155,9 +158,16 @@ NewNodes nodesAt(const Site& site, const OperatorChoice& choice) {
     return {std::move(nodes)};
 }
 
-void applyArgument(const Document& document, NewNodes& made, const QString& argument) {
+void applyArgument(const Document& document, NewNodes& made, QString argument) {
     Node& node = made.nodes.front();
     const Operator& op = *findOperator(node.op);
+    static const QRegularExpression window(R"((^| )\d+([x×]\d+)+$)");
+    if (const auto match = window.match(argument); match.hasMatch() && node.attrs.find("filters")) {
+        const AttributeSpec& spec = *std::ranges::find(op.attributes, "kernel", &AttributeSpec::name);
+        node.attrs.set("kernel", parseValue(match.captured().trimmed(), spec));
+        argument.truncate(match.capturedStart());
+        if (argument.isEmpty()) return;
+    }
     for (const std::string_view name :
          {"filters", "units", "repeat", "rate", "heads", "shape", "kernel", "groups", "values", "axis"}) {
         const auto spec = std::ranges::find(op.attributes, name, &AttributeSpec::name);
@@ -181,12 +191,28 @@ Node sampleInput(const char* id, const char* dtype, const Dims& shape) {
     return {id, "input", {}, {{"dtype", dtype}, {"shape", shape}, {"fill", isPicture ? "test_card" : "noise"}}};
 }
 
+/// Whether the layer takes the last axis for its features, where the channels are known to be another.
+bool missesChannels(const OperatorChoice& choice, const Fact& fact) {
+    const std::string_view op = choice.op->name;
+    const bool readsLastAxis = op == "dense" || op == "attention" || op == "lstm" || op == "gru" || op == "rnn" ||
+                               (op == "normalize" && (choice.mode == "layer" || choice.mode == "rms")) ||
+                               (choice.block.isBuiltIn && choice.name == "transformer_layer");
+    const std::optional<int> channels = fact.roles.find(AxisRole::Channels);
+    return readsLastAxis && channels == 1 && fact.rank() > 2;
+}
+
 /// The likeliest first.
 std::vector<Approach> approachesFrom(const Fact* source, const OperatorChoice& choice) {
     std::vector<Approach> all;
     const auto adapt = [&](std::vector<Node> nodes) { all.push_back({Approach::Adapted, std::move(nodes)}); };
     const auto cast = [](const char* dtype) { return Node{"cast", "cast", {}, {{"dtype", dtype}}}; };
     const bool looksUp = choice.op->name == "embedding";
+    if (source && missesChannels(choice, *source)) {
+        std::vector<int> order = allAxes(source->rank());
+        std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+        adapt({choice.op->name == "dense" ? Node{"flatten", "flatten"}
+                                          : Node{"channels_last", "transpose", {}, {{"order", order}}}});
+    }
     if (source && !looksUp) {
         if (source->rank() > 3) {
             // The cells of a picture as the steps of a sequence.
@@ -261,9 +287,10 @@ NewNodes nodesFor(const Document& document, const OperatorChoice& choice, const 
 QString Approach::explanation() const {
     QStringList names;
     for (const Node& node : nodes) names << toQString(node.op);
-    return kind == Direct     ? ""
-           : kind == OwnInput ? "It comes with an input of its own."
-                              : "It comes after " + names.join(", ") + ", which make it fit.";
+    return kind == Direct         ? ""
+           : kind == OwnInput     ? "It comes with an input of its own."
+           : kind == ChangedInput ? "It makes the input hold int64 tokens."
+                                  : "It comes after " + names.join(", ") + ", which make it fit.";
 }
 
 bool fitsAsItIs(const Document& document, const OperatorChoice& choice, const Wire& source) {
@@ -273,7 +300,16 @@ bool fitsAsItIs(const Document& document, const OperatorChoice& choice, const Wi
 
 Approach approachFor(const Document& document, const OperatorChoice& choice, const Wire& source) {
     const Fact* fact = Site{document.graph(), document.inference(), document.model(), source}.fact();
-    if (!choice.reads() || (fact ? works(document, choice, fact, {}) : document.graph().nodeCount() > 0)) return {};
+    if (!choice.reads() || (!fact && document.graph().nodeCount() > 0)) return {};
+    if (fact && !missesChannels(choice, *fact) && works(document, choice, fact, {})) return {};
+    const Node* input = document.graph().find(source.node);
+    if (choice.op->name == "embedding" && fact && fact->rank() < 3 && roleOf(*input) == Role::Input &&
+        !document.block() && document.graph().consumers(document.graph().slotOf(input->id)).empty() &&
+        !input->attrs.find("file")) {
+        Node tokens = *input;
+        tokens.attrs = merged(pick(input->attrs, {"shape"}), {{"dtype", "int64"}, {"fill", "noise"}});
+        return {Approach::ChangedInput, {std::move(tokens)}};
+    }
     std::vector<Approach> candidates = approachesFrom(fact, choice);
     if (fact && choice.op->name == "sequence")
         candidates = {{Approach::Adapted, {{"sequence", "sequence", {}, {{"mode", "make"}}}}}};

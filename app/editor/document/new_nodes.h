@@ -18,10 +18,11 @@ NewNodes nodesFor(const Document& document, const OperatorChoice& choice, const 
 
 /// What must stand before a new node.
 struct Approach {
-    enum Kind { Direct, Adapted, OwnInput };
+    enum Kind { Direct, Adapted, OwnInput, ChangedInput };
 
     Kind kind = Direct;
-    /// A chain, each to read the one before: the nodes that bring the source to a form that it takes, or an `input`.
+    /// A chain, each to read the one before: the nodes that bring the source to a form that it takes. Or an `input`,
+    /// which is new, or takes the source's place.
     std::vector<Node> nodes;
 
     /// Empty for a direct one.

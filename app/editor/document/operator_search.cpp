@@ -152,7 +152,7 @@ QString OperatorChoice::help() const {
 std::vector<OperatorChoice> searchOperators(const QString& query, const Graph& model, const Fields& params) {
     QStringList typed = query.split(' ', Qt::SkipEmptyParts);
     const auto isArgument = [&](const QString& word) {
-        return word.front().isDigit() || word.contains('=') || word.contains(QRegularExpression("[x×]\\d+[x×]")) ||
+        return word.front().isDigit() || word.contains('=') || word.contains(QRegularExpression("[x×]\\d+([x×]|$)")) ||
                mentionsParam(word.toStdString(), params);
     };
     const qsizetype named =
@@ -169,10 +169,14 @@ std::vector<OperatorChoice> searchOperators(const QString& query, const Graph& m
     };
     for (const Operator& op : allOperators()) {
         if (op.role == Role::Opaque || usesBlocks(op.role) || (op.isRare && words.empty())) continue;
-        consider({&op, {}});
-        const auto mode = std::ranges::find(op.attributes, "mode", &AttributeSpec::name);
-        if (mode == op.attributes.end()) continue;
-        for (const std::string_view word : mode->words) consider({&op, word});
+        const auto spec = std::ranges::find(op.attributes, "mode", &AttributeSpec::name);
+        const auto modes = spec == op.attributes.end() ? std::vector<std::string_view>() : spec->words;
+        const auto isAsked = [&](std::string_view mode) {
+            return !words.empty() && namesChoice(words[0], searchForm(op.name), searchForm(mode));
+        };
+        // Whoever types "layernorm" does not want the mode that would fit best.
+        if (std::ranges::none_of(modes, isAsked)) consider({&op, {}});
+        for (const std::string_view mode : modes) consider({&op, mode});
     }
     std::ranges::for_each(namedLayers(), consider);
     std::ranges::for_each(blockChoices(model, !words.empty()), consider);

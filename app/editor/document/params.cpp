@@ -48,6 +48,16 @@ Value withNameReplaced(const Value& value, const std::string& name, const std::s
     }
 }
 
+Node withParamReplaced(const Node& original, const CheckedNode& checked, const std::string& name,
+                       const std::string& replacement) {
+    Node node = original;
+    // A word or a file's name reads as it is written, and an expression does not.
+    for (const auto& [attribute, value] : original.attrs)
+        if (checked.op && checked.attrs.isInSchema(attribute) && checked.attrs[attribute] != value)
+            node.attrs.set(attribute, withNameReplaced(value, name, replacement));
+    return node;
+}
+
 /// `newName` is empty where the param goes.
 void replaceParam(Document& document, const QString& what, const std::string& name, const std::string& newName) {
     const Graph& graph = document.graph();
@@ -63,12 +73,7 @@ void replaceParam(Document& document, const QString& what, const std::string& na
     };
     Patch patch{{Patch::SetParams{renamedIn(graph.params())}}};
     for (const Slot slot : graph.nodeSlots()) {
-        const CheckedNode& checked = document.inference().checked(slot);
-        Node node = *graph.node(slot);
-        // A word or a file's name reads as it is written, and an expression does not.
-        for (const auto& [attribute, value] : graph.node(slot)->attrs)
-            if (checked.op && checked.attrs.isInSchema(attribute) && checked.attrs[attribute] != value)
-                node.attrs.set(attribute, withNameReplaced(value, name, replacement));
+        Node node = withParamReplaced(*graph.node(slot), document.inference().checked(slot), name, replacement);
         if (node.attrs != graph.node(slot)->attrs) patch.put(std::move(node));
     }
     const std::optional<std::string> block = document.block();

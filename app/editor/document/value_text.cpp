@@ -43,8 +43,11 @@ Value parseValue(const QString& text, const AttributeSpec& spec) {
     static const QRegularExpression separator(R"([\s,×]+|(?<=\d)x(?=\d)|\bx\b(?=\s)(?<=\sx))");
     // As in "batchx3x32x32", where the first size is a name.
     static const QRegularExpression firstOfShape(R"(^([^\s,×]+?)x(?=\d+x\d))");
+    // "batchx12" and "Nx12" are two sizes, but "max12" is a name.
+    static const QRegularExpression firstOfTwo(R"(^(batch|[A-Za-z])x(?=\d+$))");
     QString listed = trimmed;
     listed.replace(spacedSign, "\\1\\2").replace(firstOfShape, "\\1 ");
+    if (spec.type == AttributeType::Sizes) listed.replace(firstOfTwo, "\\1 ");
     if (trimmed.startsWith('(') && trimmed.endsWith(')') && trimmed.contains(',')) listed = listed.sliced(1).chopped(1);
     Value::List items;
     for (const QString& item : listed.split(separator, Qt::SkipEmptyParts)) items.push_back(parseItem(item));

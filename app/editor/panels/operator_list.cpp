@@ -145,8 +145,10 @@ bool OperatorList::eventFilter(QObject*, QEvent* event) {
         case Qt::Key_Return:
         case Qt::Key_Enter: choose(list_->currentRow()); return true;
         case Qt::Key_Comma:
-            if (use_ == Use::Popup && !query_->text().trimmed().isEmpty()) choose(list_->currentRow(), true);
-            return use_ == Use::Popup;
+            // After a word that finds nothing it is typed, so that the rest of the line stays legible.
+            if (use_ != Use::Popup || rows_.empty()) return false;
+            if (!query_->text().trimmed().isEmpty()) choose(list_->currentRow(), true);
+            return true;
         default: return false;
     }
 }

@@ -8,7 +8,7 @@
 #include "app/editor/document/ready_blocks.h"
 #include "app/editor/window/main_window.h"
 #include "app/pictures/qt_text.h"
-#include "core/formats/weights_file.h"
+#include "core/graph/edits.h"
 
 namespace sw::editor {
 namespace {

@@ -51,7 +51,8 @@ public:
         describe(whole_, block_);
         whole_.prepare(runs, kernels);
         Dims rest = block_;
-        if ((rest[cut_] = rows[cut_] % block_[cut_]) == 0) return;
+        rest[cut_] = rows[cut_] % block_[cut_];
+        if (rest[cut_] == 0) return;
         describe(rest_, rest);
         rest_.prepare(runs, kernels);
     }

@@ -14,7 +14,7 @@ constexpr size_t firstSpatialAxis = 2;
 
 /// The kernel's epilogue, with the bias added first.
 plan::ScalarProgram biasedEpilogue(const plan::ConvKernel& kernel) {
-    const plan::ScalarProgram epilogue = epilogueOr(kernel.epilogue, kernel.data.dtype);
+    plan::ScalarProgram epilogue = epilogueOr(kernel.epilogue, kernel.data.dtype);
     if (!kernel.bias) return epilogue;
     const plan::Affine& bias = kernel.bias->address;
     const plan::ScalarProgram biased{

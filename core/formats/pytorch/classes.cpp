@@ -18,8 +18,8 @@ constexpr std::array plainNames{"x", "y"};
 UniqueNames namesForVariables() {
     UniqueNames names;
     for (const char* name :
-         {"self",  "torch", "torchvision", "nn",    "F",          "super",   "range", "len", "int", "bool",
-          "round", "list",  "slice",       "block", "ValueError", "WEIGHTS", "l",     "I",   "O",   "_"})
+         {"self", "torch",   "torchvision", "nn",    "F",          "super",   "range", "len", "int", "bool", "round",
+          "list", "setattr", "slice",       "block", "ValueError", "WEIGHTS", "l",     "I",   "O",   "_"})
         names.claim(name);
     for (const std::string& helper : helperNames()) names.claim(helper);
     return names;
@@ -72,7 +72,7 @@ public:
         const bool keepsMeaning = statement.members.empty() && std::ranges::count_if(read, [](const std::string& key) {
                                                                    return key[0] != '#';
                                                                }) == 1;
-        if (const auto plain = std::ranges::find_if(
+        if (const auto* plain = std::ranges::find_if(
                 plainNames, [&](const char* name) { return std::ranges::count(reusable, name) > 0; });
             plain != plainNames.end())
             reusable = {*plain};
@@ -182,12 +182,12 @@ private:
                        plan_.body.outputs == Texts{markOf(Mark::Value, statement.targets[0])}) {
                 returned = code;
             } else {
-                const std::string targets = joined(variables.assign(statement, k));
+                std::string targets = joined(variables.assign(statement, k));
                 const std::string whole = isExpression
-                                              ? targets + " = " + code
+                                              ? fmt::format("{} = {}", targets, code)
                                               : withMarks(code, [&](Mark, const std::string&) { return targets; });
                 for (const auto line : std::views::split(whole, '\n'))
-                    if (std::string text(line.begin(), line.end()); text != targets + " = " + targets)
+                    if (std::string text(line.begin(), line.end()); text != fmt::format("{0} = {0}", targets))
                         lines.push_back(std::move(text));
             }
         }
@@ -219,9 +219,9 @@ private:
             });
             const std::string& name = attributes_.at(key);
             lines.push_back(
-                member.kind == Member::Module ? fmt::format("self.{} = {}", name, value)
+                member.kind == Member::Module ? assignmentOf(name, value)
                 : member.kind == Member::Parameter
-                    ? fmt::format("self.{} = nn.Parameter({})", name, value)
+                    ? assignmentOf(name, call("nn.Parameter", {value}))
                     : call("self.register_buffer",
                            {'"' + name + '"', value, member.kind == Member::Buffer ? "" : "persistent=False"}));
         }
@@ -237,6 +237,12 @@ private:
             return plan_.members.at(key).kind == Member::Buffer ||
                    std::ranges::any_of(plan_.members.at(key).tensors, isBuffer);
         });
+    }
+
+    /// flake8 forbids assigning to the names that look like digits, and a layer's name is that of its weights.
+    static std::string assignmentOf(const std::string& name, const std::string& value) {
+        return name == "l" || name == "I" || name == "O" ? call("setattr", {"self", quote(name), value})
+                                                         : fmt::format("self.{} = {}", name, value);
     }
 
     static std::string methodOf(std::string_view name, Texts arguments, const Texts& lines) {

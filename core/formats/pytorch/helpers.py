@@ -162,7 +162,7 @@ def resample(
     pick: str,
     a: float = -0.75,
 ) -> Tensor:
-    """Resizes one axis, by a rule that F.interpolate lacks."""
+    """Resizes one axis, by a rule that PyTorch lacks."""
     last = x.shape[axis] - 1
     at = torch.arange(size, dtype=torch.float64, device=x.device)
     if how == "align_corners":

@@ -291,7 +291,7 @@ void NodeCode::giveFirstOnly(std::string_view others) {
     givenCount_ = 1;
 }
 
-StoredTensor rearranged(std::string name, StoredTensor weight, Dims dims,
+StoredTensor rearranged(std::string name, StoredTensor weight, const Dims& dims,
                         const std::function<int64_t(int64_t)>& positionOf) {
     weight.name = std::move(name);
     weight.origin->positionOf = positionOf;

@@ -69,7 +69,7 @@ public:
     std::string layer(std::string constructor, std::vector<StoredTensor> more = {});
     /// The constructor of one use of its blocks, whose first input is at `firstPort`. Its tensors are added under
     /// `prefix`.
-    std::string useOf(size_t use, int firstPort, const std::string& prefix, std::vector<StoredTensor>& tensors);
+    std::string useOf(size_t index, int firstPort, const std::string& prefix, std::vector<StoredTensor>& tensors);
     Origin originOf(const Tensor& constant, std::optional<int> port = {}) const;
 
     bool isRead(int port) const;
@@ -79,7 +79,7 @@ public:
 
 private:
     Source sourceOf(int port) const { return at.graph.sources(at.slot)[port]; }
-    std::optional<std::string> codeInForward(const Size& size) const;
+    std::optional<std::string> codeInForward(const Size& wanted) const;
     std::string written(const Value& asWritten, const Value& value, bool isWhole) const;
 
     GraphCode& graph_;
@@ -88,7 +88,7 @@ private:
 };
 
 /// The elements of a wired weight at the positions that a function gives, in another shape.
-StoredTensor rearranged(std::string name, StoredTensor weight, Dims dims,
+StoredTensor rearranged(std::string name, StoredTensor weight, const Dims& dims,
                         const std::function<int64_t(int64_t)>& positionOf);
 
 }  // namespace sw::pytorch

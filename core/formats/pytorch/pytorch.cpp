@@ -22,7 +22,19 @@ struct Module {
     std::string text;
     std::vector<StoredTensor> tensors;
     std::set<std::string> fixedParams;
+    bool isSeeded = false;
 };
+
+/// In the metadata of the weights that an export writes. A training script that saves over them leaves it out.
+constexpr std::string_view exportMark = "shapewire";
+
+Value exportMarkOf(const std::filesystem::path& weights) {
+    try {
+        return safetensorsMetadata(weights)[exportMark];
+    } catch (const Error&) {
+        return {};
+    }
+}
 
 Module moduleOf(const Graph& model) {
     const Inference inference(model);
@@ -34,7 +46,8 @@ Module moduleOf(const Graph& model) {
     const Inference turnedInference(turned);
     ExportContext context{.isImported = isImported(model)};
     ClassCode code = GraphCode(turned, turnedInference, {}, false, context).finish();
-    return {moduleFile(context.classes.text(), code.text), std::move(code.tensors), std::move(context.fixedParams)};
+    return {moduleFile(context.classes.text(), code.text), std::move(code.tensors), std::move(context.fixedParams),
+            !model.weights() && holdsLayers(inference)};
 }
 
 bool hasWiredFloats(const Graph& graph) {
@@ -70,39 +83,65 @@ void replaceConstant(Graph& graph, Patch& patch, const Origin& origin, const Ten
         if (graph.consumers(former.slot).empty()) patch.remove(graph.idOf(former.slot));
 }
 
+/// The module has a copy of a block's wired weights for each use, where the graph has one for all.
+std::set<std::string> notesOnUntiedWeights(const Graph& model, const Module& module) {
+    std::map<std::pair<std::string, std::string>, const UsePath*> firstUses;
+    std::set<std::string> notes;
+    for (const StoredTensor& tensor : module.tensors) {
+        if (!tensor.origin) continue;
+        const std::string block = blockAt(model, tensor.origin->use).value_or("");
+        if (*firstUses.try_emplace({block, tensor.origin->node}, &tensor.origin->use).first->second !=
+            tensor.origin->use)
+            notes.insert(fmt::format(
+                "each use of the block {} trains its own copy of the wired weights of {}, and those cannot be loaded "
+                "back. Let that layer own its weights first",
+                quote(block), quote(tensor.origin->node)));
+    }
+    return notes;
+}
+
 }  // namespace
+
+bool holdsSeededWeights(const std::filesystem::path& path) {
+    return exportMarkOf(path) == "seeded";
+}
 
 std::vector<std::string> stageModule(const Graph& model, const std::filesystem::path& path, StagedFiles& files) {
     const Module module = moduleOf(model);
     const std::filesystem::path weights = std::filesystem::path(path).replace_extension(".safetensors");
-    if (std::error_code ignored;
-        model.weights() && std::filesystem::equivalent(weights, model.weights()->file, ignored))
-        throw Error("that would overwrite the trained weights in {}. Choose another name", quote(weights.string()));
+    std::error_code ignored;
+    if ((model.weights() && std::filesystem::equivalent(weights, model.weights()->file, ignored)) ||
+        (std::filesystem::exists(weights, ignored) && exportMarkOf(weights).isNull()))
+        throw Error("that would overwrite the trained weights in {}. Move them, or choose another name",
+                    quote(weights.string()));
     std::map<std::string, Tensor> tensors;
     for (const StoredTensor& tensor : module.tensors) tensors[tensor.name] = tensor.data;
-    stageSafetensors(files, weights, tensors);
+    stageSafetensors(files, weights, tensors, {{std::string(exportMark), module.isSeeded ? "seeded" : "exported"}});
     files.add(path, {module.text});
     std::vector<std::string> notes;
+    std::ranges::copy(notesOnUntiedWeights(model, module), std::back_inserter(notes));
     for (const std::string& name : module.fixedParams)
         notes.push_back(fmt::format(
             "the module takes the param {} only at its present value, since its code depends on that", quote(name)));
     return notes;
 }
 
-Patch restoreWiredWeights(const Graph& model, const std::map<std::string, Tensor>& trained, bool needsAll,
-                          std::set<std::string>& used) {
-    Module module;
+std::vector<StoredTensor> wiredTensorsOf(const Graph& model, bool needsAll) {
     try {
-        if (needsAll || hasWiredFloats(model)) module = moduleOf(model);
+        if (needsAll || hasWiredFloats(model)) return moduleOf(model).tensors;
     } catch (const Error& error) {
         if (needsAll)
             throw Error("no layer owns weights, and there is no PyTorch module to take the names from: {}",
                         error.what());
     }
+    return {};
+}
+
+Patch restoreWiredWeights(const Graph& model, const std::vector<StoredTensor>& stored,
+                          const std::map<std::string, Tensor>& trained, bool needsAll) {
     // By the block, the node, the port and the use.
     std::map<std::tuple<std::string, std::string, int>, std::map<std::string, std::pair<Origin, Tensor>>> restored;
-    for (const auto& [name, expected, origin] : module.tensors) {
-        used.insert(name);
+    for (const auto& [name, expected, origin] : stored) {
         const auto found = trained.find(name);
         if (!origin || (found == trained.end() && !needsAll)) continue;
         if (found == trained.end()) throw Error("the tensor {} is missing", quote(name));

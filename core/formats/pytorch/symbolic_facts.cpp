@@ -71,6 +71,28 @@ std::vector<Fact> factsOfNode(const NodeAt& at, const std::vector<const Fact*>& 
     return outputs;
 }
 
+/// A name in a size inside a use, in the terms of the graph that holds the node.
+Size outerSizeOf(const std::string& name, const NodeAt& at, const Scope& scope, const std::vector<Fact>& arguments) {
+    if (const Texts sizes = keysIn(name, Mark::InputSize); !sizes.empty())
+        return arguments[inputSizeOf(sizes[0]).port].shape[inputSizeOf(sizes[0]).axis];
+    const Texts params = keysIn(name, Mark::Param);
+    if (params.empty()) return Size::unknown();
+    const Fields& given = fieldsOf(at.node().attrs["params"]);
+    if (name == markOf(Mark::Param, params[0])) return symbolicSize(at, given[params[0]], scope.params[params[0]]);
+    return Size::named(withMarks(name, [&](Mark, const std::string& key) {
+        const Size param = isExpression(at, given[key]) ? symbolicSize(at, given[key], scope.params[key])
+                                                        : Size::named(toJson(scope.params[key]));
+        return grouped(*codeOf(param, [](const std::string& code) { return code; }));
+    }));
+}
+
+/// Of a size of a block's output, which becomes the size `carried` of the next copy's input.
+bool changesWithEachCopy(const Size& size, PortAxis carried) {
+    return size.name() != inputSizeName(carried) && std::ranges::any_of(size.names(), [](const std::string& name) {
+               return !keysIn(name, Mark::InputSize).empty();
+           });
+}
+
 /// Where the rule lost track of a size, an input that has the same now is taken to have passed it on.
 Size recoveredSize(const NodeAt& at, const std::vector<const Fact*>& symbolic, int port, int axis) {
     const Shape& actual = at.inference.outputs(at.slot)[port].shape;
@@ -141,34 +163,20 @@ std::vector<Fact> SymbolicFacts::infer(const NodeAt& at) const {
 std::vector<Fact> SymbolicFacts::ofUse(const NodeAt& at) const {
     std::vector<Fact> arguments;
     for (const Source source : at.graph.sources(at.slot)) arguments.push_back(fact(source) ? *fact(source) : Fact());
+    const bool isCountFree = isExpression(at, at.node().attrs["repeat"]);
     std::vector<Fact> outputs;
     for (const Use& use : at.inference.uses(at.slot)) {
         const Scope& scope = use.inference->scope();
-        const auto paramOf = [&](const std::string& name) {
-            const Value& given = fieldsOf(at.node().attrs["params"])[name];
-            return isExpression(at, given) ? symbolicSize(at, given, scope.params[name])
-                                           : Size::named(toJson(scope.params[name]));
-        };
-        const auto outerSizeOf = [&](const std::string& name) -> Size {
-            if (const Texts sizes = keysIn(name, Mark::InputSize); !sizes.empty())
-                return arguments[inputSizeOf(sizes[0]).port].shape[inputSizeOf(sizes[0]).axis];
-            const Texts params = keysIn(name, Mark::Param);
-            if (params.empty()) return Size::unknown();
-            if (name == markOf(Mark::Param, params[0]))
-                return symbolicSize(at, fieldsOf(at.node().attrs["params"])[params[0]], scope.params[params[0]]);
-            return Size::named(withMarks(name, [&](Mark, const std::string& key) {
-                return grouped(*codeOf(paramOf(key), [](const std::string& code) { return code; }));
-            }));
-        };
         const SymbolicFacts inner(*use.graph, *use.inference, true);
         outputs.clear();
         for (const Slot slot : scope.block->outputs) {
             Fact& output = outputs.emplace_back(
                 inner.fact({slot}) ? Fact{static_cast<const TensorType&>(*inner.fact({slot}))} : Fact());
-            for (Size& size : output.shape) {
+            for (int axis = 0; Size & size : output.shape) {
+                const PortAxis carried{static_cast<int>(outputs.size()) - 1, axis++};
                 std::map<std::string, Size> outer;
-                for (const std::string& name : size.names()) outer[name] = outerSizeOf(name);
-                size = size.substituted(outer);
+                for (const std::string& name : size.names()) outer[name] = outerSizeOf(name, at, scope, arguments);
+                size = isCountFree && changesWithEachCopy(size, carried) ? Size::unknown() : size.substituted(outer);
             }
         }
         if (at.inference.uses(at.slot).size() > 1) std::ranges::copy(outputs, arguments.begin());

@@ -126,6 +126,13 @@ Ref maskedScores(const Lowering& node, Ref scores) {
     return scores;
 }
 
+/// A query that may see no key gives zeros, as in PyTorch. Only the masks are asked, so the scores need not be stored.
+Ref zeroedWhereBlind(const Lowering& node, Ref mixed, int64_t keys) {
+    if (!node.isWired(Mask) && !node.isWired(KeyLengths)) return mixed;
+    const Ref none = mixed.like(0).broadcastTo({1, 1, node.attrs.boolean("causal") ? mixed.dims()[2] : 1, keys});
+    return prim::select(equal(maskedScores(node, none).reduce(Reducer::Max, {3}), -INFINITY), mixed.like(0), mixed);
+}
+
 std::vector<Ref> lowerAttention(const Lowering& node) {
     const Attributes& attrs = node.attrs;
     const auto present = [&](int port, int past) {
@@ -155,8 +162,9 @@ std::vector<Ref> lowerAttention(const Lowering& node) {
                       : attrs.is("scores", "masked") ? masked
                       : attrs.is("scores", "capped") ? last
                                                      : weights;
-    std::vector outputs{withHeadsAsGiven(product(weights, values), node.resultDims()).cast(node.resultType()), key,
-                        values, shown.cast(node.resultType())};
+    const Ref mixed = zeroedWhereBlind(node, product(weights, values), key.dims()[2]);
+    std::vector outputs{withHeadsAsGiven(mixed, node.resultDims()).cast(node.resultType()), key, values,
+                        shown.cast(node.resultType())};
     outputs.erase(outputs.begin() + std::ssize(node.results), outputs.end());
     return outputs;
 }
@@ -300,7 +308,7 @@ Operator attention() {
         .family = Family::Layer,
         .help =
             "Scaled dot-product attention, on batch × positions × features or batch × heads × positions × width. A "
-            "mask is added, or as bool says what is seen.",
+            "mask is added, or as bool says what is seen. A query that sees no key gives zeros.",
         .aliases = "sdpa multiheadattention groupqueryattention transformer",
         .inputs = {{{"query"},
                     {"key"},

@@ -4,8 +4,11 @@
 
 #include "app/editor/canvas/node_adder.h"
 #include "app/editor/document/params.h"
+#include "app/editor/panels/fix_placement.h"
 #include "app/editor/viewer/tensor_image.h"
+#include "core/graph/edits.h"
 #include "core/infer/costs.h"
+#include "core/infer/fixes.h"
 #include "core/io/files.h"
 #include "tests/app/editor/editor_test.h"
 #include "tests/support/graphs.h"
@@ -130,6 +133,47 @@ TEST_F(Designing, NewNodesFollowTheLayoutThatTheWireCarries) {
     EXPECT_EQ(shapeOf("pool"), "1×12×16×32");
     EXPECT_EQ(canvas.scene().figure(slot("activation")).outputs[0].roles, "NHWC");
     EXPECT_EQ(ViewAxes::of({1, 24, 32, 32}, graph(), document.inference(), {slot("activation")}).channel, 3);
+}
+
+TEST_F(Designing, NewNodesFollowTheLayoutPastAFault) {
+    openImage("[1, 3, 16, 16]");
+    addChain("conv 0, maxpool");
+    document.edit("Mend", setAttribute(graph(), "conv", "filters", 8));
+    EXPECT_EQ(shapeOf("pool"), "1×8×8×8");
+}
+
+TEST_F(Designing, ALayerOnTheLastAxisIsGivenTheChannelsThere) {
+    openImage("[1, 3, 16, 16]");
+    addChain("conv 8 5x5, layernorm");
+    EXPECT_EQ(shapeOf("normalize"), "1×16×16×8");
+    EXPECT_EQ(parameters(), (3 * 5 * 5 + 1) * 8 + 2 * 8);
+    openImage("[1, 3, 16, 16]");
+    addChain("conv 1x1, gap, linear 10");
+    EXPECT_EQ(shapeOf("dense"), "1×10");
+    EXPECT_EQ(graph().find("conv")->attrs["kernel"], Value(Dims{1, 1}));
+}
+
+TEST_F(Designing, AnEmbeddingMakesTokensOfAFreshInput) {
+    addChain("input batchx12, embedding 64");
+    EXPECT_EQ(graph().nodeCount(), 2);
+    EXPECT_EQ(shapeOf("embedding"), "batch×12×64");
+}
+
+TEST_F(Designing, OneFixForgetsTrainedWeightsThatNoLongerFit) {
+    for (const char* name : {"layers.json", "trained.safetensors"})
+        std::filesystem::copy(test::sourcePath("tests/pytorch") / name, scratch / name);
+    openFile(scratch / "layers.json");
+    dropFile(scratch / "trained.safetensors", emptySpot());
+    QApplication::processEvents();
+    waitForFiles();
+    document.edit("Widen", setAttribute(graph(), "head", "units", 11));
+    Graph model = document.model();
+    Inference inference(model);
+    const Problem problem = inference.problems(slot("head")).at(0);
+    document.edit("Fix", withNewNodesPlaced(document, slot("head"),
+                                            fixesFor(model, inference, slot("head"), problem).back().patch));
+    EXPECT_EQ(errors(), 0);
+    EXPECT_EQ(canvas.scene().figure(slot("stage")).training, "seeded");
 }
 
 TEST_F(Designing, AShapeIsTypedWholeAndNeverComputedInPart) {

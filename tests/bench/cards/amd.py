@@ -52,7 +52,8 @@ def main() -> None:
         for kernel, listing in listings(sys.argv[1], card).items():
             spills = sum(figure(listing, each) for each in ("Spilled VGPRs", "Spilled SGPRs"))
             cost = loop_cost(listing) if "tiles of" in kernel else ""
-            print(f"{kernel:40} {figure(listing, 'Instructions'):12} {figure(listing, 'VGPRs'):10} {spills:7} {cost:>8}")
+            instructions, registers = figure(listing, "Instructions"), figure(listing, "VGPRs")
+            print(f"{kernel:40} {instructions:12} {registers:10} {spills:7} {cost:>8}")
         print()
 
 

@@ -1,6 +1,7 @@
 #include "compute/reference/reference.h"
 #include "tests/compute/cpu/each_target.h"
 #include "tests/support/fed_builder.h"
+#include "tests/support/programs.h"
 #include "tests/support/tensors.h"
 
 // Large enough for many tiles and several threads, and the first few for streaming stores. Odd sizes leave ragged
@@ -9,11 +10,6 @@ namespace sw::test {
 namespace {
 
 using prim::Ref;
-
-Ref noise(FedBuilder& builder, const Dims& dims, DType dtype = DType::Float32) {
-    std::mt19937 random(builder.inputs().size());
-    return builder.feed(randomTensor(random, dtype, dims));
-}
 
 Ref spaceToBatch(Ref image) {
     const Dims& dims = image.dims();

@@ -95,7 +95,7 @@ TEST(VulkanDevice, IsFoundByNumberOrPartOfItsName) {
 }
 
 TEST(VulkanDevice, TheFirstListedIsTheOneOpened) {
-    const std::vector<DeviceInfo> devices = listDevices();
+    const std::vector<DeviceInfo>& devices = listDevices();
     ASSERT_FALSE(devices.empty());
     EXPECT_EQ(devices.front().name, sharedBackend().deviceName());
     EXPECT_GE(devices.front().maxBindingBytes, 128 << 20);

@@ -188,6 +188,12 @@ std::string softmaxCode(NodeCode& node) {
     return node.attrs.boolean("flatten") ? method(value, "reshape_as", {node.input(0)}) : value;
 }
 
+/// PyTorch multiplies along one axis at a time.
+std::string productOver(std::string value, const Dims& axes, bool keepsDims) {
+    for (const int64_t axis : axes) value = method(value, "prod", {std::to_string(axis), "keepdim=True"});
+    return keepsDims ? value : method(value, "squeeze", {tupleOf(textsOf(axes))});
+}
+
 std::string reduceCode(NodeCode& node) {
     const std::string& mode = node.attrs.word("mode");
     Dims axes = node.integers("axes");
@@ -209,16 +215,15 @@ std::string reduceCode(NodeCode& node) {
                            over(method(x, "flip", textsOf(axes)), mode));
     }
     const bool isWhole = node.result() && !isFloat(node.result()->dtype);
-    std::string value = x;
-    for (size_t k = 0; mode == "prod" && k < axes.size(); ++k)
-        value = method(value, "prod", {std::to_string(axes[k]), "keepdim=True"});
-    if (mode == "prod" && !keeps) value = method(value, "squeeze", {tupleOf(textsOf(axes))});
+    std::string value;
+    if (mode == "prod") value = productOver(x, axes, keeps);
     if (mode == "sum" || mode == "log_sum" || mode == "l1") value = over(mode == "l1" ? x + ".abs()" : x, "sum");
     if (mode == "sum_square" || mode == "l2") value = over(x + ".square()", "sum");
     if (mode == "mean") value = over(isWhole ? x + ".double()" : x, "mean");
     if (mode == "max" || mode == "min") return over(x, "a" + mode);
     if (mode == "log_sum_exp") value = over(x, "logsumexp");
-    value += mode == "l2" ? ".sqrt()" : mode == "log_sum" ? ".log()" : "";
+    if (mode == "l2") value += ".sqrt()";
+    if (mode == "log_sum") value += ".log()";
     return isWhole ? method(value, "to", {literal(node.result()->dtype)}) : value;
 }
 

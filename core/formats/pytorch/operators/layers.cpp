@@ -112,27 +112,32 @@ ConvGeometry geometryOf(NodeCode& node, const Dims& kernel, const std::string& i
     return geometry;
 }
 
+Dims convKernelOf(const NodeCode& node) {
+    if (node.at.checked().ownsWeights) return node.attrs.integers("kernel");
+    if (std::optional<Dims> kernel = toDims(Shape(node.fact(1).shape.begin() + 2, node.fact(1).shape.end())))
+        return *kernel;
+    // Only "same" padding and "output_shape" depend on it.
+    if (node.attrs.has("output_shape") || !(node.attrs["padding"].isList() || node.attrs.is("padding", "valid")))
+        throw Error("the size of its window is not known");
+    return Dims(node.fact(1).rank() - 2, 1);
+}
+
 std::string convCode(NodeCode& node) {
     const Attributes& attrs = node.attrs;
     if (!attrs.is("layout", "NCHW")) throw Error("the rank of its input is not known");
     const bool sumsBytes = attrs.has("zero_point") || attrs.has("weights_zero_point");
     const bool owns = node.at.checked().ownsWeights;
     const bool transposed = attrs.boolean("transposed");
-    std::optional<Dims> kernel =
-        owns ? attrs.integers("kernel") : toDims(Shape(node.fact(1).shape.begin() + 2, node.fact(1).shape.end()));
-    // Only "same" padding and "output_shape" depend on it.
-    if (!kernel && !attrs.has("output_shape") && (attrs["padding"].isList() || attrs.is("padding", "valid")))
-        kernel = Dims(node.fact(1).rank() - 2, 1);
-    if (!kernel) throw Error("the size of its window is not known");
+    const Dims kernel = convKernelOf(node);
     const ConvGeometry geometry =
-        geometryOf(node, *kernel, sumsBytes ? centred(node, 0, "zero_point", 0) : node.input(0));
-    const std::string module = fmt::format("nn.Conv{}{}d", transposed ? "Transpose" : "", kernel->size());
+        geometryOf(node, kernel, sumsBytes ? centred(node, 0, "zero_point", 0) : node.input(0));
+    const std::string module = fmt::format("nn.Conv{}{}d", transposed ? "Transpose" : "", kernel.size());
     const bool isDepthwise = attrs.is("groups", "depthwise");
     std::string value;
     if (owns) {
         const std::string channels = node.sizeAhead(0, 1);
-        const Texts window = std::ranges::count(geometry.arguments, R"(padding="same")") > 0 ? *node.entries("kernel")
-                                                                                             : textsOf(*kernel);
+        const Texts window =
+            std::ranges::count(geometry.arguments, R"(padding="same")") > 0 ? *node.entries("kernel") : textsOf(kernel);
         value = call(node.layer(call(module, {channels, outputsCode(node, "filters", channels), compactTuple(window),
                                               joined(geometry.arguments),
                                               keyword("groups", isDepthwise ? channels : node.number("groups"), "1"),
@@ -149,8 +154,8 @@ std::string convCode(NodeCode& node) {
         value =
             call(node.member(
                      Member::Module,
-                     call(module, {joined(textsOf(channels)), compactTuple(textsOf(*kernel)),
-                                   joined(geometry.arguments), keyword("groups", std::to_string(groups), "1"),
+                     call(module, {joined(textsOf(channels)), compactTuple(textsOf(kernel)), joined(geometry.arguments),
+                                   keyword("groups", std::to_string(groups), "1"),
                                    keyword("bias", literal(node.isWired(2)), "True"), dtypeArgument(weight.dtype())}),
                      *tensors),
                  {geometry.input});
@@ -158,12 +163,12 @@ std::string convCode(NodeCode& node) {
         const std::string bias = attrs.boolean("trim_bias") && node.isWired(2)
                                      ? fmt::format("{}[:{}]", node.input(2), toString(node.result()->shape[1]))
                                      : node.input(2);
-        value = call(fmt::format("F.conv{}{}d", transposed ? "_transpose" : "", kernel->size()),
-                     {geometry.input,
-                      sumsBytes ? centred(node, 1, "weights_zero_point", kernel->size() + 1) : node.input(1),
-                      bias + (sumsBytes && node.isWired(2) ? ".double()" : ""), joined(geometry.arguments),
-                      keyword("groups", isDepthwise ? node.size(0, 1) : node.number("groups"), "1")}) +
-                (sumsBytes ? ".int()" : "");
+        value =
+            call(fmt::format("F.conv{}{}d", transposed ? "_transpose" : "", kernel.size()),
+                 {geometry.input, sumsBytes ? centred(node, 1, "weights_zero_point", kernel.size() + 1) : node.input(1),
+                  bias + (sumsBytes && node.isWired(2) ? ".double()" : ""), joined(geometry.arguments),
+                  keyword("groups", isDepthwise ? node.size(0, 1) : node.number("groups"), "1")}) +
+            (sumsBytes ? ".int()" : "");
     }
     return activated(node, geometry.cropping.empty() ? value : call("F.pad", {value, geometry.cropping}));
 }

@@ -75,7 +75,7 @@ std::string ownedRecurrentCode(NodeCode& node, const RecurrentKind& kind) {
                       keyword("bias", literal(attrs.boolean("use_bias")), "True"),
                       keyword("batch_first", literal(attrs.boolean("batch_first")), "False"),
                       attrs.is("direction", "both") ? "bidirectional=True" : "", dtypeArgument(node.fact(0).dtype)}));
-    const std::string value = call(layer, {node.input(0), statesOf(node, kind, 1)});
+    std::string value = call(layer, {node.input(0), statesOf(node, kind, 1)});
     if (kind.stateCount() == 1) return value;
     if (node.isRead(1) || node.isRead(2)) return call("with_states", {value});
     node.giveFirstOnly("");

@@ -24,12 +24,16 @@ std::string globalPoolCode(NodeCode& node, const std::string& x) {
     return call("torch.linalg.vector_norm", {x, node.number("p"), tupleOf(textsOf(axes)), "keepdim=True"});
 }
 
+Dims stepsOf(const Attributes& attrs, std::string_view name, size_t spatial) {
+    return attrs.has(name) ? attrs.integers(name) : Dims(spatial, 1);
+}
+
 std::string windowPoolCode(NodeCode& node, const std::string& x) {
     const Attributes& attrs = node.attrs;
     const std::string& mode = attrs.word("mode");
     const Dims kernel = attrs.integers("kernel");
-    const Dims strides = attrs.has("strides") ? attrs.integers("strides") : Dims(kernel.size(), 1);
-    const Dims dilations = attrs.has("dilations") ? attrs.integers("dilations") : Dims(kernel.size(), 1);
+    const Dims strides = stepsOf(attrs, "strides", kernel.size());
+    const Dims dilations = stepsOf(attrs, "dilations", kernel.size());
     const bool isDilated = elementCount(dilations) > 1;
     const bool isSame = attrs["padding"].isText() && !attrs.is("padding", "valid");
     // Halving with "same" adds at most one cell, at the end.
@@ -44,19 +48,19 @@ std::string windowPoolCode(NodeCode& node, const std::string& x) {
         isNative = isNative && 2 * (*pairs)[k].before <= kernel[k];
         amounts.push_back(tupleOf(textsOf({(*pairs)[k].before, (*pairs)[k].after})));
     }
+    const std::string function = fmt::format("F.{}_pool{}d", mode == "max" ? "max" : "avg", kernel.size());
+    const std::string dilation = keyword("dilation", compactTuple(textsOf(dilations)), "1");
+    const std::string pads = pairs ? tupleOf(amounts) : quote(attrs.word("padding"));
     const auto pooled = [&](const std::string& cells, bool countsPadding) {
         const std::string padding = *symmetricPadding(pairs);
-        return call(
-            fmt::format("F.{}_pool{}d", mode == "max" ? "max" : "avg", kernel.size()),
-            {cells, compactTuple(textsOf(kernel)),
-             keyword("stride", compactTuple(textsOf(strides)), compactTuple(textsOf(kernel))),
-             keyword("padding", padding, "0"), isDilated ? keyword("dilation", compactTuple(textsOf(dilations))) : "",
-             ceils ? "ceil_mode=True" : "", padding != "0" && !countsPadding ? "count_include_pad=False" : ""});
+        return call(function, {cells, compactTuple(textsOf(kernel)),
+                               keyword("stride", compactTuple(textsOf(strides)), compactTuple(textsOf(kernel))),
+                               keyword("padding", padding, "0"), dilation, ceils ? "ceil_mode=True" : "",
+                               padding != "0" && !countsPadding ? "count_include_pad=False" : ""});
     };
     const auto combined = [&](const std::string& cells, const std::string& more) {
-        return call("pool_windows",
-                    {cells, tupleOf(textsOf(kernel)), tupleOf(textsOf(strides)), tupleOf(textsOf(dilations)),
-                     pairs ? tupleOf(amounts) : quote(attrs.word("padding")), ceils ? "ceil=True" : "", more});
+        return call("pool_windows", {cells, tupleOf(textsOf(kernel)), tupleOf(textsOf(strides)),
+                                     tupleOf(textsOf(dilations)), pads, ceils ? "ceil=True" : "", more});
     };
     const auto mean = [&](const std::string& cells, bool countsPadding) {
         return isNative
@@ -106,43 +110,59 @@ std::string interpolationOf(const NodeCode& node, size_t spatial, bool growsByWh
          alignsCorners ? "align_corners=True" : ""});
 }
 
-std::string resizeCode(NodeCode& node) {
+/// Code for each axis, which is empty where the axis stays.
+struct Resizing {
+    Texts sizes;
+    Texts scales;
+    bool hasScales = false;
+    bool growsByWholeFactors = false;
+};
+
+Resizing resizingOf(NodeCode& node) {
     const Attributes& attrs = node.attrs;
-    if (attrs.boolean("antialias") || !attrs.is("aspect", "stretch") || attrs.is("coordinates", "tf_crop_and_resize") ||
-        attrs.is("coordinates", "half_pixel_symmetric"))
-        throw Error("PyTorch does not antialias, keep the aspect or crop as ONNX does");
     const int rank = node.rank();
     const bool hasScales = attrs.has("scales") && (!attrs.has("sizes") || !node.reals("scales").empty());
     const std::vector<double> factors = hasScales ? node.reals("scales") : std::vector<double>();
     const std::optional<Texts> given = hasScales ? std::nullopt : node.entries("sizes");
-    // By axis. Empty where it stays.
     Texts sizes(rank);
     Texts scales(rank);
     bool growsByWholeFactors = hasScales;
     const Dims axes = attrs.integers("axes");
     for (int k = 0; k < (axes.empty() ? rank : std::ssize(axes)); ++k) {
         const auto axis = static_cast<int>(axes.empty() ? k : (axes[k] + rank) % rank);
-        if (hasScales ? factors[k] == 1
-                      : node.result() && knownEqual(node.result()->shape[axis], node.fact(0).shape[axis]))
-            continue;
-        growsByWholeFactors = growsByWholeFactors && factors[k] == std::floor(factors[k]);
-        const std::string size = hasScales ? ""
-                                 : given   ? (*given)[k]
-                                           : fmt::format("int({}[{}])", node.input(node.portOf("sizes")), k);
-        scales[axis] = hasScales ? literal(static_cast<double>(static_cast<float>(factors[k])), DType::Float64)
-                                 : grouped(size) + " / " + node.size(0, axis);
-        sizes[axis] = hasScales ? fmt::format("int({} * {})", node.size(0, axis), scales[axis]) : size;
+        if (hasScales && factors[k] != 1) {
+            growsByWholeFactors = growsByWholeFactors && factors[k] == std::floor(factors[k]);
+            scales[axis] = literal(static_cast<double>(static_cast<float>(factors[k])), DType::Float64);
+            sizes[axis] = fmt::format("int({} * {})", node.size(0, axis), scales[axis]);
+        } else if (!hasScales && !(node.result() && knownEqual(node.result()->shape[axis], node.fact(0).shape[axis]))) {
+            sizes[axis] = given ? (*given)[k] : fmt::format("int({}[{}])", node.input(node.portOf("sizes")), k);
+            scales[axis] = grouped(sizes[axis]) + " / " + node.size(0, axis);
+        }
     }
+    return {sizes, scales, hasScales, growsByWholeFactors};
+}
+
+std::string interpolateCode(const NodeCode& node, const Resizing& resizing, const std::string& mode) {
+    Texts amounts;
+    for (int axis = 2; axis < node.rank(); ++axis) {
+        const std::string& amount = (resizing.hasScales ? resizing.scales : resizing.sizes)[axis];
+        amounts.push_back(!amount.empty() ? amount : resizing.hasScales ? "1.0" : node.size(0, axis));
+    }
+    return call("F.interpolate",
+                {node.input(0), keyword(resizing.hasScales ? "scale_factor" : "size", compactTuple(amounts)), mode});
+}
+
+std::string resizeCode(NodeCode& node) {
+    const Attributes& attrs = node.attrs;
+    if (attrs.boolean("antialias") || !attrs.is("aspect", "stretch") || attrs.is("coordinates", "tf_crop_and_resize") ||
+        attrs.is("coordinates", "half_pixel_symmetric"))
+        throw Error("PyTorch does not antialias, keep the aspect or crop as ONNX does");
+    const int rank = node.rank();
+    const Resizing resizing = resizingOf(node);
+    const auto& [sizes, scales, hasScales, growsByWholeFactors] = resizing;
     const bool isSpatial = rank > 2 && rank < 6 && sizes[0].empty() && sizes[1].empty() && isFloat(node.fact(0).dtype);
-    if (const std::string mode = isSpatial ? interpolationOf(node, rank - 2, growsByWholeFactors) : ""; !mode.empty()) {
-        Texts amounts;
-        for (int axis = 2; axis < rank; ++axis)
-            amounts.push_back(hasScales             ? (scales[axis].empty() ? "1.0" : scales[axis])
-                              : sizes[axis].empty() ? node.size(0, axis)
-                                                    : sizes[axis]);
-        return call("F.interpolate",
-                    {node.input(0), keyword(hasScales ? "scale_factor" : "size", compactTuple(amounts)), mode});
-    }
+    if (const std::string mode = isSpatial ? interpolationOf(node, rank - 2, growsByWholeFactors) : ""; !mode.empty())
+        return interpolateCode(node, resizing, mode);
     if (!attrs.is("mode", "nearest") && (!isFloat(node.fact(0).dtype) || attrs.boolean("exclude_outside")))
         throw Error("PyTorch does not interpolate integers, or leave out what lies beyond the edge");
     std::string value = node.input(0);
