@@ -53,10 +53,11 @@ std::string windowPoolCode(NodeCode& node, const std::string& x) {
     const std::string pads = pairs ? tupleOf(amounts) : quote(attrs.word("padding"));
     const auto pooled = [&](const std::string& cells, bool countsPadding) {
         const std::string padding = *symmetricPadding(pairs);
-        return call(function, {cells, compactTuple(textsOf(kernel)),
-                               keyword("stride", compactTuple(textsOf(strides)), compactTuple(textsOf(kernel))),
-                               keyword("padding", padding, "0"), dilation, ceils ? "ceil_mode=True" : "",
-                               padding != "0" && !countsPadding ? "count_include_pad=False" : ""});
+        return call(function,
+                    {cells, compactTuple(textsOf(kernel)),
+                     keyword("stride", compactTuple(textsOf(strides)), compactTuple(textsOf(kernel))),
+                     keyword("padding", padding, "0"), dilation, keyword("ceil_mode", literal(ceils), "False"),
+                     padding != "0" && !countsPadding ? "count_include_pad=False" : ""});
     };
     const auto combined = [&](const std::string& cells, const std::string& more) {
         return call("pool_windows", {cells, tupleOf(textsOf(kernel)), tupleOf(textsOf(strides)),
