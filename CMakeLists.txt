@@ -22,8 +22,8 @@ add_modules(
     core/primitives
     core/ops
     core/infer
-    core/rewrite
     core/io
+    core/rewrite
     core/outline
     core/formats
     core/layout
@@ -32,6 +32,7 @@ add_modules(
     compute/cpu
     compute/vulkan
     compute/session
+    compute/edit
     app/pictures
     app/cli
     app/editor

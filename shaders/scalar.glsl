@@ -24,6 +24,7 @@
 #define Unsigned uint
 #define IntegerBits 32u
 #include "integer.glsl"
+#include "fixed_point.glsl"
 #if HAS_INT64
 #undef Integer
 #undef Unsigned

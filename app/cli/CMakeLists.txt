@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-module(sw_cli PUBLIC sw_pictures sw_session sw_cpu sw_vulkan)
+module(sw_cli PUBLIC sw_pictures sw_session sw_edit sw_cpu sw_vulkan)
 embed_files(sw_cli workload_files.inc ${PROJECT_SOURCE_DIR}/resources/workloads/*.json)
 
 add_executable(shapewire main.cpp)

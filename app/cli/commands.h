@@ -19,6 +19,12 @@ public:
     using Error::Error;
 };
 
+/// One flag of `edit`, without its dashes, and what follows it.
+struct StepArgument {
+    std::string flag;
+    std::vector<std::string> values;
+};
+
 /// The arguments of all commands; each reads those that it has.
 struct Arguments {
     std::filesystem::path graph;
@@ -36,6 +42,7 @@ struct Arguments {
     /// A number or part of a name, which becomes `backend.device`.
     std::optional<std::string> device;
     std::filesystem::path against;
+    std::vector<StepArgument> steps;
     double tolerance = 1e-3;
     int runs = 20;
     std::optional<int> depth;
@@ -46,6 +53,7 @@ struct Arguments {
     bool markdown = false;
     bool schema = false;
     bool test = false;
+    bool skipsProof = false;
 };
 
 /// The graph, with what --set, --weights and the flags for pictures give.
@@ -56,6 +64,8 @@ int outline(const Arguments& arguments);
 int run(const Arguments& arguments);
 int batch(const Arguments& arguments);
 int convert(const Arguments& arguments);
+int edit(const Arguments& arguments);
+int diff(const Arguments& arguments);
 int compare(const Arguments& arguments);
 int bench(const Arguments& arguments);
 int listOperators(const Arguments& arguments);

@@ -1,40 +1,36 @@
-#include "compute/session/compare.h"
+#include "compute/session/expected_values.h"
 
 #include <cmath>
 
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
 #include "compute/session/placeholders.h"
-#include "core/formats/formats.h"
-#include "core/infer/inlining.h"
+#include "core/formats/source_model.h"
 #include "core/io/files.h"
-#include "core/io/named_arrays.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
 namespace {
 
-/// So that each node inside a block has a row of its own.
-Graph writtenOut(const Graph& graph) {
-    return graph.blocks().empty() ? graph : inlineBlocks(graph, Inference(graph), {.keepsOutputs = true});
-}
-
-ExpectedValues expectedValues(const Arguments& arguments, const Graph& graph, const Request& request,
-                              Session& session) {
-    if (arguments.against.empty()) {
-        Session reference(BackendKind::Reference);
-        return valuesOf(reference, graph, request);
-    }
-    if (holdsNamedArrays(arguments.against)) return matchByName(graph, readNamedArrays(arguments.against));
-    return valuesOfOtherVersion(session, graph, request, writtenOut(openGraph(arguments.against)));
-}
-
-Value errorValue(double error) {
-    return std::isinf(error) ? Value("inf") : Value(error);
-}
-
 std::string errorText(double error) {
     return error == 0 ? "0" : fmt::format("{:.1e}", error);
+}
+
+/// Every layer of a quantized model is off, so the question is which is the worst.
+void printRanking(const Graph& graph, const Comparison& comparison) {
+    const std::vector<ValueError> ranked = comparison.worstFirst();
+    std::vector<Row> rows{{"node", "operator", "own", "cosine", "SNR in dB", "total", ""}};
+    const Inference inference(graph);
+    const auto operatorOf = [&](const std::string& id) {
+        const std::string foreign = foreignOperatorOf(graph, graph, inference, graph.slotOf(id));
+        return escape(foreign.empty() || !isImported(graph) ? graph.find(id)->op : foreign);
+    };
+    for (const ValueError& row : ranked)
+        rows.push_back({escape(nameOf(row.value)), row.isWeight ? "weights" : operatorOf(row.value.node),
+                        errorText(row.own), fmt::format("{:.5f}", row.cosine), fmt::format("{:.1f}", row.signalToNoise),
+                        errorText(row.total), row.remark});
+    printTable(rows, 2);
+    fmt::print("\nThe layer with the largest own error is {}.\n", quote(nameOf(ranked[0].value)));
 }
 
 void printComparison(const Graph& graph, const Comparison& comparison, double tolerance) {
@@ -53,7 +49,7 @@ void printComparison(const Graph& graph, const Comparison& comparison, double to
     if (comparison.firstNonFinite)
         fmt::print("NaN or infinity first appears in {}.\n", quote(nameOf(*comparison.firstNonFinite)));
     if (const ValueError* failing = comparison.firstFailing(tolerance)) {
-        fmt::print("The first to pass the tolerance of {:g} is {}.\n", tolerance, quote(nameOf(failing->value)));
+        fmt::print("The first to exceed the tolerance of {:g} is {}.\n", tolerance, quote(nameOf(failing->value)));
     } else {
         fmt::print("{} compared, all within {:g}.\n", counted(std::ssize(comparison.rows), "value"), tolerance);
     }
@@ -64,9 +60,12 @@ Fields comparisonReport(const Session& session, const Comparison& comparison, do
     for (const ValueError& row : comparison.rows) {
         rows.emplace_back(Fields{{"node", row.value.node},
                                  {"port", row.value.port},
-                                 {"own", errorValue(row.own)},
-                                 {"inherited", errorValue(row.inherited)},
-                                 {"total", errorValue(row.total)},
+                                 {"own", numberOrWord(row.own)},
+                                 {"inherited", numberOrWord(row.inherited)},
+                                 {"total", numberOrWord(row.total)},
+                                 {"cosine", row.cosine},
+                                 {"snr_db", numberOrWord(row.signalToNoise)},
+                                 {"weight", row.isWeight},
                                  {"non_finite", row.nonFiniteCount}});
     }
     const ValueError* failing = comparison.firstFailing(tolerance);
@@ -75,21 +74,26 @@ Fields comparisonReport(const Session& session, const Comparison& comparison, do
             {"tolerance", tolerance},
             {"values", rows},
             {"first_failing", failing ? Value(failing->value.node) : Value()},
+            {"worst", comparison.worstFirst()[0].value.node},
             {"first_non_finite", comparison.firstNonFinite ? Value(comparison.firstNonFinite->node) : Value()}};
 }
 
 }  // namespace
 
 int compare(const Arguments& arguments) {
-    const Graph graph = writtenOut(openGivenGraph(arguments));
-    const Request request = makeRunRequest(graph, arguments);
-    for (const NodePtr& node : graph.nodes())
+    const Graph given = openGivenGraph(arguments);
+    const Request request = makeRunRequest(given, arguments);
+    for (const NodePtr& node : given.nodes())
         if (const std::string doubt = doubtAbout(node->attachment.get()); !doubt.empty())
             printWarning(fmt::format("{} {} {}", node->op, quote(node->id), doubt));
     Session session(arguments.backend);
-    const ExpectedValues expected = expectedValues(arguments, graph, request, session);
-    const Comparison comparison = compareValues(session, graph, request, expected);
-    if (comparison.rows.empty() || arguments.against.empty()) throwOnFailures(arguments.graph, comparison.failures);
+    const auto [graph, expected, comparison, twins] = compareAgainst(session, given, request, arguments.against);
+    if (twins == Twins::OtherIsQuantized)
+        printRemark("note", fmt::format("the rows are the nodes of {}, which is the quantized one", quote(arguments.against.string())));
+    const bool lacksData = std::ranges::any_of(comparison.failures, [&given](const NodeNote& failure) {
+        return given.find(failure.node) && roleOf(*given.find(failure.node)) == Role::Input;
+    });
+    if (lacksData || comparison.rows.empty() || arguments.against.empty()) throwOnFailures(arguments.graph, comparison.failures);
     for (const NodeNote& failure : comparison.failures) printRemark("warning", failure.reason);
     if (comparison.rows.empty())
         throw fileError(arguments.against, "has no tensor with the name of a node of {}",
@@ -102,6 +106,8 @@ int compare(const Arguments& arguments) {
     }
     if (arguments.json) {
         printJson(comparisonReport(session, comparison, arguments.tolerance));
+    } else if (twins != Twins::Alike && failing) {
+        printRanking(graph, comparison);
     } else {
         printComparison(graph, comparison, arguments.tolerance);
     }

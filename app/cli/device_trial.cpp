@@ -112,7 +112,7 @@ public:
             const std::string status = outcome.isUnsupported ? "skipped" : outcome.fault.empty() ? "right" : "wrong";
             wrongCount += status == "wrong" ? 1 : 0;
             kernels.emplace_back(
-                Fields{{"name", check.name}, {"status", status}, {"error", outcome.error}, {"reason", outcome.fault}});
+                Fields{{"name", check.name}, {"status", status}, {"error", numberOrWord(outcome.error)}, {"reason", outcome.fault}});
             say(fmt::format("{:9}{}{}\n", status, outcome.isUnsupported ? "" : fmt::format("{:<9.1e}", outcome.error),
                             outcome.fault));
         }

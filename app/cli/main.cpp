@@ -65,12 +65,52 @@ void chooseDevice(Arguments& arguments) {
     arguments.backend = {BackendKind::Vulkan, vulkan::findDevice(*arguments.device)};
 }
 
-void addRunOptions(CLI::App& command, Arguments& arguments) {
+void addInputOption(CLI::App& command, Arguments& arguments) {
     command
         .add_option("-i,--input", arguments.inputs,
                     "A picture, or a .npy, .npz, .safetensors, .pb or CSV file, for the input NAME")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
+}
+
+void addStepOptions(CLI::App& command, Arguments& arguments) {
+    struct Step {
+        const char* flag;
+        const char* values;
+        const char* help;
+    };
+    constexpr auto steps = std::to_array<Step>({
+        {"size", "NAME=N", "Fix a named size"},
+        {"shape", "INPUT=SHAPE", "Set a shape such as batch,3,224,224, and mend what had the old one written in"},
+        {"from", "VALUE", "Cut, so that this value is an input; once for each"},
+        {"to", "VALUE", "Cut, so that this value is an output; once for each"},
+        {"rename", "OLD=NEW", "Rename a node, an input or an output"},
+        {"replace", "FIND WITH", "Make every match of one small graph the other"},
+        {"then", "OTHER", "Join another model on, outputs to inputs in order"},
+        {"wire", "OUT=IN", "After --then: wire this output to that input; once for each"},
+        {"uint8", "INPUT", "Make a picture input take bytes, with the channels last"},
+        {"simplify", "", "Fold constants and normalizations, merge twins, and drop what does nothing"},
+        {"float16", "", "Halve the weights and values, and keep the types of the inputs and outputs"},
+        {"except", "NODE", "After --float16: leave this node in float32; once for each"},
+        {"opset", "N", "Export at this ONNX opset"},
+    });
+    for (const Step& step : steps) {
+        const std::string_view values = step.values;
+        const int count = values.empty() ? 0 : 1 + static_cast<int>(std::ranges::count(values, ' '));
+        const auto note = [&arguments, step, count](CLI::results_t given) {
+            given.resize(count);
+            arguments.steps.push_back({step.flag, std::move(given)});
+            return true;
+        };
+        const std::string name = std::string("--") + step.flag;
+        CLI::Option* option = count == 0 ? command.add_flag_callback(name, [note] { note({}); }, step.help)
+                                         : command.add_option(name, CLI::callback_t(note), step.help)->type_size(count)->allow_extra_args(false);
+        option->type_name(step.values)->trigger_on_parse()->group("Steps, in the order given");
+    }
+}
+
+void addRunOptions(CLI::App& command, Arguments& arguments) {
+    addInputOption(command, arguments);
     addPictureOptions(command, arguments);
     std::vector<std::string> names;
     names.reserve(allBackendKinds.size());
@@ -144,6 +184,20 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     addPictureOptions(converter, arguments);
     addDepthOption(converter, arguments, "In a drawing, show the groups of the outline to so many levels");
+
+    CLI::App& editor = add("edit", "Change a model step by step, and check that its results stay the same", edit);
+    addGraphArgument(editor, arguments);
+    editor.add_option("OUT", arguments.output, "The file to write: .json, .onnx or .py")->required()->type_name("");
+    addStepOptions(editor, arguments);
+    addInputOption(editor, arguments);
+    addPictureOptions(editor, arguments);
+    editor.add_flag("--no-verify", arguments.skipsProof, "Do not run the model before and after a step");
+    editor.footer("Example:\n  shapewire edit yolo.onnx small.onnx --shape images=1,3,640,640 --simplify --float16");
+
+    CLI::App& differ = add("diff", "List the nodes, wires, attributes and weights in which two models differ", diff);
+    differ.add_option("A", arguments.graph, "The model before")->required()->type_name("");
+    differ.add_option("B", arguments.against, "The model after")->required()->type_name("");
+    differ.footer("The exit status is 1 if they differ.");
 
     CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
     addGraphArgument(comparer, arguments);

@@ -7,10 +7,16 @@
 #include "core/io/json.h"
 #include "core/ops/attributes.h"
 
+#include "core/ops/constants.h"
+
 namespace sw::cli {
 
 void printJson(const Fields& object) {
     fmt::print("{}\n", toValidUtf8(toJson(object)));
+}
+
+Value numberOrWord(double number) {
+    return elementValue(number, DType::Float64);
 }
 
 void printRemark(std::string_view kind, std::string_view text) {

@@ -6,6 +6,8 @@
 namespace sw::cli {
 
 void printJson(const Fields& object);
+/// JSON has no infinity, so that becomes "inf" or "-inf".
+Value numberOrWord(double number);
 /// To standard error: "note: ...".
 void printRemark(std::string_view kind, std::string_view text);
 /// From any thread. Inference and each run may find the same thing, which is printed once.

@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
-module(sw_editor PUBLIC sw_pictures sw_session Qt6::Widgets)
+module(sw_editor PUBLIC sw_pictures sw_session sw_edit Qt6::Widgets)
 target_compile_definitions(sw_editor PUBLIC QT_NO_KEYWORDS SHAPEWIRE_VERSION="${PROJECT_VERSION}")
 target_compile_options(sw_editor PRIVATE -O1)
 target_precompile_headers(sw_editor PRIVATE <QtWidgets> <fmt/core.h> <filesystem> <set> <stop_token>)

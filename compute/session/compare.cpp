@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "compute/session/placeholders.h"
+#include "compute/session/quantized_values.h"
 #include "compute/session/result_cache.h"
-#include "core/formats/formats.h"
-#include "core/formats/source_model.h"
 #include "core/graph/edits.h"
-#include "core/io/files.h"
 #include "core/ops/operator.h"
+#include "core/tensor/error.h"
 #include "core/tensor/statistics.h"
 
 namespace sw {
@@ -21,30 +20,151 @@ int64_t nonFiniteIn(const Tensor& tensor) {
     return statistics.nanCount + statistics.infinityCount;
 }
 
-bool isConstant(const Graph& graph, const std::string& id) {
-    return graph.find(id) && roleOf(*graph.find(id)) == Role::Constant;
+/// A quantized tensor as the reals that it stands for, if reals are expected.
+Tensor comparableWith(const Tensor& tensor, const Tensor& expected) {
+    const std::optional<Quantization>& grid = tensor.quantization();
+    if (!grid || expected.quantization() || !isFloat(expected.dtype())) return tensor;
+    Tensor reals(DType::Float32, tensor.dims());
+    for (int64_t i = 0; i < tensor.count(); ++i)
+        reals.set(i, (tensor.at(i).real() - static_cast<double>(grid->zeroPoint)) * grid->scale);
+    return reals;
 }
 
-/// The same nodes, each reading placeholders instead of each other. Constants stay, so that a changed weight shows as
-/// the own error of the layer that has it.
-Results runEachAlone(Session& session, const Graph& graph, Request request, const ExpectedValues& given,
-                     const std::stop_token& stop) {
-    Patch patch;
-    for (const NodePtr& original : graph.nodes()) {
-        Node node = *original;
-        for (Wire& wire : node.inputs) {
-            const auto value = given.find(nameOf(wire));
-            if (value == given.end() || value->second.items() || isConstant(graph, wire.node)) continue;
-            wire = {freshId(graph, value->first + " ")};
-            request.feeds[wire.node] = value->second;
-            patch.put(placeholderFor(wire.node, value->second));
-        }
-        patch.put(std::move(node));
-    }
-    Graph apart(Snapshot{{}, graph.params(), graph.blocks(), graph.weights()});
-    apart.apply(patch);
-    return session.run(apart, request, stop);
+/// The inverse.
+Tensor inTypeOf(const Tensor& expected, const Tensor& ours) {
+    const std::optional<Quantization>& grid = ours.quantization();
+    if (!grid || expected.quantization() || !isFloat(expected.dtype()))
+        return expected.castTo(ours.dtype()).withQuantization(grid);
+    Tensor stored(ours.dtype(), ours.dims());
+    for (int64_t i = 0; i < stored.count(); ++i)
+        stored.set(i, std::nearbyint(expected.at(i).real() / grid->scale) + static_cast<double>(grid->zeroPoint));
+    return stored.withQuantization(grid);
 }
+
+void measureLikeness(const Tensor& got, const Tensor& expected, ValueError& row) {
+    if (row.own == 0) return;
+    double product = 0;
+    double gotEnergy = 0;
+    double signal = 0;
+    double noise = 0;
+    for (int64_t i = 0; i < got.count() && std::isfinite(row.own); ++i) {
+        const double x = got.at(i).real();
+        const double y = expected.at(i).real();
+        if (!std::isfinite(y)) continue;
+        product += x * y;
+        gotEnergy += x * x;
+        signal += y * y;
+        noise += (x - y) * (x - y);
+    }
+    row.cosine = product == 0 ? 0 : product / std::sqrt(gotEnergy * signal);
+    row.signalToNoise = signal == 0 ? -INFINITY : 10 * std::log10(signal / noise);
+}
+
+/// Runs a graph whole, and then with each expected value in place of its own.
+class Comparer {
+public:
+    Comparer(Session& session, const Graph& graph, Request request, const ExpectedValues& expected, std::stop_token stop)
+        : session_(session), graph_(graph), request_(std::move(request)), expected_(expected), stop_(std::move(stop)), values_(everyValueOf(graph)) {
+        request_.observed = values_;
+        for (size_t k = 0; k < values_.size(); ++k) addProbe(k);
+    }
+
+    Comparison run() {
+        Graph probed = graph_;
+        probed.apply(probes_);
+        const Results whole = session_.run(probed, request_, stop_);
+        Comparison comparison{.failures = whole.failures};
+        ExpectedValues substitutes;
+        for (size_t k = 0; k < values_.size(); ++k) {
+            if (!whole.tensors[k]) continue;
+            const std::string name = nameOf(values_[k]);
+            const Tensor& ours = comparison.given[name] = *whole.tensors[k];
+            const auto theirs = expected_.find(name);
+            // Weights stay ours, so that a changed one shows as the own error of the layer that has it.
+            if (theirs == expected_.end() || theirs->second.dims() != ours.dims() || ours.items() || isWeight(values_[k]) ||
+                roleOf(*graph_.find(values_[k].node)) == Role::Constant)
+                continue;
+            substitutes[name] = comparison.given[name] = inTypeOf(theirs->second, ours);
+        }
+        addRows(comparison, whole, runApart(substitutes));
+        return comparison;
+    }
+
+private:
+    bool isWeight(const Wire& value) const { return quantizedWeightOf(graph_, value).isWired(); }
+
+    /// Observes the value once it has been quantized and dequantized again.
+    void addProbe(size_t k) {
+        const Node* quantizer = expected_.contains(nameOf(values_[k])) ? quantizerOf(graph_, values_[k]) : nullptr;
+        if (!quantizer || expected_.contains(quantizer->id)) return;
+        Node stored{freshId(graph_, quantizer->id + " stored"), "quantize", quantizer->inputs, quantizer->attrs};
+        Node real{freshId(graph_, quantizer->id + " real"), "dequantize", {{stored.id}}};
+        if (stored.inputs.size() > 1) {
+            real.inputs.insert(real.inputs.end(), stored.inputs.begin() + 1, stored.inputs.end());
+            real.attrs = pick(stored.attrs, {"scale", "zero_point", "axis", "block"});
+        }
+        probed_[k] = request_.observed.size();
+        request_.observed.push_back({real.id});
+        probes_.put(std::move(stored)).put(std::move(real));
+    }
+
+    Results runApart(const ExpectedValues& substitutes) {
+        Request request = request_;
+        Patch patch;
+        for (const NodePtr& original : graph_.nodes()) {
+            Node node = *original;
+            for (Wire& wire : node.inputs) {
+                const auto value = substitutes.find(nameOf(wire));
+                if (value == substitutes.end()) continue;
+                wire = {freshId(graph_, value->first + " ")};
+                request.feeds[wire.node] = value->second;
+                patch.put(placeholderFor(wire.node, value->second));
+            }
+            patch.put(std::move(node));
+        }
+        Graph apart(Snapshot{{}, graph_.params(), graph_.blocks(), graph_.weights()});
+        apart.apply(patch.append(probes_));
+        return session_.run(apart, request, stop_);
+    }
+
+    ValueError measured(ValueError row, const Tensor& ours, const std::optional<Tensor>& alone, const Tensor& expected) const {
+        row.total = errorBetween(comparableWith(ours, expected), expected);
+        row.own = alone ? errorBetween(comparableWith(*alone, expected), expected) : INFINITY;
+        measureLikeness(comparableWith(alone.value_or(ours), expected), expected, row);
+        row.isWeight = isWeight(row.value);
+        if (ours.dims() != expected.dims())
+            row.remark = fmt::format("is {}, but {} is expected", toString(ours.dims()), toString(expected.dims()));
+        return row;
+    }
+
+    void addRows(Comparison& comparison, const Results& whole, const Results& apart) const {
+        std::map<std::string, double> carried;
+        for (size_t k = 0; k < values_.size(); ++k) {
+            throwIfCancelled(stop_);
+            if (!whole.tensors[k]) continue;
+            ValueError row{.value = values_[k], .nonFiniteCount = nonFiniteIn(*whole.tensors[k])};
+            if (row.nonFiniteCount > 0 && !comparison.firstNonFinite) comparison.firstNonFinite = row.value;
+            for (const Wire& input : graph_.find(row.value.node)->inputs)
+                if (!isWeight(input)) row.inherited = std::max(row.inherited, carried[nameOf(input)]);
+            carried[nameOf(row.value)] = row.inherited;
+            const auto theirs = expected_.find(nameOf(row.value));
+            if (theirs == expected_.end()) continue;
+            const size_t read = probed_.contains(k) && whole.tensors[probed_.at(k)] ? probed_.at(k) : k;
+            comparison.rows.push_back(measured(row, *whole.tensors[read], apart.tensors[read], theirs->second));
+            carried[nameOf(row.value)] = comparison.rows.back().total;
+        }
+    }
+
+    Session& session_;
+    const Graph& graph_;
+    Request request_;
+    const ExpectedValues& expected_;
+    std::stop_token stop_;
+    std::vector<Wire> values_;
+    Patch probes_;
+    /// For some of the values, by their place: the place of their probe among those observed.
+    std::map<size_t, size_t> probed_;
+};
 
 }  // namespace
 
@@ -73,84 +193,15 @@ const ValueError* Comparison::firstFailing(double tolerance) const {
     return nullptr;
 }
 
-ExpectedValues valuesOf(Session& session, const Graph& graph, Request request, const std::stop_token& stop) {
-    request.observed = everyValueOf(graph);
-    const Results results = session.run(graph, request, stop);
-    ExpectedValues values;
-    for (size_t k = 0; k < results.tensors.size(); ++k) {
-        if (results.tensors[k]) values.emplace(nameOf(request.observed[k]), *results.tensors[k]);
-    }
-    return values;
-}
-
-ExpectedValues valuesOfOtherVersion(Session& session, const Graph& graph, const Request& request, const Graph& other,
-                                    const std::stop_token& stop) {
-    // The graph's inputs may have data of their own, and the other version must see the same.
-    Request same = request;
-    same.observed.clear();
-    for (const NodePtr& node : graph.nodes()) {
-        if (roleOf(*node) == Role::Input) same.observed.push_back({node->id});
-    }
-    const Results inputs = session.run(graph, same, stop);
-    for (size_t k = 0; k < inputs.tensors.size(); ++k) {
-        if (inputs.tensors[k]) same.feeds[same.observed[k].node] = *inputs.tensors[k];
-    }
-    std::map<std::string, Tensor> named = valuesOf(session, other, same, stop);
-    for (const Wire& value : everyValueOf(other)) {
-        if (named.contains(nameOf(value))) named.try_emplace(foreignNameOf(other, value), named.at(nameOf(value)));
-    }
-    return matchByName(graph, named);
-}
-
-ExpectedValues matchByName(const Graph& graph, const std::map<std::string, Tensor>& named) {
-    ExpectedValues matched;
-    for (const Wire& value : everyValueOf(graph)) {
-        for (const std::string& name : {nameOf(value), foreignNameOf(graph, value)}) {
-            for (const std::string& spelling : {name, safeStems({name})[0]}) {
-                if (named.contains(spelling)) matched.try_emplace(nameOf(value), named.at(spelling));
-            }
-        }
-    }
-    return matched;
+std::vector<ValueError> Comparison::worstFirst() const {
+    std::vector<ValueError> ranked = rows;
+    std::ranges::stable_sort(ranked, {}, [](const ValueError& row) { return std::pair(row.isWeight, -row.own); });
+    return ranked;
 }
 
 Comparison compareValues(Session& session, const Graph& graph, const Request& request, const ExpectedValues& expected,
                          const std::stop_token& stop) {
-    Request all = request;
-    all.observed = everyValueOf(graph);
-    const Results whole = session.run(graph, all, stop);
-    Comparison comparison{.failures = whole.failures};
-    for (size_t k = 0; k < all.observed.size(); ++k) {
-        if (!whole.tensors[k]) continue;
-        const Tensor& ours = *whole.tensors[k];
-        const auto theirs = expected.find(nameOf(all.observed[k]));
-        const bool usable = theirs != expected.end() && theirs->second.dims() == ours.dims() &&
-                            !isConstant(graph, all.observed[k].node);
-        comparison.given[nameOf(all.observed[k])] =
-            usable ? theirs->second.castTo(ours.dtype()).withQuantization(ours.quantization()) : ours;
-    }
-    const Results alone = runEachAlone(session, graph, all, comparison.given, stop);
-
-    std::map<std::string, double> carried;
-    for (size_t k = 0; k < all.observed.size(); ++k) {
-        throwIfCancelled(stop);
-        if (!whole.tensors[k]) continue;
-        const Tensor& ours = *whole.tensors[k];
-        ValueError row{.value = all.observed[k], .nonFiniteCount = nonFiniteIn(ours)};
-        if (row.nonFiniteCount > 0 && !comparison.firstNonFinite) comparison.firstNonFinite = row.value;
-        for (const Wire& input : graph.find(row.value.node)->inputs)
-            row.inherited = std::max(row.inherited, carried[nameOf(input)]);
-        carried[nameOf(row.value)] = row.inherited;
-        const auto theirs = expected.find(nameOf(row.value));
-        if (theirs == expected.end()) continue;
-        row.total = carried[nameOf(row.value)] = errorBetween(ours, theirs->second);
-        row.own = alone.tensors[k] ? errorBetween(*alone.tensors[k], theirs->second) : INFINITY;
-        if (ours.dims() != theirs->second.dims())
-            row.remark =
-                fmt::format("is {}, but {} is expected", toString(ours.dims()), toString(theirs->second.dims()));
-        comparison.rows.push_back(std::move(row));
-    }
-    return comparison;
+    return Comparer(session, graph, request, expected, stop).run();
 }
 
 std::optional<Wire> findFirstNonFinite(Session& session, const Graph& graph, Request request,

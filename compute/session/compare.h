@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 
 #include "compute/session/session.h"
@@ -15,10 +16,15 @@ struct ValueError {
     Wire value;
     /// In a whole run.
     double total = 0;
-    /// When the node alone runs, on its expected inputs.
+    /// When it is computed from the expected values nearest before it.
     double own = 0;
     /// The largest total among the nearest compared values before it.
     double inherited = 0;
+    /// Of the same run as `own`: the cosine similarity, and the signal-to-noise ratio in decibels.
+    double cosine = 1;
+    double signalToNoise = INFINITY;
+    /// Whether it is a dequantized constant, rather than the result of a layer.
+    bool isWeight = false;
     int64_t nonFiniteCount = 0;
     /// Why they cannot be compared, if so.
     std::string remark;
@@ -36,21 +42,13 @@ struct Comparison {
 
     /// The first row whose own error passes the tolerance, or else whose total does; null if none.
     const ValueError* firstFailing(double tolerance) const;
+    /// The layers' rows, the largest own error first, and then the weights' likewise.
+    std::vector<ValueError> worstFirst() const;
 };
 
 double errorBetween(const Tensor& got, const Tensor& expected);
 
-/// Every value that can be computed. Run on the reference, or on another version of a model, these are what to expect.
-ExpectedValues valuesOf(Session& session, const Graph& graph, Request request, const std::stop_token& stop = {});
-
-/// The values of another version of the graph, on the same data and under the graph's own names.
-ExpectedValues valuesOfOtherVersion(Session& session, const Graph& graph, const Request& request, const Graph& other,
-                                    const std::stop_token& stop = {});
-
-/// Matches tensors that have other names, such as a framework's dumps, to the graph's values: by id, by the name that
-/// the tensor had in ONNX, or by either as a safe file name.
-ExpectedValues matchByName(const Graph& graph, const std::map<std::string, Tensor>& named);
-
+/// A value that is quantized at once is compared as it is stored, unless the stored value is expected too.
 Comparison compareValues(Session& session, const Graph& graph, const Request& request, const ExpectedValues& expected,
                          const std::stop_token& stop = {});
 

@@ -1,5 +1,7 @@
 #include "compute/session/kernel_checks.h"
 
+#include "compute/session/compare.h"
+
 #include <cmath>
 #include <utility>
 
@@ -124,17 +126,6 @@ void addProductChecks(CheckList& list) {
     list.add("conv, bytes", channelsLast(sums.cast(UInt8)));
 }
 
-double relativeErrorOf(const Tensor& got, const Tensor& wanted) {
-    double largest = 0;
-    double error = 0;
-    for (int64_t k = 0; k < wanted.count(); ++k) {
-        const double difference = std::abs(got.at(k).real() - wanted.at(k).real());
-        largest = std::max(largest, std::abs(wanted.at(k).real()));
-        error = std::max(error, std::isnan(difference) ? INFINITY : difference);
-    }
-    return error / largest;
-}
-
 }  // namespace
 
 std::vector<KernelCheck> kernelChecks() {
@@ -154,7 +145,7 @@ KernelOutcome runCheck(const KernelCheck& check, plan::Backend& device) {
         const auto executable = device.prepare(plan);
         executable->setInputs(check.inputs);
         executable->run({});
-        const double error = relativeErrorOf(executable->takeOutputs().front(), wanted);
+        const double error = errorBetween(executable->takeOutputs().front().reshaped(wanted.dims()), wanted);
         const double allowed = wanted.dtype() == Float32 ? 2e-5 : wanted.dtype() == Float16 ? 1e-3 : 0;
         return {error, error <= allowed ? "" : fmt::format("{:.0e} is allowed", allowed)};
     } catch (const Error& failure) {

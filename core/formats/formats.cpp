@@ -2,14 +2,18 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cstring>
 #include "core/formats/graph/graph_file.h"
 #include "core/formats/graph/side_files.h"
+#include "core/formats/onnx/hints.h"
+#include "core/formats/onnx/model_index.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/other_files.h"
 #include "core/formats/pytorch/pytorch.h"
 #include "core/formats/weights_file.h"
 #include "core/ops/operator.h"
+#include "core/ops/spelling.h"
 #include "core/tensor/limits.h"
 
 namespace sw {
@@ -36,6 +40,12 @@ std::vector<std::string> stageOnnx(const Graph& graph, const std::filesystem::pa
     } catch (const std::bad_variant_access&) {
         throw fileError(path, R"(was not exported: what the graph has under "onnx" is damaged)");
     }
+}
+
+std::string describeOnnx(const Graph& graph) {
+    const onnx::Model model = onnx::exportModel(graph);
+    return fmt::format("opset {}, IR version {}, {}", onnx::standardOpset(model.opsets), model.irVersion,
+                       counted(std::ssize(model.operations), "node"));
 }
 
 Graph refusePython(const std::filesystem::path& path) {
@@ -101,7 +111,7 @@ std::vector<NodePtr> nodesWithWeights(const Graph& graph) {
 /// The graph file comes first.
 constexpr auto formats = std::to_array<Format>({
     {"a graph file", ".json", startsAsJson, openGraphFile, stageGraphFile},
-    {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, stageOnnx},
+    {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, stageOnnx, true, describeOnnx},
     {"a PyTorch module", ".py", [](std::string_view) { return false; }, refusePython, stagePython},
 });
 
@@ -167,6 +177,23 @@ std::vector<std::string> saveGraph(const Graph& graph, const std::filesystem::pa
     std::vector<std::string> notes = stageGraph(graph, path, files);
     files.commit();
     return notes;
+}
+
+Graph throughOnnx(const Graph& graph) {
+    onnx::Model model = onnx::exportModel(graph);
+    onnx::takeHints(model.notes);
+    std::string folder = (std::filesystem::temp_directory_path() / "shapewire-XXXXXX").string();
+    if (!mkdtemp(folder.data())) throw fileError(folder, "cannot be made: {}", std::strerror(errno));
+    const std::shared_ptr<void> removal(nullptr, [&folder](void*) {
+        std::error_code ignored;
+        std::filesystem::remove_all(folder, ignored);
+    });
+    StagedFiles files;
+    onnx::stageModel(model, folder + "/model.onnx", files);
+    files.commit();
+    Graph read = openOnnx(folder + "/model.onnx");
+    loadWeights(read);
+    return read;
 }
 
 std::optional<Node> inputInPlaceOf(const Node& constant) {

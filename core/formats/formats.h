@@ -23,6 +23,10 @@ struct Format {
     Graph (*read)(const std::filesystem::path&);
     /// Adds the file, and any that belong beside it. Returns what it had to change, as whole sentences.
     std::vector<std::string> (*stage)(const Graph&, const std::filesystem::path&, StagedFiles&);
+    /// Whether it is only run, and so has no layers to train and no params.
+    bool isForRuntime = false;
+    /// Optional. What a file of this graph would be: "opset 17, IR version 8, 412 nodes".
+    std::string (*describe)(const Graph&) = nullptr;
 };
 
 /// Null if no format has the path's extension.
@@ -50,6 +54,9 @@ void loadWeights(const Graph& graph, const std::stop_token& stop = {});
 std::vector<std::string> saveGraph(const Graph& graph, const std::filesystem::path& path);
 /// Likewise, for the caller to commit.
 std::vector<std::string> stageGraph(const Graph& graph, const std::filesystem::path& path, StagedFiles& files);
+
+/// The graph as another tool would see its export to ONNX: written to a temporary file and read again, without hints.
+Graph throughOnnx(const Graph& graph);
 
 /// The input that a constant stands for, if its model lets callers give other data in its place.
 std::optional<Node> inputInPlaceOf(const Node& constant);

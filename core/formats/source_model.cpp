@@ -3,10 +3,30 @@
 #include <fmt/format.h>
 
 #include "core/formats/onnx/model_index.h"
+#include "core/formats/onnx/operators/quantized.h"
+#include "core/formats/onnx/opset_choice.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/onnx/rules.h"
+#include "core/rewrite/rewriter.h"
 
 namespace sw {
+
+namespace {
+
+const Fields& originalOf(const Node& node) {
+    return fieldsOf(onnx::rememberedOf(node.extras)["original"]);
+}
+
+bool isSealed(const Node& node) {
+    return !originalOf(node).empty() && roleOf(node) == Role::Block;
+}
+
+/// Empty if it cannot be said in that opset.
+std::optional<onnx::Fragment> fragmentOf(const NodeAt& at, int opset) {
+    return onnx::tryExportNode({at.node(), at.inputFacts(), at.inference.scope()}, opset);
+}
+
+}  // namespace
 
 std::string foreignNameOf(const Graph& graph, const Wire& value) {
     const Value::List& tensors = listOf(onnx::rememberedOf(graph.find(value.node)->extras)["outputs"]);
@@ -18,20 +38,14 @@ std::string foreignNameOf(const Graph& graph, const Wire& value) {
 std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Inference& inference, Slot slot) {
     const Node& node = *graph.node(slot);
     const CheckedNode& checked = inference.checked(slot);
-    const Value& kept = checked.is(Role::Opaque) ? node.attrs["op_type"]
-                                                 : fieldsOf(onnx::rememberedOf(node.extras)["original"])["op_type"];
+    const Value& kept = checked.is(Role::Opaque) ? node.attrs["op_type"] : originalOf(node)["op_type"];
     if (kept.isText()) return kept.text();
     if (checked.is(Role::If)) return "If";
     if (checked.is(Role::Loop) || checked.is(Role::Scan)) return checked.is(Role::Loop) ? "Loop" : "Scan";
     if (!checked.isSound() || !(checked.is(Role::Compute) || checked.is(Role::ShapeOf)) ||
         hasErrors(inference.problems(slot)))
         return {};
-    std::vector<const Fact*> facts;
-    for (const Source& source : graph.sources(slot)) facts.push_back(inference.fact(source));
-    int opset = onnx::newestOpset;
-    for (const auto& [domain, version] : fieldsOf(onnx::rememberedOf(model.extras())["opsets"]))
-        if (onnx::isStandardDomain(domain) && version.isInteger()) opset = static_cast<int>(version.integer());
-    const auto fragment = onnx::tryExportNode({node, facts, inference.scope()}, opset);
+    const auto fragment = fragmentOf({graph, inference, slot}, onnx::plannedOpsetOf(model));
     if (fragment && fragment->operations.empty()) return "Identity";
     return fragment && fragment->operations.size() == 1 ? fragment->operations[0].type : "";
 }
@@ -46,6 +60,57 @@ Fields foreignAttributesOf(const Node& node) {
                                                 : value);
     }
     return plain;
+}
+
+Dialect dialectOf(const Graph& model) {
+    return {.isSealed = isSealed,
+            .hasOperatorFor =
+                [opset = onnx::plannedOpsetOf(model)](const NodeAt& at) {
+                    const std::optional<onnx::Fragment> fragment = fragmentOf(at, opset);
+                    return fragment && fragment->operations.size() <= 1;
+                },
+            .attributesOf =
+                [](const Node& node) {
+                    if (!isSealed(node)) return fieldsOf(onnx::rememberedOf(node.extras)["attributes"]);
+                    return merged(pick(originalOf(node), {"op_type"}), fieldsOf(originalOf(node)["attributes"]));
+                }};
+}
+
+std::vector<Wire> resultQuantizationOf(const Graph& model, const Node& node) {
+    const auto block = node.attrs["name"].isText() && isSealed(node) ? model.blocks().find(node.attrs["name"].text()) : model.blocks().end();
+    std::vector<Wire> wires;
+    if (block == model.blocks().end()) return wires;
+    for (size_t port = 0; const Slot input : nodesWithRole(*block->second, Role::Input)) {
+        const std::string& id = block->second->idOf(input);
+        if (port < node.inputs.size() && (id == onnx::resultScalePort || id == onnx::resultZeroPointPort)) wires.push_back(node.inputs[port]);
+        ++port;
+    }
+    return wires;
+}
+
+void forgetForeignNames(Node& node, bool ofValues) {
+    Fields remembered = onnx::rememberedOf(node.extras);
+    if (remembered.empty()) return;
+    remembered.erase("name");
+    if (ofValues) remembered.erase("outputs");
+    node.extras.set("onnx", std::move(remembered));
+}
+
+Fields joinedExtras(const Fields& first, const Fields& second) {
+    Fields joined = merged(first, pick(second, {"labels"}));
+    const Fields& added = onnx::rememberedOf(second);
+    if (added.empty()) return joined;
+    Fields header = merged(added, onnx::rememberedOf(first));
+    Fields opsets = fieldsOf(header["opsets"]);
+    for (const auto& [domain, version] : fieldsOf(added["opsets"]))
+        if (!opsets[domain].isInteger() || (version.isInteger() && version.integer() > opsets[domain].integer()))
+            opsets.set(domain, version);
+    header.set("opsets", opsets);
+    if (header["ir_version"].isInteger() && added["ir_version"].isInteger())
+        header.set("ir_version", std::max(header["ir_version"].integer(), added["ir_version"].integer()));
+    if (added.find("metadata")) header.set("metadata", merged(fieldsOf(header["metadata"]), fieldsOf(added["metadata"])));
+    joined.set("onnx", std::move(header));
+    return joined;
 }
 
 std::vector<std::pair<std::string, std::string>> describeSource(const Graph& model) {

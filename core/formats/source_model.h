@@ -2,6 +2,7 @@
 
 #include "core/infer/inference.h"
 #include "core/outline/exporter_notes.h"
+#include "core/rewrite/dialect.h"
 
 // What a graph remembers of the model that it was imported from, in words that suit any format.
 namespace sw {
@@ -14,6 +15,19 @@ std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Infe
 
 /// The attributes that an opaque node had there.
 Fields foreignAttributesOf(const Node& node);
+
+/// For the model as it is now: a later change of its opset is not seen.
+Dialect dialectOf(const Graph& model);
+
+/// Of a node that stands for a quantized operator such as QLinearConv: the scale of its result, and the zero point if it
+/// has one. Empty for any other node.
+std::vector<Wire> resultQuantizationOf(const Graph& model, const Node& node);
+
+/// So that an export names the node, and with `ofValues` also its results, after its id.
+void forgetForeignNames(Node& node, bool ofValues);
+
+/// The extras for a model that is one of these followed by the other.
+Fields joinedExtras(const Fields& first, const Fields& second);
 
 /// Labels and texts: its format, opsets, producer and so on. None for a graph made here.
 std::vector<std::pair<std::string, std::string>> describeSource(const Graph& model);

@@ -60,6 +60,29 @@ Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids) {
     return patch;
 }
 
+Patch patchBetween(const Graph& before, const Graph& after) {
+    Patch patch;
+    for (const NodePtr& node : before.nodes())
+        if (!after.find(node->id)) patch.remove(node->id).place(node->id, std::nullopt);
+    for (const NodePtr& node : after.nodes()) {
+        const Slot now = after.slotOf(node->id);
+        const Slot then = before.slotOf(node->id);
+        if (before.node(then) != node.get() || before.orderOf(then) != after.orderOf(now))
+            patch.edits.emplace_back(Patch::SetNode{node->id, node, after.orderOf(now)});
+        if (after.position(now) && (then == noSlot || before.position(then) != after.position(now)))
+            patch.place(node->id, after.position(now));
+    }
+    for (const auto& block : before.blocks())
+        if (!after.blocks().contains(block.first)) patch.edits.emplace_back(Patch::SetBlock{block.first, nullptr});
+    for (const auto& [name, block] : after.blocks())
+        if (!before.blocks().contains(name) || before.blocks().at(name) != block)
+            patch.edits.emplace_back(Patch::SetBlock{name, block});
+    if (before.extras() != after.extras()) patch.edits.emplace_back(Patch::SetExtras{after.extras()});
+    if (before.params() != after.params()) patch.edits.emplace_back(Patch::SetParams{after.params()});
+    if (before.weights() != after.weights()) patch.edits.emplace_back(Patch::SetWeights{after.weights()});
+    return patch;
+}
+
 Patch dropTrainedWeights(const Graph& model) {
     Fields extras = model.extras();
     extras.erase(weightsKey);

@@ -18,6 +18,9 @@ Patch removeNodes(const Graph& graph, const std::vector<std::string>& ids);
 /// Wires, position and place in the file follow. `newId` must be free.
 Patch renameNode(const Graph& graph, const std::string& id, const std::string& newId);
 
+/// What makes one graph into the other. Nodes and blocks that they share are left out.
+Patch patchBetween(const Graph& before, const Graph& after);
+
 /// The layers that own weights go back to seeded ones.
 Patch dropTrainedWeights(const Graph& model);
 

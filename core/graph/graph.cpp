@@ -104,19 +104,21 @@ Patch::Edit Graph::assign(const Patch::SetWeights& edit, Changes& changes) {
 }
 
 void Graph::rewire(Slot slot, const std::vector<Wire>& wires) {
-    for (const Source& source : entries_[slot].sources) {
-        if (source.slot == noSlot) continue;
-        auto& readers = entries_[source.slot].consumers;
+    std::vector<Source> resolved;
+    resolved.reserve(wires.size());
+    for (const Wire& wire : wires) resolved.push_back({wire.isWired() ? intern(wire.node) : noSlot, wire.port});
+    const std::vector<Source> old = std::exchange(entries_[slot].sources, resolved);
+    // Finding a reader among very many takes long, so a wire that stays is left alone.
+    for (size_t port = 0; port < std::max(old.size(), resolved.size()); ++port) {
+        const Slot before = port < old.size() ? old[port].slot : noSlot;
+        const Slot after = port < resolved.size() ? resolved[port].slot : noSlot;
+        if (before == after) continue;
+        if (after != noSlot) entries_[after].consumers.push_back(slot);
+        if (before == noSlot) continue;
+        auto& readers = entries_[before].consumers;
         *std::find(readers.rbegin(), readers.rend(), slot) = readers.back();
         readers.pop_back();
     }
-    std::vector<Source> resolved;
-    resolved.reserve(wires.size());
-    for (const Wire& wire : wires) {
-        resolved.push_back({wire.isWired() ? intern(wire.node) : noSlot, wire.port});
-        if (wire.isWired()) entries_[resolved.back().slot].consumers.push_back(slot);
-    }
-    entries_[slot].sources = std::move(resolved);
 }
 
 }  // namespace sw

@@ -86,6 +86,64 @@ Cost apartFromConstants(const Graph& graph, const Inference& inference, Slot slo
     return inside;
 }
 
+/// Follows which values are alive while a graph runs.
+class LiveValues {
+public:
+    LiveValues(const Graph& graph, const Inference& inference, const std::function<bool(const Node&)>& isOneKernel)
+        : graph_(graph), inference_(inference), isOneKernel_(isOneKernel) {
+        for (const Slot slot : graph.nodeSlots())
+            for (const Source source : graph.sources(slot)) ++readsLeft_[{source.slot, source.port}];
+    }
+
+    Size peak() {
+        std::vector<Slot> order = inference_.topology().order;
+        std::ranges::stable_partition(order, [&](Slot slot) { return inference_.checked(slot).is(Role::Input); });
+        for (const Slot slot : order) {
+            if (inference_.checked(slot).is(Role::Output)) continue;
+            run(slot);
+            if (!live_.isNumber() || !peak_.isNumber()) return Size::unknown();
+        }
+        return peak_;
+    }
+
+private:
+    Size bytesAt(Source value) const {
+        if (!graph_.node(value.slot) || inference_.dependence(value.slot) == Dependence::Constants) return 0;
+        const Fact* fact = inference_.fact(value);
+        if (!fact || !fact->foreignType.empty()) return Size::unknown();
+        const Size count = elementCount(fact->shape);
+        std::map<std::string, Size> ones;
+        for (const std::string& name : count.names()) ones[name] = 1;
+        return count.isOwnOrUnknown() ? Size::unknown() : count.substituted(ones) * byteSize(fact->dtype);
+    }
+
+    void reach(const Size& bytes) {
+        if (peak_.isNumber()) peak_ = bytes.isNumber() ? std::max(peak_.number(), bytes.number()) : Size::unknown();
+    }
+
+    void run(Slot slot) {
+        Size released;
+        for (const Source source : graph_.sources(slot))
+            if (--readsLeft_[{source.slot, source.port}] == 0) released = released + bytesAt(source);
+        for (const Use& use : inference_.uses(slot))
+            if (use.isTaken && !isOneKernel_(*graph_.node(slot)))
+                reach(live_ - released + peakActivationBytes(*use.graph, *use.inference, isOneKernel_));
+        for (int port = 0; port < inference_.checked(slot).outputCount; ++port) {
+            live_ = live_ + bytesAt({slot, port});
+            if (!readsLeft_.contains({slot, port})) released = released + bytesAt({slot, port});
+        }
+        reach(live_);
+        live_ = live_ - released;
+    }
+
+    const Graph& graph_;
+    const Inference& inference_;
+    const std::function<bool(const Node&)>& isOneKernel_;
+    std::map<std::pair<Slot, int>, int> readsLeft_;
+    Size live_;
+    Size peak_;
+};
+
 }  // namespace
 
 Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
@@ -94,6 +152,10 @@ Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
     Cost cost = apartFromConstants(graph, inference, slot);
     cost.parameters = unlessVast([&] { return cost.parameters + elementsIn(graph, inference, constants); });
     return cost;
+}
+
+Size peakActivationBytes(const Graph& graph, const Inference& inference, const std::function<bool(const Node&)>& isOneKernel) {
+    return unlessVast([&] { return LiveValues(graph, inference, isOneKernel).peak(); });
 }
 
 Size parametersOf(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes) {

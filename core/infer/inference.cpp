@@ -34,7 +34,7 @@ int errorsIn(const InferredNode& node) {
 Inference::Inference(const Graph& graph, Scope scope)
     : scope_(std::move(scope)), nodes_(graph.slotCount()), queued_(graph.slotCount()), ranking_(graph) {
     for (Slot slot : topology().order) check(graph, slot);
-    for (Slot slot : topology().order) infer(graph, slot);
+    for (Slot slot : topology().order) infer(graph, slot, topology().onCycle[slot]);
 }
 
 std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) {
@@ -55,7 +55,7 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
         if (graph.node(slot)) {
             stale.push_back(slot);
         } else {
-            infer(graph, slot);
+            infer(graph, slot, false);
             revisited.push_back(slot);
         }
         // Readers also care whether the node and its ports exist, which facts do not tell when there are none.
@@ -76,10 +76,16 @@ std::vector<Slot> Inference::update(const Graph& graph, const Changes& changes) 
         ranks.pop();
         queued_[slot] = false;
         revisited.push_back(slot);
-        if (!infer(graph, slot)) continue;
+        if (!infer(graph, slot, topology().onCycle[slot])) continue;
         for (Slot consumer : graph.consumers(slot)) enqueue(consumer);
     }
     return revisited;
+}
+
+void Inference::revisit(const Graph& graph, Slot slot) {
+    nodes_.resize(graph.slotCount());
+    check(graph, slot);
+    infer(graph, slot, false);
 }
 
 // An edit that reaches far is bound by memory, and what it reaches next is likely what follows in the order.
@@ -103,10 +109,10 @@ void Inference::check(const Graph& graph, Slot slot) {
     admitExpansion(checked, expandedCount_);
 }
 
-bool Inference::infer(const Graph& graph, Slot slot) {
+bool Inference::infer(const Graph& graph, Slot slot, bool onCycle) {
     InferredNode& node = nodes_[slot];
     errorCount_ -= errorsIn(node);
-    NodeInputs inputs = graph.node(slot) ? inputsOf(graph, nodes_, slot, topology().onCycle[slot]) : NodeInputs();
+    NodeInputs inputs = graph.node(slot) ? inputsOf(graph, nodes_, slot, onCycle) : NodeInputs();
     const std::vector<Fact> before = std::exchange(node.findings, {}).outputs;
     node.uses.clear();
     if (!graph.node(slot) || hasErrors(inputs.problems)) {
@@ -124,7 +130,7 @@ bool Inference::infer(const Graph& graph, Slot slot) {
     if (node.checked.is(Role::Input) && !scope_.sizes.empty() && !node.findings.outputs.empty())
         for (Size& size : node.findings.outputs[0].shape) size = size.substituted(scope_.sizes);
     errorCount_ += errorsIn(node);
-    const Dependence dependence = dependenceOf(graph, nodes_, slot, topology().onCycle[slot]);
+    const Dependence dependence = dependenceOf(graph, nodes_, slot, onCycle);
     return std::exchange(node.dependence, dependence) != dependence || node.findings.outputs != before;
 }
 

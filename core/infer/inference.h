@@ -17,6 +17,9 @@ public:
     /// Catches up with a patch. It revisits only what changed, stops where facts stay the same, and returns the
     /// slots that it revisited. Within a block, the patch must keep the params, the blocks and the ports.
     std::vector<Slot> update(const Graph& graph, const Changes& changes);
+    /// Infers one node from what is known of its sources, for a pass that goes through the graph itself, sources first.
+    /// The topology stays as it was, so `update` must not follow.
+    void revisit(const Graph& graph, Slot slot);
 
     const CheckedNode& checked(Slot slot) const { return nodes_[slot].checked; }
     /// Empty if the node is faulty or follows a faulty one. An `output` node lists the tensor that it receives.
@@ -40,7 +43,7 @@ private:
     void prefetchAfter(const Graph& graph, size_t rank) const;
     void check(const Graph& graph, Slot slot);
     /// Returns whether the outputs changed.
-    bool infer(const Graph& graph, Slot slot);
+    bool infer(const Graph& graph, Slot slot, bool onCycle);
 
     Scope scope_;
     int64_t expandedCount_ = 0;

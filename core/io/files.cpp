@@ -1,5 +1,7 @@
 #include "core/io/files.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -72,6 +74,16 @@ void requireAtMost(const fs::path& path, int64_t bytes, std::string_view kind) {
         throw fileError(path, "has {}, and {} may have {}", describeBytes(static_cast<double>(size)), kind,
                         describeBytes(static_cast<double>(bytes)));
     }
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+    const InputFile file(path);
+    const auto size = static_cast<size_t>(file.size());
+    if (size == 0) return;
+    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.file_.get()), 0);
+    if (start == MAP_FAILED) throw fileError(path, "cannot be read: {}", std::strerror(errno));
+    mapping_.reset(start, [size](void* mapped) { munmap(mapped, size); });
+    bytes_ = {static_cast<const char*>(start), size};
 }
 
 DeferredFile::DeferredFile(const fs::path& path) : path_(fs::absolute(path)) {

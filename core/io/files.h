@@ -39,9 +39,22 @@ public:
     std::string read(int64_t offset, int64_t count) const;
 
 private:
+    friend class MappedFile;
     std::filesystem::path path_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
     int64_t size_ = 0;
+};
+
+/// A file's bytes, of which only those that are looked at are read.
+class MappedFile {
+public:
+    explicit MappedFile(const std::filesystem::path& path);
+
+    std::string_view bytes() const { return bytes_; }
+
+private:
+    std::string_view bytes_;
+    std::shared_ptr<void> mapping_;
 };
 
 /// Smaller tensors are read at once, and larger ones only when their elements are needed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <unordered_map>
+#include "core/ops/quantized_form.h"
 #include "core/ops/spelling.h"
 
 namespace sw {
@@ -91,7 +92,7 @@ std::span<const Operator> allOperators() {
                                                                 scan,
                                                                 sequence,
                                                                 opaque})
-            made.push_back(make());
+            made.push_back(withQuantizedForm(make()));
         return made;
     }();
     return all;

@@ -28,6 +28,10 @@ Value::List elementValues(const Tensor& data) {
 Node constantNode(const Tensor& data) {
     constexpr int64_t mostWrittenElements = 16;
     Node node{.op = "constant", .attrs = {{"dtype", toString(data.dtype())}, {"shape", data.dims()}}};
+    if (const auto& quantization = data.quantization()) {
+        node.attrs.append("scale", quantization->scale);
+        node.attrs.append("zero_point", quantization->zeroPoint);
+    }
     // A graph file's integers have 63 bits.
     if (data.count() <= mostWrittenElements && data.dtype() != DType::UInt64) {
         node.attrs.append("values", elementValues(data));

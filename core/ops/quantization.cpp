@@ -40,17 +40,21 @@ Ref spreadOver(Ref parameter, const Dims& data, const Granularity& granularity) 
     return parameter.withAxis(axis + 1).broadcastTo(repeated).reshape(whole).narrow(axis, 0, data[axis]);
 }
 
-Ref quantized(Ref real, Ref scale, Ref zeroPoint, DType stored) {
+Ref quantized(Ref real, Ref scale, Ref zeroPoint, DType stored, ScalarOp rounding) {
     const Ref steps = real / scale;
     if (isFloat(stored)) return (steps + zeroPoint.cast(steps.dtype())).cast(stored);
     // The zero point is added to integers, after the cast has turned NaN into 0. Far values are cut so as not to wrap.
     const int64_t far = int64_t{2} << traitsOf(stored).bits;
-    const Ref shifted = clamped(mapped<ScalarOp::RoundEven>(steps), -far, far).cast(DType::Int32) + zeroPoint;
+    const Ref shifted = clamped(prim::map(rounding, {steps}), -far, far).cast(DType::Int32) + zeroPoint;
     return clamped(shifted, lowestInteger(stored), highestInteger(stored)).cast(stored);
 }
 
 Ref dequantized(Ref stored, Ref scale, Ref zeroPoint) {
     return (stored.widen() - zeroPoint).cast(scale.dtype()) * scale;
+}
+
+AttributeSpec roundingRuleAttribute(std::string_view help) {
+    return {.name = "rounding_rule", .type = AttributeType::Choice, .help = help, .words = {"nearest_even", "tflite"}};
 }
 
 std::vector<AttributeSpec> productZeroPoints(std::string_view weightsHelp) {

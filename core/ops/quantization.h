@@ -26,8 +26,17 @@ void requireFittingGrid(const Rule& rule, int dataPort, int port, const Granular
 Ref spreadOver(Ref parameter, const Dims& data, const Granularity& granularity);
 
 /// These take parameters that broadcast. `zeroPoint` has the widened stored type, and `scale` the real type.
-Ref quantized(Ref real, Ref scale, Ref zeroPoint, DType stored);
+Ref quantized(Ref real, Ref scale, Ref zeroPoint, DType stored, ScalarOp rounding = ScalarOp::RoundEven);
 Ref dequantized(Ref stored, Ref scale, Ref zeroPoint);
+
+/// `rounding_rule`, which says whose arithmetic a quantized result follows.
+AttributeSpec roundingRuleAttribute(std::string_view help);
+inline bool roundsAsTflite(const Attributes& attrs) {
+    return attrs.is("rounding_rule", "tflite");
+}
+inline ScalarOp roundingOf(const Attributes& attrs) {
+    return roundsAsTflite(attrs) ? ScalarOp::RoundAway : ScalarOp::RoundEven;
+}
 
 // Products of 8-bit data and weights, which sum exactly into int32.
 

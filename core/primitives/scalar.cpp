@@ -28,6 +28,8 @@ constexpr auto scalarOpTable = std::to_array<ScalarOpTraits>({
     {ScalarOp::Xor, "xor", 2, 1},
     {ScalarOp::ShiftLeft, "shift_left", 2, 2},
     {ScalarOp::ShiftRight, "shift_right", 2, 2},
+    {ScalarOp::MulHigh, "mul_high", 2, 4},
+    {ScalarOp::ShiftRound, "shift_round", 2, 4},
     {ScalarOp::Select, "select", 3, 1},
     {ScalarOp::Abs, "abs", 1, 2},
     {ScalarOp::Floor, "floor", 1, 2},
@@ -96,6 +98,10 @@ uint64_t integerPower(__int128_t base, __int128_t exponent) {
     return result;
 }
 
+__int128_t shiftedRounding(__int128_t value, __int128_t count) {
+    return count == 0 ? value : (value + (1 << (count - 1)) - (value < 0 ? 1 : 0)) >> count;
+}
+
 /// The caller wraps the result to its type.
 __int128_t applyToIntegers(ScalarOp op, __int128_t a, __int128_t b) {
     const auto remainder = [&] { return b == 0 ? 0 : a % b; };
@@ -119,6 +125,8 @@ __int128_t applyToIntegers(ScalarOp op, __int128_t a, __int128_t b) {
         case ScalarOp::Xor: return a ^ b;
         case ScalarOp::ShiftLeft: return shiftsAllOut ? 0 : static_cast<uint64_t>(a) << b;
         case ScalarOp::ShiftRight: return a >> (shiftsAllOut ? 64 : b);
+        case ScalarOp::MulHigh: return (a * b + (1 << 30)) >> 31;
+        case ScalarOp::ShiftRound: return shiftedRounding(a, std::clamp<__int128_t>(b, 0, 31));
         default: std::abort();
     }
 }

@@ -36,7 +36,11 @@ enum class ScalarOp : uint8_t {
 
     ShiftLeft,   ///< On integers. A count outside the type's bits shifts all of them out.
     ShiftRight,  ///< Likewise, keeping the sign.
-    Select,      ///< A bool, the value if it is true, and the value if not.
+    // On int32 alone, for fixed-point numbers.
+    MulHigh,     ///< a * b / 2^31, where halves round up.
+    ShiftRound,  ///< a / 2^b, where halves round away from zero. b is taken to be from 0 to 31.
+
+    Select,  ///< A bool, the value if it is true, and the value if not.
 
     // On floats alone.
     Abs,

@@ -1,1 +1,1 @@
-module(sw_rewrite PUBLIC sw_infer)
+module(sw_rewrite PUBLIC sw_io)

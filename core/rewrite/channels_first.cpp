@@ -17,11 +17,11 @@ class Turner {
 public:
     /// With `blocks`, it goes into the uses of blocks, and adds what they become there.
     /// A probe only tells what a use would do, and so does not probe the uses within it in turn.
-    Turner(const Graph& graph, const Inference& inference, Blocks* blocks, bool isProbe = false)
+    Turner(const Graph& graph, const Inference& inference, Blocks* blocks, bool isProbe = false, Turn turn = Turn::ChannelsFirst)
         : graph_(graph),
           inference_(inference),
           blocks_(blocks),
-          isProbe_(isProbe),
+          isProbe_(isProbe), turn_(turn),
           turned_(graph.slotCount()),
           isPooled_(graph.slotCount()) {
         for (Slot slot = 0; slot < graph.slotCount(); ++slot) ids_.claim(graph.idOf(slot));
@@ -73,10 +73,10 @@ private:
         const bool follows = rank > 0;
         if (!follows) rank = rankOf(sources[0]);
         std::optional<TurnedNode> turned =
-            rank > 2 && !at.inference.outputs(at.slot).empty() ? turnedNode(at, rank) : std::nullopt;
-        const bool keepsSpace = op == "dense" || op == "activation" || op == "dropout";
+            rank > 2 && !at.inference.outputs(at.slot).empty() ? turnedNode(at, rank, turn_) : std::nullopt;
+        const bool keepsSpace = (op == "dense" && turn_ == Turn::ChannelsFirst) || op == "activation" || op == "dropout";
         isPooled_[at.slot] =
-            poolsAllOfSpace(at) || (keepsSpace && isPooled_[sources[0].slot] && (op == "dense" || sources.size() == 1));
+            poolsAllOfSpace(at, turn_) || (keepsSpace && isPooled_[sources[0].slot] && (op == "dense" || sources.size() == 1));
         if (turned && turned->staysTurned && rankOf({at.slot}) != rank) turned.reset();
         const auto operands = std::span(sources).first(turned ? turned->operands : 0);
         if (turned &&
@@ -165,7 +165,8 @@ private:
     }
 
     /// Where only the channels are long, a reshape does it for nothing.
-    Wire moved(Wire wire, Source source, int rank, bool toFirst) {
+    Wire moved(Wire wire, Source source, int rank, bool isTurning) {
+        const bool toFirst = isTurning == (turn_ == Turn::ChannelsFirst);
         const Shape& shape = inference_.fact(source)->shape;
         const auto longAxes = std::ranges::count_if(shape, [](const Size& size) { return size != 1; });
         const bool isFixed = inference_.dependence(source.slot) == Dependence::Constants;
@@ -173,7 +174,8 @@ private:
         Dims dims(rank, 1);
         dims[toFirst ? 1 : rank - 1] = -1;
         if (isPooled_[source.slot] && std::ssize(shape) == rank) dims[0] = 0;
-        if (dims[0] == 0 || shape.size() == 1 || (isFixed && longAxes == 1 && shape.back() != 1))
+        const bool isAlongChannels = shape.size() == 1 || (isFixed && longAxes == 1 && shape.back() != 1);
+        if (dims[0] == 0 || (isAlongChannels && turn_ == Turn::ChannelsFirst))
             return add(wire, toFirst, "reshape", {{"shape", dims}});
         if (std::ssize(shape) < rank) wire = add(wire, toFirst, "unsqueeze", {{"axes", allAxes(rank - shape.size())}});
         std::vector<int> order = allAxes(rank);
@@ -195,6 +197,7 @@ private:
     const Inference& inference_;
     Blocks* blocks_;
     bool isProbe_;
+    Turn turn_;
     // By slot.
     std::vector<Flags> turned_;
     Flags isPooled_;
@@ -221,6 +224,12 @@ ChannelsFirst withChannelsFirst(const Graph& model, const Inference& inference, 
     turner.run({}, Flags(inference.scope().block ? inference.scope().block->outputs.size() : 0));
     for (const auto& [name, block] : blocks) turner.result.graph.apply({{Patch::SetBlock{name, block}}});
     return std::move(turner.result);
+}
+
+Graph withChannelsLast(const Graph& graph, const Inference& inference) {
+    Turner turner(graph, inference, nullptr, false, Turn::ChannelsLast);
+    turner.run({}, Flags(inference.scope().block ? inference.scope().block->outputs.size() : 0));
+    return std::move(turner.result.graph);
 }
 
 std::optional<Graph> withChannelsAsBefore(const Graph& turned, const std::vector<std::string>& added,

@@ -40,7 +40,8 @@ Ref many(Ref x) {
 std::vector<DType> typesFor(ScalarOp op) {
     if (op < ScalarOp::And) return {Float32, Float16, Int8, UInt8, Int32, Int64, Float64, UInt16, UInt32, UInt64};
     if (op < ScalarOp::ShiftLeft) return {Bool, Int32, Int64, UInt64};
-    if (op < ScalarOp::Select) return {Int32, Int64, UInt64};
+    if (op < ScalarOp::MulHigh) return {Int32, Int64, UInt64};
+    if (op < ScalarOp::Select) return {Int32};
     return {Float32, Float64};
 }
 

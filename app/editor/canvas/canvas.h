@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "app/editor/canvas/camera.h"
+#include "app/editor/canvas/emphasis.h"
 #include "app/editor/canvas/gesture.h"
 #include "app/editor/document/editing.h"
 
@@ -32,6 +33,7 @@ public:
     Document& document() const { return document_; }
     const Scene& scene() const { return scene_; }
     const Theme& theme() const;
+    const Emphasis& emphasis() const { return emphasis_; }
 
     const Camera& camera() const { return camera_; }
     void setCamera(const Camera& camera);
@@ -92,6 +94,7 @@ private:
     Document& document_;
     Previews& previews_;
     Scene scene_;
+    Emphasis emphasis_{document_};
     Camera camera_;
     std::unique_ptr<Gesture> gesture_;
     std::vector<Hit> dropTargets_;

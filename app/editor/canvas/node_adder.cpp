@@ -92,19 +92,13 @@ bool NodeAdder::holdsWeights(const QString& file, QPointF at) const {
 
 void NodeAdder::search(const Placement& first) {
     const auto placement = std::make_shared<Placement>(first);
-    auto* popup = new QFrame(&canvas_, Qt::Popup);
-    popup->setObjectName("search");
-    popup->setAttribute(Qt::WA_DeleteOnClose);
-    popup->setFixedSize(260, 400);
     auto* list = new OperatorList(
         OperatorList::Use::Popup, document_, [placement] { return placement->source; },
         [placement](const OperatorChoice& choice) {
             return placement->targets.empty() || choice.op->role != Role::Output;
         });
     QLabel* title = makeLabel(titleOf(first), "heading");
-    QVBoxLayout* column = makePanelLayout(popup);
-    column->addWidget(title);
-    column->addWidget(list);
+    QFrame* popup = makeSearchPopup(canvas_, title, list);
     // It stays open for the next one, since a key that is typed while a popup opens may be lost.
     connect(list, &OperatorList::chosen, this, [=, this](const OperatorChoice& choice, bool continues) {
         if (!continues) popup->close();

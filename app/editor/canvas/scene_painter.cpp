@@ -46,6 +46,34 @@ std::vector<NodeMarks> foldedMarksOf(const NodeFigure& figure, const Previews& p
     return marks;
 }
 
+double opacityOf(const Canvas& canvas, Slot box) {
+    return canvas.emphasis().isDead(box) && !canvas.scene().isSelected(box) ? 0.45 : 1;
+}
+
+/// A ring, and a word above it. They keep their size on the screen, so that they are found from afar.
+void paintDifference(QPainter& painter, const Canvas& canvas, Slot box) {
+    const Difference difference = canvas.emphasis().differenceOf(box);
+    if (difference == Difference::None) return;
+    const Theme& theme = canvas.theme();
+    const QColor colour = difference == Difference::Added     ? theme.success
+                          : difference == Difference::Removed ? theme.error
+                          : difference == Difference::Changed ? theme.warning
+                                                              : theme.wire;
+    const QRectF inScene = canvas.scene().figure(box).box();
+    const QRectF ring = QRectF(canvas.camera().toScreen(inScene.topLeft()), canvas.camera().toScreen(inScene.bottomRight())).adjusted(-4, -4, 4, 4);
+    painter.save();
+    painter.resetTransform();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(colour, 2, difference == Difference::Former ? Qt::DashLine : Qt::SolidLine));
+    painter.drawRoundedRect(ring, 8, 8);
+    QFont font = canvas.font();
+    font.setBold(true);
+    painter.setFont(font);
+    if (ring.width() > 60) painter.drawText(ring.topLeft() + QPointF(6, -5), wordFor(difference));
+    painter.restore();
+}
+
 }  // namespace
 
 void paintGrid(QPainter& painter, const Theme& theme, const Camera& camera, QSize screen) {
@@ -74,9 +102,11 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
             const std::optional<WireFigure> wire =
                 detail == Detail::Boxes ? scene.directWire(slot, port) : scene.wire(slot, port);
             if (!wire || heldWire == Hit{Hit::Part::Input, slot, port} || !wire->bounds().intersects(view)) continue;
+            painter.setOpacity(opacityOf(canvas, slot));
             paintWire(painter, canvas.theme(), *wire, scene.stateOfWire(slot, port), detail);
         }
     }
+    painter.setOpacity(1);
     if (distant) paintOverview(painter, canvas);
     const std::vector<Slot> inView = distant ? std::vector<Slot>() : scene.nodesIn(view);
     for (const Slot slot : inView) {
@@ -88,7 +118,10 @@ void paintGraph(QPainter& painter, const Canvas& canvas, const Previews& preview
         const auto trial = preview && preview->port == 0 && detail == Detail::Full
                                ? withTrialShape(scene.figure(slot), preview->thumbnail)
                                : std::nullopt;
+        painter.setOpacity(opacityOf(canvas, slot));
         paintNode(painter, canvas.theme(), trial ? *trial : scene.figure(slot), style);
+        painter.setOpacity(1);
+        paintDifference(painter, canvas, slot);
     }
     if (detail != Detail::Full) paintDistantNames(painter, canvas, inView);
     painter.setRenderHint(QPainter::Antialiasing);

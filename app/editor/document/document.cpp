@@ -31,13 +31,14 @@ Applied applyWithinBlock(Graph& model, Graph& block, const Patch& patch) {
 /// Holds the patch that leads to the other side of this step, whichever side that is.
 class Document::PatchCommand : public QUndoCommand {
 public:
-    PatchCommand(Document& document, const QString& what, Patch patch)
+    PatchCommand(Document& document, const QString& what, Patch patch, bool regroups = false)
         : QUndoCommand(what),
           document_(document),
           patch_(std::move(patch)),
           drag_(document.together_ != 0 ? document.together_ : document.drag_),
           location_(document.location_),
-          block_(document.block_) {}
+          block_(document.block_),
+          regroups_(regroups) {}
 
     /// A step that adds or removes nodes also swaps the selections from before and after it.
     void redo() override {
@@ -49,7 +50,7 @@ public:
             return slot < document_.graph().slotCount() &&
                    (document_.graph().node(slot) || document_.shown().standIn(slot));
         };
-        patch_ = document_.apply(patch_);
+        patch_ = document_.apply(patch_, regroups_);
         const bool lostSome = !std::ranges::all_of(left, isThere);
         if (std::set<Slot> back = std::exchange(selection_, std::move(left));
             std::exchange(lostSome_, lostSome) || lostSome) {
@@ -101,6 +102,7 @@ private:
     int drag_;
     Location location_;
     std::optional<std::string> block_;
+    bool regroups_;
     /// What was selected on the other side, and whether coming from there removed any of it.
     std::set<Slot> selection_;
     bool lostSome_ = false;
@@ -177,6 +179,12 @@ void Document::uncover(Slot node) {
 
 void Document::edit(const QString& what, Patch patch) {
     if (!patch.empty()) history_.push(new PatchCommand(*this, what, withNewNodesGrouped(shown_, std::move(patch))));
+}
+
+void Document::restructure(const QString& what, Patch patch) {
+    if (patch.empty()) return;
+    goTo({});
+    history_.push(new PatchCommand(*this, what, std::move(patch), true));
 }
 
 void Document::beginDrag() {
@@ -302,7 +310,7 @@ void Document::setFile(const std::filesystem::path& path) {
     title_ = toQString(path_.filename().string());
 }
 
-Patch Document::apply(const Patch& patch) {
+Patch Document::apply(const Patch& patch, bool regroups) {
     Level& own = level();
     const Value wasGrouped = viewStateOf(own.graph)["groups"];
     Applied applied = block_ ? applyWithinBlock(main_.graph, own.graph, patch) : own.graph.apply(patch);
@@ -312,7 +320,7 @@ Patch Document::apply(const Patch& patch) {
     std::ranges::sort(affected);
     affected.erase(std::ranges::unique(affected).begin(), affected.end());
 
-    const bool regrouped = viewStateOf(own.graph)["groups"] != wasGrouped;
+    const bool regrouped = regroups || viewStateOf(own.graph)["groups"] != wasGrouped;
     if (regrouped)
         own.outline = showsGroups(own.graph) ? Outline(own.graph, own.inference) : Outline();
     else

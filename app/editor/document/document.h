@@ -55,6 +55,8 @@ public:
 
     /// One undo step, named `what`. An empty patch is none. Undoing it comes back to where it was made.
     void edit(const QString& what, Patch patch);
+    /// Likewise, for a patch to the whole model that may reach anywhere in it. The groups are found anew.
+    void restructure(const QString& what, Patch patch);
     /// The edits between these calls make one undo step. Each must assign the same things as the first.
     void beginDrag();
     void endDrag() { drag_ = 0; }
@@ -103,7 +105,7 @@ private:
     void showGroup();
     void project();
     /// Returns the inverse.
-    Patch apply(const Patch& patch);
+    Patch apply(const Patch& patch, bool regroups = false);
     /// Returns the slots that inference revisited.
     std::vector<Slot> infer(const Changes& changes);
     /// Gives the model the block as it is now.

@@ -4,7 +4,7 @@
 #include <map>
 #include "app/editor/document/params.h"
 #include "app/editor/document/rewiring.h"
-#include "app/editor/document/value_text.h"
+#include "app/pictures/value_text.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"

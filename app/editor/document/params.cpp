@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/editor/document/value_text.h"
+#include "app/pictures/value_text.h"
 #include "app/pictures/qt_text.h"
 #include "core/graph/edits.h"
 #include "core/ops/expression.h"

@@ -8,7 +8,7 @@
 #include <QWheelEvent>
 
 #include "app/editor/document/editing.h"
-#include "app/editor/document/value_text.h"
+#include "app/pictures/value_text.h"
 #include "app/editor/panels/block_params_editor.h"
 #include "app/editor/panels/cells_editor.h"
 #include "app/editor/panels/widgets.h"

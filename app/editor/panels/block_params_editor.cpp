@@ -4,7 +4,7 @@
 #include <QLabel>
 
 #include "app/editor/document/params.h"
-#include "app/editor/document/value_text.h"
+#include "app/pictures/value_text.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"

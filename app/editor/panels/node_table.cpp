@@ -9,6 +9,7 @@
 #include <QScopedValueRollback>
 #include <QTableView>
 
+#include "app/editor/document/differences.h"
 #include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/tensor_export.h"
 #include "app/pictures/qt_text.h"
@@ -28,6 +29,10 @@ constexpr std::array<AmountColumn, 4> amountColumns{{{Measure::Time, "Time", "mi
                                                      {Measure::Memory, "Memory", "bytes"},
                                                      {Measure::Error, "Error", "error"}}};
 
+constexpr int errorColumn = textColumnCount + amountColumns.size() - 1;
+/// It is there only for a graph that shows the differences of two models.
+constexpr int changeColumn = errorColumn + 1;
+
 }  // namespace
 
 class NodeTable::Model : public QAbstractTableModel {
@@ -36,6 +41,7 @@ public:
         Slot slot = noSlot;
         std::array<std::string, textColumnCount> texts;
         std::array<std::optional<double>, amountColumns.size()> amounts;
+        Difference difference = Difference::None;
     };
 
     using QAbstractTableModel::QAbstractTableModel;
@@ -45,7 +51,8 @@ public:
         rows.clear();
         for (const Slot slot : document.graph().nodeSlots())
             if (!document.inference().checked(slot).is(Role::Constant))
-                rows.push_back({slot, {document.graph().idOf(slot), document.graph().node(slot)->op}});
+                rows.push_back({slot, {document.graph().idOf(slot), document.graph().node(slot)->op}, {}, differenceOf(*document.graph().node(slot))});
+        hasChanges = std::ranges::any_of(rows, [](const Row& row) { return row.difference != Difference::None; });
         order();
         endResetModel();
     }
@@ -71,7 +78,7 @@ public:
         return parent.isValid() ? 0 : static_cast<int>(rows.size());
     }
     int columnCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : textColumnCount + amountColumns.size();
+        return parent.isValid() ? 0 : changeColumn + (hasChanges ? 1 : 0);
     }
 
     QVariant data(const QModelIndex& cell, int role) const override {
@@ -79,6 +86,7 @@ public:
         if (role == Qt::TextAlignmentRole) return alignmentOf(cell.column());
         if (role != Qt::DisplayRole) return {};
         const Row& row = rows[cell.row()];
+        if (cell.column() == changeColumn) return wordFor(row.difference);
         if (amount < 0) return toQString(row.texts[cell.column()]).simplified();
         return row.amounts[amount] ? amountText(amountColumns[amount].measure, *row.amounts[amount]) : "";
     }
@@ -86,10 +94,12 @@ public:
     QVariant headerData(int column, Qt::Orientation orientation, int role) const override {
         if (role == Qt::TextAlignmentRole) return alignmentOf(column);
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal) return {};
+        if (column == changeColumn) return "Change";
         return column == 0 ? "Node" : column == 1 ? "Operator" : amountColumns[column - textColumnCount].title;
     }
 
     std::vector<Row> rows;
+    bool hasChanges = false;
 
 private:
     static int alignmentOf(int column) {
@@ -98,6 +108,7 @@ private:
 
     void order() {
         const auto isLess = [this](const Row& a, const Row& b) {
+            if (sortedBy_ == changeColumn) return a.difference < b.difference;
             return sortedBy_ < textColumnCount
                        ? a.texts[sortedBy_] < b.texts[sortedBy_]
                        : a.amounts[sortedBy_ - textColumnCount] < b.amounts[sortedBy_ - textColumnCount];
@@ -149,8 +160,10 @@ NodeTable::NodeTable(Document& document, Previews& previews, Overlay& overlay)
     connect(&task_, &BackgroundTask::failed, status, &QLabel::setText);
     connect(&previews, &Previews::outdated, this, [this] { relist(400); });
     connect(&overlay, &Overlay::changed, this, [this] {
-        if (isVisible() && overlay_.measure() == Measure::Error)
-            model_->setReadings(Measure::Error, overlay_.readings());
+        if (overlay_.measure() != Measure::Error) return;
+        if (isVisible()) model_->setReadings(Measure::Error, overlay_.readings());
+        // Whoever asks for errors wants the worst first.
+        if (overlay_.readings().empty()) table_->sortByColumn(errorColumn, Qt::DescendingOrder);
     });
     connect(&document, &Document::selectionChanged, this, &NodeTable::followDocument);
     connect(model_, &Model::modelReset, this, &NodeTable::followDocument);
@@ -214,10 +227,12 @@ void NodeTable::followTable() {
 std::string NodeTable::csv() const {
     std::string text = "node,operator";
     for (const AmountColumn& column : amountColumns) text += std::string(",") + column.csvTitle;
+    if (model_->hasChanges) text += ",change";
     for (const Model::Row& row : model_->rows) {
         text += "\n" + csvCellOf(row.texts[0]) + "," + csvCellOf(row.texts[1]);
         for (const std::optional<double>& amount : row.amounts)
             text += "," + (amount ? fmt::format("{:.15g}", *amount) : "");
+        if (model_->hasChanges) text += std::string(",") + wordFor(row.difference);
     }
     return text + "\n";
 }

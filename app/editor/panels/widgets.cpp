@@ -76,6 +76,17 @@ QVBoxLayout* makePanelLayout(QWidget* panel) {
     return column;
 }
 
+QFrame* makeSearchPopup(QWidget& parent, QLabel* title, QWidget* list) {
+    auto* popup = new QFrame(&parent, Qt::Popup);
+    popup->setObjectName("search");
+    popup->setAttribute(Qt::WA_DeleteOnClose);
+    popup->setFixedSize(260, 400);
+    QVBoxLayout* column = makePanelLayout(popup);
+    column->addWidget(title);
+    column->addWidget(list);
+    return popup;
+}
+
 QGridLayout* makeFormGrid(QWidget* form) {
     auto* grid = new QGridLayout(form);
     grid->setContentsMargins({});

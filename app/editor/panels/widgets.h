@@ -4,6 +4,7 @@
 
 #include "app/pictures/theme.h"
 
+class QFrame;
 class QGridLayout;
 class QLabel;
 class QPushButton;
@@ -23,6 +24,8 @@ QLabel* makeShortLine(const QString& text, const char* role = "");
 QPushButton* makeButton(const QString& text, const char* role);
 
 QVBoxLayout* makePanelLayout(QWidget* panel);
+/// It deletes itself when it closes.
+QFrame* makeSearchPopup(QWidget& parent, QLabel* title, QWidget* list);
 inline constexpr int formRowHeight = 24;
 /// Labels in its first column, and fields in its second.
 QGridLayout* makeFormGrid(QWidget* form);

@@ -4,13 +4,11 @@
 
 #include <QStringList>
 #include <algorithm>
-#include "compute/session/compare.h"
+#include "compute/session/expected_values.h"
 #include "compute/session/placeholders.h"
-#include "core/formats/formats.h"
 #include "core/infer/costs.h"
 #include "core/infer/use_path.h"
 #include "core/io/files.h"
-#include "core/io/named_arrays.h"
 
 namespace sw::editor {
 namespace {
@@ -46,19 +44,15 @@ Amounts costsOfNodes(const Graph& graph, Size Cost::* part) {
 
 Amounts ownErrors(const std::filesystem::path& against, Session& session, const Graph& graph, const Request& request,
                   const std::stop_token& stop) {
-    ExpectedValues expected;
-    if (against.empty()) {
-        Session reference(BackendKind::Reference);
-        expected = valuesOf(reference, graph, request, stop);
-    } else if (holdsNamedArrays(against)) {
-        expected = matchByName(graph, readNamedArrays(against));
-    } else {
-        expected = valuesOfOtherVersion(session, graph, request, openGraph(against), stop);
-    }
-    if (expected.empty() && !against.empty()) throw fileError(against, "has no tensor with the name of a node");
+    const Compared compared = compareAgainst(session, graph, request, against, stop);
+    if (compared.expected.empty() && !against.empty()) throw fileError(against, "has no tensor with the name of a node");
     Amounts errors;
-    for (const ValueError& row : compareValues(session, graph, request, expected, stop).rows)
-        errors[row.value.node] = std::max(errors[row.value.node], row.own);
+    for (const ValueError& row : compared.comparison.rows) {
+        // A block has the largest error of the nodes in it. Weights count towards the layer that reads them.
+        std::string id = row.value.node;
+        while (!graph.find(id) && id.find('/') != std::string::npos) id.erase(id.rfind('/'));
+        if (!row.isWeight) errors[id] = std::max(errors[id], row.own);
+    }
     return errors;
 }
 

@@ -28,9 +28,16 @@ void Overlay::choose(Measure measure, std::filesystem::path against) {
 }
 
 ValueRange Overlay::scale() const {
-    // From the rounding of float32 to well past any tolerance.
-    if (measure_ == Measure::Error) return {1e-7, 1e-2};
-    return {0, largestAmount_};
+    if (measure_ != Measure::Error) return {0, largestAmount_};
+    // From the rounding of float32 to well past any tolerance, unless errors are larger, as a quantized model's are.
+    ValueRange range{1e-7, 1e-2};
+    double least = INFINITY;
+    for (const Reading& reading : readings_) {
+        if (std::isfinite(reading.amount)) range.high = std::max(range.high, reading.amount);
+        if (reading.amount > 0) least = std::min(least, reading.amount);
+    }
+    if (range.high > 1e-2) range.low = std::clamp(least, range.high * 1e-5, range.high / 10);
+    return range;
 }
 
 void Overlay::retake(int delayMilliseconds) {

@@ -40,9 +40,12 @@ void FileCommands::startNew() {
 }
 
 void FileCommands::chooseAndOpen() {
-    const QString path = QFileDialog::getOpenFileName(&window_, "Open a graph", toQString(document_.folder().string()),
-                                                      "Graphs and models (*.json *.onnx);;All files (*)");
-    if (!path.isEmpty()) open(path);
+    if (const QString path = chooseModel("Open a graph"); !path.isEmpty()) open(path);
+}
+
+QString FileCommands::chooseModel(const QString& title) {
+    return QFileDialog::getOpenFileName(&window_, title, toQString(document_.folder().string()),
+                                        "Graphs and models (*.json *.onnx);;All files (*)");
 }
 
 void FileCommands::open(const QString& path) {
@@ -191,7 +194,29 @@ QString FileCommands::chooseExportTarget(const QString& stem, const QString& suf
     return {};
 }
 
+void FileCommands::exportAfterAsking(Graph graph, const QString& path) {
+    const auto pending = std::make_shared<PendingExport>();
+    const QString name = QFileInfo(path).fileName();
+    const auto ask = [this, pending, path, name](const QString& failure) {
+        if (!failure.isEmpty()) {
+            showFailure(failure);
+            return;
+        }
+        QMessageBox question(QMessageBox::NoIcon, "Export " + name, toQString(pending->description), QMessageBox::Save | QMessageBox::Cancel, &window_);
+        question.setTextFormat(Qt::PlainText);
+        question.setDefaultButton(QMessageBox::Save);
+        if (question.exec() != QMessageBox::Save) return;
+        if (const QString fault = worker_.finish("Writing " + name + "…", [pending] { pending->files.commit(); }); !fault.isEmpty())
+            showFailure(fault);
+    };
+    worker_.start("Writing " + name + "…", [pending, path, graph = std::move(graph)] { prepareExport(*pending, path.toStdString(), graph); }, ask);
+}
+
 void FileCommands::startExport(Graph graph, const QString& path) {
+    if (const Format* format = formatNamedBy(path.toStdString()); format && format->describe) {
+        exportAfterAsking(std::move(graph), path);
+        return;
+    }
     startWriting(path, [graph = std::move(graph)](StagedFiles& files, const auto& target) {
         return stageExport(files, target, graph);
     });

@@ -46,6 +46,7 @@ public:
 
     /// Empty if the user chose none.
     QString chooseInputFile();
+    QString chooseModel(const QString& title);
     QString chooseTarget(const QString& title, const QString& name, const QString& suffix);
     void saveTensor(const Tensor& tensor, const std::string& name);
     void showFailure(const QString& reason);
@@ -59,6 +60,8 @@ private:
     /// Empty if the user chose none, or one for another format.
     QString chooseExportTarget(const QString& stem, const QString& suffix);
     void startExport(Graph graph, const QString& path);
+    /// Writes the files beside their places, says what they are, and moves them in if the user agrees.
+    void exportAfterAsking(Graph graph, const QString& path);
     bool saveTo(const std::filesystem::path& path);
     /// Once they are in memory, the model's files may change or go.
     void startLoadingWeights();

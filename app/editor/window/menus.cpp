@@ -20,6 +20,7 @@
 #include "app/editor/window/appearance.h"
 #include "app/editor/window/design_actions.h"
 #include "app/editor/window/inspect_menu.h"
+#include "app/editor/window/model_menu.h"
 #include "app/editor/window/workspace.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"
@@ -343,6 +344,7 @@ void addMenus(QMainWindow& window, const WindowParts& parts) {
     builder.addFileMenu();
     builder.addEditMenu();
     builder.addAddMenu();
+    fillModelMenu(*window.findChild<QMenuBar*>()->addMenu("&Model"), parts);
     builder.addViewMenu();
     fillInspectMenu(*window.findChild<QMenuBar*>()->addMenu("&Inspect"), parts);
     builder.addHelpMenu();

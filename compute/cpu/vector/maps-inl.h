@@ -184,8 +184,29 @@ inline int32_t shiftedRight(int32_t value, int32_t count) {
     return value >> std::min<uint32_t>(count, 31);
 }
 
-/// With the two that unpack 4-bit weights.
+HWY_INLINE Integers highProduct(Integers a, Integers b) {
+#if HWY_TARGET == HWY_SCALAR
+    return splat(static_cast<int32_t>((int64_t{hn::GetLane(a)} * hn::GetLane(b) + (1 << 30)) >> 31));
+#else
+    const auto rounded = [](Integers x, Integers y) HWY_ATTR {
+        return hn::BitCast(Tag<uint64_t>(), hn::Add(hn::MulEven(x, y), splat(int64_t{1} << 30)));
+    };
+    const Integers even = hn::BitCast(Tag<int32_t>(), hn::ShiftRight<31>(rounded(a, b)));
+    return hn::OddEven(hn::BitCast(Tag<int32_t>(), hn::ShiftLeft<1>(rounded(hn::DupOdd(a), hn::DupOdd(b)))), even);
+#endif
+}
+
+HWY_INLINE Integers shiftedRounding(Integers value, Integers count) {
+    count = hn::Min(hn::Max(count, splat(0)), splat(31));
+    const Integers mask = hn::Sub(hn::Shl(splat(1), count), splat(1));
+    const Integers threshold = hn::Sub(hn::ShiftRight<1>(mask), hn::BroadcastSignBit(value));
+    return hn::Sub(hn::Shr(value, count), hn::VecFromMask(Tag<int32_t>(), hn::Gt(hn::And(value, mask), threshold)));
+}
+
+/// With the two that unpack 4-bit weights, and the two that rescale sums.
 inline MapFunction int32Operation(ScalarOp op) {
+    if (op == ScalarOp::MulHigh) return binaryMap<highProduct, int32_t>;
+    if (op == ScalarOp::ShiftRound) return binaryMap<shiftedRounding, int32_t>;
     if (op == ScalarOp::And) return binaryMap<bitwiseAnd, int32_t>;
     if (op == ScalarOp::ShiftRight) return scalarMap<shiftedRight, int32_t, int32_t, int32_t>;
     return numericOperation<int32_t>(op);

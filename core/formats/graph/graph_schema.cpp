@@ -97,7 +97,8 @@ std::string graphJsonSchema() {
     const Fields properties = merged({{"shapewire", Fields{{"const", graphFormatVersion}}},
                                       {"blocks", Fields{{"type", "object"}, {"additionalProperties", block}}},
                                       {"weights", ofType("string")},
-                                      {"labels", arrayOf(ofType("string"))}},
+                                      {"labels", arrayOf(ofType("string"))},
+                                      {"opset", ofType("integer")}},
                                      body);
     const Fields schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                         {"title", "Shapewire graph"},

@@ -12,12 +12,10 @@
 #include "core/infer/inlining.h"
 #include "core/ops/source_data.h"
 #include "core/rewrite/channels_first.h"
+#include "core/rewrite/quantize_pairs.h"
 
 namespace sw::onnx {
 namespace {
-
-/// For graphs made here. It is the first whose pooling drops a last window as ours does.
-constexpr int usualOpset = 22;
 
 /// A node needs a later opset than the one that was tried.
 struct RaiseOpset : std::exception {
@@ -171,7 +169,7 @@ private:
         const CheckedNode& checked = inference_.checked(slot);
         if (checked.is(Role::Input) || checked.is(Role::Constant)) {
             if (const Fact* fact = inference_.fact({slot});
-                fact && opset_ < firstOpsetWith(fact->dtype) && rememberedOf(graph_.extras()).empty())
+                fact && opset_ < firstOpsetWith(fact->dtype) && (rememberedOf(graph_.extras()).empty() || graph_.extras().find(opsetKey)))
                 throw NeedsOpset(firstOpsetWith(fact->dtype));
             if (checked.is(Role::Constant)) addConstant(slot, remembered);
             const Fields hinted = hintedAttributes(graph_.node(slot)->attrs, checked.is(Role::Input));
@@ -214,6 +212,7 @@ private:
 
     void addOpaque(Slot slot, const Fields& remembered) {
         const Node& node = *graph_.node(slot);
+        if (node.extras.find("tflite")) throw Error("it is TFLite's {}, which ONNX cannot say", toJson(node.attrs["op_type"]));
         if (node.attachment && !node.attachment->tensor)
             throw Error("its data is missing: {}", node.attachment->problem);
         const std::optional<Tensor> data = node.attachment ? node.attachment->tensor : std::nullopt;
@@ -427,20 +426,46 @@ void requireNoErrors(const Graph& graph, const Inference& inference) {
     }
 }
 
+/// Throws RaiseOpset.
+Model exportAt(const Graph& graph, const Inference& inference, const Model& header) {
+    const FlatGraph flat(graph, inference, standardOpset(header.opsets));
+    ExportContext context{.model = header, .hints = flat.hints};
+    context.changes.noteDeadNodes(graph);
+    return Exporter(*flat.block->graph, flat.inference, context).finish();
+}
+
+Model exportAtAskedOpset(const Graph& graph, int opset) {
+    Model header = emptyModel(graph);
+    if (header.hasFunctions && standardOpset(header.opsets) != opset)
+        throw Error("its functions are kept as they were written for opset {}", standardOpset(header.opsets));
+    setAskedOpset(header, opset);
+    adoptOpsets(graph, header);
+    const Graph fitted = fittedToOpset(graph, opset);
+    try {
+        return exportAt(fitted, Inference(fitted), header);
+    } catch (const RaiseOpset& raise) {
+        throw Error("node {} cannot be said in opset {}: it needs {} or later", quote(raise.path), opset, raise.version);
+    }
+}
+
 }  // namespace
 
 Model exportModel(const Graph& graph) {
     const Inference inference(graph);
     requireNoErrors(graph, inference);
+    if (const std::optional<QuantizePairs> paired = withQuantizePairs(graph)) {
+        Model model = exportModel(paired->model);
+        if (!paired->note.empty()) model.changes.push_back(paired->note);
+        return model;
+    }
+    if (const std::optional<int> opset = askedOpsetOf(graph)) return exportAtAskedOpset(graph, *opset);
     Model model = emptyModel(graph);
     const std::string pinned = adoptOpsets(graph, model);
     if (rememberedOf(graph.extras()).empty() && standardOpset(model.opsets) == 0) setOpset(model, usualOpset);
     const int asked = standardOpset(model.opsets);
     while (true) {
         try {
-            const FlatGraph flat(graph, inference, standardOpset(model.opsets));
-            ExportContext context{.model = model, .hints = flat.hints};
-            return Exporter(*flat.block->graph, flat.inference, context).finish();
+            return exportAt(graph, inference, model);
         } catch (const RaiseOpset& raise) {
             const int current = standardOpset(model.opsets);
             if (!pinned.empty() && current != 0) {

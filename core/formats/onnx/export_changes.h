@@ -12,6 +12,7 @@ public:
     /// Of a node that became this fragment at this opset.
     void noteFragment(const TypedNode& node, const Fragment& fragment, int opset);
     void noteDense() { ++denseCount_; }
+    void noteDeadNodes(const Graph& graph);
     std::vector<std::string> sentences() const;
 
 private:
@@ -25,6 +26,7 @@ private:
     /// By operator.
     std::map<std::string, SpelledOut> spelledOut_;
     int64_t denseCount_ = 0;
+    int64_t deadCount_ = 0;
 };
 
 }  // namespace sw::onnx

@@ -30,8 +30,11 @@ constexpr auto kernels = std::to_array<Kernel>({
     {"Add", 7, wideTypes},
     {"Add", 14, numberTypes},
 
+    {"Celu", 12, only(DType::Float32)},
     {"Clip", 7, floatTypes},
     {"Clip", 12, numberTypes},
+    {"CumSum", 11, {DType::Float32, DType::Float64, DType::Int32, DType::Int64}},
+    {"CumSum", 14, wideTypes},
     {"Div", 7, wideTypes},
     {"Div", 14, numberTypes},
     {"Equal", 7, only(DType::Int32) | only(DType::Int64) | only(DType::Bool)},

@@ -4,8 +4,11 @@
 
 #include "core/formats/onnx/model_index.h"
 #include "core/formats/onnx/remembered.h"
+#include "core/formats/onnx/rules.h"
 #include "core/ops/block_library.h"
 #include "core/ops/operator.h"
+#include "core/rewrite/canonical.h"
+#include "core/rewrite/rewriter.h"
 #include "core/tensor/error.h"
 
 namespace sw::onnx {
@@ -22,6 +25,43 @@ int64_t irVersionFor(int opset) {
 void setOpset(Model& model, int version) {
     model.opsets = withStandardOpset(model.opsets, version);
     model.irVersion = std::max(model.irVersion, irVersionFor(version));
+}
+
+void setAskedOpset(Model& model, int version) {
+    if (!model.hasFunctions) model.irVersion = std::min(model.irVersion, firstIrWithPrivateInitializers);
+    setOpset(model, version);
+}
+
+std::optional<int> askedOpsetOf(const Graph& model) {
+    const Value& asked = model.extras()[opsetKey];
+    if (asked.isNull()) return std::nullopt;
+    if (asked.isInteger() && asked.integer() >= oldestOpset && asked.integer() <= newestOpset)
+        return static_cast<int>(asked.integer());
+    throw Error("opset {} cannot be written. Choose one from {} to {}", toBriefJson(asked), oldestOpset, newestOpset);
+}
+
+int plannedOpsetOf(const Graph& model) {
+    if (model.extras()[opsetKey].isInteger()) return static_cast<int>(model.extras()[opsetKey].integer());
+    for (const auto& [domain, version] : fieldsOf(rememberedOf(model.extras())["opsets"]))
+        if (isStandardDomain(domain) && version.isInteger()) return static_cast<int>(version.integer());
+    return usualOpset;
+}
+
+Graph fittedToOpset(const Graph& model, int opset) {
+    const auto canBeSaid = [&](const NodeAt& at) {
+        return tryExportNode({at.node(), at.inputFacts(), at.inference.scope()}, opset).has_value();
+    };
+    return rewriteModel(model, {}, [&](Rewriter& rewriter, const std::string&) {
+        rewriter.walk([&](Slot slot) {
+            const NodeAt at = rewriter.at(slot);
+            if (!at.checked().is(Role::Compute) || at.checked().attrs.wired().empty() || canBeSaid(at)) return;
+            Node written = withAttributesWritten(at);
+            // Before opset 14, 0 always copies a size. That makes no difference unless the result is empty.
+            if (const Fact* result = rewriter.fact({slot}); result && std::ranges::count(result->shape, Size(0)) == 0)
+                written.attrs.erase("allow_zero");
+            rewriter.attempt(slot, std::move(written), canBeSaid);
+        });
+    });
 }
 
 std::string adoptOpsets(const Graph& graph, Model& model) {

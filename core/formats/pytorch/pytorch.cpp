@@ -14,6 +14,7 @@
 #include "core/ops/constants.h"
 #include "core/outline/exporter_notes.h"
 #include "core/rewrite/channels_first.h"
+#include "core/rewrite/quantize_pairs.h"
 
 namespace sw::pytorch {
 namespace {
@@ -42,6 +43,7 @@ Module moduleOf(const Graph& model) {
         for (const Problem& problem : at.inference.problems(at.slot))
             if (problem.severity == Severity::Error && !problem.isEcho) throw Error("{}", at.describe(problem));
     });
+    if (const std::optional<QuantizePairs> paired = withQuantizePairs(model)) return moduleOf(paired->model);
     const Graph turned = withChannelsFirst(model, inference, BlockUses::Rewrite).graph;
     const Inference turnedInference(turned);
     ExportContext context{.isImported = isImported(model)};

@@ -55,6 +55,7 @@ constexpr auto unaryModes = std::to_array<UnaryMode>({
     {"round", UnaryMode::Floats, mapped<ScalarOp::RoundEven>},
     {"reciprocal", UnaryMode::Floats, [](Ref x) { return x.like(1) / x; }},
     {"sqrt", UnaryMode::Floats, mapped<ScalarOp::Sqrt>},
+    {"rsqrt", UnaryMode::Floats, [](Ref x) { return x.like(1) / squareRoot(x); }},
     {"exp", UnaryMode::Floats, mapped<ScalarOp::Exp>},
     {"log", UnaryMode::Floats, mapped<ScalarOp::Log>},
     {"sin", UnaryMode::Floats, mapped<ScalarOp::Sin>},

@@ -1,5 +1,5 @@
 #include "core/ops/catalogue.h"
-#include "core/ops/rule.h"
+#include "core/ops/quantization.h"
 #include "core/ops/stated_types.h"
 
 namespace sw {
@@ -12,6 +12,9 @@ std::vector<Fact> statedFacts(const Value& types) {
         Fact& fact =
             facts.emplace_back(makeFact(parseDType(type).value_or(DType::UInt8), shapeOf(stated.fields()["shape"])));
         if (!parseDType(type) || fact.rank() > maxRank) fact.foreignType = type;
+        const Value& zeroPoint = stated.fields()["zero_point"];
+        if (const Value& scale = stated.fields()["scale"]; scale.isNumber() && ops::isQuantizable(fact.dtype))
+            fact.quantization = {scale.real(), zeroPoint.isWhole() ? zeroPoint.integer() : 0};
     }
     return facts;
 }

@@ -2,6 +2,7 @@
 #include "core/ops/common.h"
 #include "core/ops/functions.h"
 #include "core/ops/quantization.h"
+#include "core/ops/tflite_arithmetic.h"
 
 namespace sw::ops {
 namespace {
@@ -71,7 +72,8 @@ void validateQuantize(const Rule& rule) {
 
 std::vector<Fact> inferQuantize(const Rule& rule) {
     const Shape& shape = rule.input(0).shape;
-    if (rule.input(0).dtype != DType::Int32) rule.requireFloat(0);
+    const bool requantizes = rule.input(0).quantization && rule.attrs.has("rounding_rule") && quantizationOf(rule.attrs);
+    if (rule.input(0).dtype != DType::Int32 && !requantizes) rule.requireFloat(0);
     if (isDynamic(rule.attrs))
         return {makeFact(DType::UInt8, shape), makeFact(DType::Float32, {}), makeFact(DType::UInt8, {})};
     const DType stored =
@@ -94,9 +96,14 @@ std::vector<Ref> quantizeDynamically(Ref x) {
 std::vector<Ref> lowerQuantize(const Lowering& node) {
     if (isDynamic(node.attrs)) return quantizeDynamically(node.input(0).cast(DType::Float32));
     const DType stored = node.resultType();
-    const Ref real = node.input(0).cast(realTypeFor(node.fact(0).dtype));
+    Ref real = node.input(0).cast(realTypeFor(node.fact(0).dtype));
+    if (const std::optional<Quantization>& from = node.fact(0).quantization) {
+        if (roundsAsTflite(node.attrs) && isInteger(stored) && isInteger(node.fact(0).dtype))
+            return {requantizedAsTflite(node)};
+        real = (real - from->zeroPoint) * from->scale;
+    }
     return {quantized(real, quantizationOperand(node, "scale", real.dtype()),
-                      quantizationOperand(node, "zero_point", widened(stored)), stored)};
+                      quantizationOperand(node, "zero_point", widened(stored)), stored, roundingOf(node.attrs))};
 }
 
 std::vector<Fact> inferDequantize(const Rule& rule) {
@@ -156,6 +163,8 @@ std::vector<AttributeSpec> quantizeAttributes() {
     attributes.insert(
         attributes.begin(),
         optional(dtypeAttribute("The type of the result. That of a wired zero point if left out.", stored)));
+    attributes.push_back(roundingRuleAttribute(
+        "tflite takes halves away from zero. With either rule, the input may itself be quantized."));
     return attributes;
 }
 

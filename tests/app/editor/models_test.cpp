@@ -25,6 +25,7 @@ protected:
     void openOnnx() {
         openFolded(layerNodes);
         chooseNext(scratch / "model.onnx");
+        answerNext(QMessageBox::Save);
         trigger("ONNX Model…");
         dropFile(scratch / "model.onnx", emptySpot());
         ASSERT_THAT(window.windowTitle().toStdString(), HasSubstr("model.onnx"));
@@ -80,6 +81,7 @@ TEST_F(Models, EveryExportWritesItsFormatAndLeavesTheDocumentAlone) {
     }
     click(nodeAt("layer"));
     chooseNext(scratch / "part.onnx");
+    answerNext(QMessageBox::Save);
     trigger("Selection as an ONNX Model…");
     const Graph part = openGraph(scratch / "part.onnx");
     EXPECT_EQ(part.nodeCount(), 4);

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Runs a Python script with the peers, which it installs from conda-forge on first use.
-#   peers.sh main SCRIPT [ARG...]   NumPy, Pillow, ONNX, ONNX Runtime, PyTorch, torchvision, safetensors
+#   peers.sh main SCRIPT [ARG...]   NumPy, Pillow, ONNX, ONNX Runtime, PyTorch, torchvision, safetensors, OnnxSlim
 #   peers.sh tf SCRIPT [ARG...]     TensorFlow and TFLite
 set -euo pipefail
 case ${1:-} in
-main) packages=(numpy pillow onnx onnxscript 'onnxruntime=*=*cpu*' pytorch-cpu torchvision safetensors scikit-learn) ;;
+main) packages=(numpy pillow onnx onnxscript 'onnxruntime=*=*cpu*' pytorch-cpu torchvision safetensors scikit-learn onnxslim) ;;
 tf) packages=(tensorflow-cpu) ;;
 *)
     sed -n '2,4s/^# //p' "$0" >&2

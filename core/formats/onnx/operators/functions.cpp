@@ -117,6 +117,7 @@ Symbols exportUnary(NodeExport& node) {
         return {
             node.emit(name->type, {node.input(0)}, {}, mode == "is_nan" ? std::optional(DType::Bool) : std::nullopt)};
     }
+    if (mode == "rsqrt") return {node.emit("Reciprocal", {node.emit("Sqrt", {node.input(0)})})};
     Fields signs;
     if (mode != "is_inf") signs.set(mode == "is_pos_inf" ? "detect_negative" : "detect_positive", 0);
     return {node.emit("IsInf", {node.input(0)}, signs, DType::Bool)};

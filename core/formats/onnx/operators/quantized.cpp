@@ -13,7 +13,7 @@ QuantizedWires operandAt(NodeImport& node, int input, const std::string& name) {
 }
 
 QuantizedWires resultAt(NodeImport& node, int input) {
-    return {{}, node.requiredPort(input, "result scale"), node.port(input + 1, "result zero point")};
+    return {{}, node.requiredPort(input, resultScalePort), node.port(input + 1, resultZeroPointPort)};
 }
 
 Wire real(Composition& parts, const QuantizedWires& operand) {

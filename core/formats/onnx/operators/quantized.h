@@ -4,6 +4,10 @@
 
 namespace sw::onnx {
 
+/// Ports of the block of an operator that gives a stored result.
+inline constexpr const char* resultScalePort = "result scale";
+inline constexpr const char* resultZeroPointPort = "result zero point";
+
 /// A quantized operand of a block. Its zero point may be unwired.
 struct QuantizedWires {
     Wire values;

@@ -5,7 +5,7 @@
 #include "core/ops/attributes.h"
 
 // Attribute values as people type them into a field.
-namespace sw::editor {
+namespace sw {
 
 /// JSON, but without the quotes around a lone word.
 QString valueText(const Value& value);
@@ -20,4 +20,7 @@ Value parseValue(const QString& text, const AttributeSpec& spec);
 /// The lists worth trying, shortest first, when someone wants numbers in place of a default or a word.
 std::vector<Value> starterLists(const AttributeSpec& spec);
 
-}  // namespace sw::editor
+/// Of an input. Throws Error if the text is none.
+Shape parseShape(const QString& text);
+
+}  // namespace sw

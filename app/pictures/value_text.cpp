@@ -1,13 +1,14 @@
-#include "app/editor/document/value_text.h"
+#include "app/pictures/value_text.h"
 
 #include <QRegularExpression>
 #include <cmath>
 
 #include "app/pictures/qt_text.h"
 #include "core/io/json.h"
+#include "core/ops/operator.h"
 #include "core/tensor/error.h"
 
-namespace sw::editor {
+namespace sw {
 
 QString valueText(const Value& value) {
     if (value.isNull()) return {};
@@ -60,6 +61,21 @@ Value parseValue(const QString& text, const AttributeSpec& spec) {
     return pairs;
 }
 
+Shape parseShape(const QString& text) {
+    std::vector<AttributeSpec> specs = findOperator("input")->attributes;
+    std::erase_if(specs, [](const AttributeSpec& spec) { return spec.type != AttributeType::Sizes; });
+    const QString bare = QString(text).remove(QRegularExpression(R"([\[\]"'])"));
+    const Value typed = parseValue(bare, specs[0]);
+    Value::List sizes = listOf(typed);
+    // As other tools write a size that is free.
+    std::ranges::replace_if(sizes, [](const Value& size) { return size == -1 || size == "None" || size == "null"; }, Value());
+    std::vector<Problem> problems;
+    const Attributes attrs(specs, {{"shape", sizes}}, problems);
+    if (!typed.isList() || !problems.empty())
+        throw Error("{} is no shape. Give a whole number or a name for each axis, as in batch,3,224,224", quote(text.toStdString()));
+    return attrs.shape("shape");
+}
+
 std::vector<Value> starterLists(const AttributeSpec& spec) {
     const Value one = std::max<int64_t>(spec.minimum, 1);
     std::vector<Value> entries{one};
@@ -74,4 +90,4 @@ std::vector<Value> starterLists(const AttributeSpec& spec) {
     return lists;
 }
 
-}  // namespace sw::editor
+}  // namespace sw

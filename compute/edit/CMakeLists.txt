@@ -1,0 +1,1 @@
+module(sw_edit PUBLIC sw_session sw_formats)

@@ -1,0 +1,1 @@
+suite(edit_tests sw_edit GTest::gtest_main)
