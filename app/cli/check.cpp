@@ -6,9 +6,11 @@
 #include "app/cli/printing.h"
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
+#include "core/formats/source_model.h"
 #include "core/infer/costs.h"
 #include "core/infer/fixes.h"
 #include "core/infer/origins.h"
+#include "core/infer/trial_sizes.h"
 #include "core/ops/spelling.h"
 
 namespace sw::cli {
@@ -79,7 +81,8 @@ Fields checkReport(const Graph& graph, const Inference& inference, const std::ve
     });
     return {{"nodes", std::move(nodes)},
             {"diagnostics", diagnosticsReport(diagnostics)},
-            {"total", withCost({}, totalCost(graph, inference))}};
+            {"total", withCost({}, totalCost(graph, inference))},
+            {"peak_activation_bytes", toValue({peakActivationBytes(graph, inference, isSealed)}).list()[0]}};
 }
 
 void printCheck(const Graph& graph, const Inference& inference, const std::vector<Diagnostic>& diagnostics) {
@@ -99,6 +102,8 @@ void printCheck(const Graph& graph, const Inference& inference, const std::vecto
     rows.push_back(
         {"total", "", "", briefCount(total.parameters), briefCount(total.arithmetic), briefBytes(total.bytes)});
     printTable(rows, 3);
+    if (const Size peak = peakActivationBytes(graph, inference, isSealed); peak.isNumber() && inference.errorCount() == 0)
+        fmt::print("\nLive activations peak at {}{}.\n", briefBytes(peak), usualTrialSizes(graph, inference).empty() ? "" : ", with each named size at 1");
     for (const Diagnostic& each : diagnostics) {
         fmt::print("\n{}: {}\n", toString(each.problem.severity), each.message);
         for (const std::string& title : each.fixes) fmt::print("  fix: {}\n", title);

@@ -10,7 +10,7 @@ namespace sw::cli {
 int convert(const Arguments& arguments) {
     const std::filesystem::path& target = arguments.output;
     if (!formatNamedBy(target) && !isDrawingPath(target)) {
-        throw UsageError("{} must end in .json, .onnx, .py, .dot, .svg or .png, which says what to write",
+        throw UsageError("{} must end in .json, .onnx, .tflite, .py, .dot, .svg or .png, which says what to write",
                          quote(target.string()));
     }
     if (arguments.depth && !isDrawingPath(target)) throw UsageError("--depth is for drawings: .dot, .svg and .png");

@@ -172,7 +172,7 @@ private:
 
 int edit(const Arguments& arguments) {
     if (!formatNamedBy(arguments.output))
-        throw UsageError("{} must end in .json, .onnx or .py, which says what to write", quote(arguments.output.string()));
+        throw UsageError("{} must end in .json, .onnx, .tflite or .py, which says what to write", quote(arguments.output.string()));
     if (arguments.steps.empty()) throw UsageError("edit needs a step, such as --simplify. convert writes a model as it is");
     const std::vector<Flags> steps = groupedIntoSteps(arguments.steps);
     Surgeon surgeon(arguments);

@@ -178,7 +178,7 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App& converter = add("convert", "Write a graph in another format, chosen by the extension", convert);
     addGraphArgument(converter, arguments);
-    converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .py, .dot, .svg or .png")
+    converter.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .tflite, .py, .dot, .svg or .png")
         ->required()
         ->type_name("");
 
@@ -187,7 +187,7 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App& editor = add("edit", "Change a model step by step, and check that its results stay the same", edit);
     addGraphArgument(editor, arguments);
-    editor.add_option("OUT", arguments.output, "The file to write: .json, .onnx or .py")->required()->type_name("");
+    editor.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .tflite or .py")->required()->type_name("");
     addStepOptions(editor, arguments);
     addInputOption(editor, arguments);
     addPictureOptions(editor, arguments);

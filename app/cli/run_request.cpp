@@ -5,6 +5,7 @@
 #include "app/cli/printing.h"
 #include "app/pictures/input_files.h"
 #include "core/infer/place.h"
+#include "core/formats/source_model.h"
 #include "core/io/files.h"
 #include "core/ops/source_data.h"
 #include "core/ops/spelling.h"
@@ -14,20 +15,24 @@ namespace {
 
 using InputPaths = std::map<std::string, std::filesystem::path>;
 
-InputPaths givenPaths(const Arguments& arguments, const std::vector<std::string_view>& inputs) {
+InputPaths givenPaths(const Graph& graph, const Arguments& arguments, const std::vector<std::string_view>& inputs) {
+    std::map<std::string, std::string_view> idsByName;
+    for (const std::string_view id : inputs) idsByName.emplace(id, id);
+    for (const std::string_view id : inputs)
+        for (const std::string& alias : aliasesOf(*graph.find(std::string(id)))) idsByName.emplace(alias, id);
     InputPaths paths;
     for (const std::string& given : arguments.inputs) {
         if (given.find('=') == std::string::npos) throw UsageError("-i takes NAME=FILE, not {}", quote(given));
         // An id may itself hold '=', so the longest that fits wins.
         std::string_view name;
-        for (std::string_view id : inputs) {
-            if (id.size() > name.size() && given.starts_with(std::string(id) + '=')) name = id;
+        for (const auto& entry : idsByName) {
+            if (entry.first.size() > name.size() && given.starts_with(entry.first + '=')) name = entry.first;
         }
         if (name.empty()) {
             throw fileError(arguments.graph, "has no input {}. {}", quote(given.substr(0, given.find('='))),
                             inputs.empty() ? "It takes none." : "It takes " + listWords(inputs) + ".");
         }
-        if (!paths.emplace(name, resolvePath(given.substr(name.size() + 1))).second)
+        if (!paths.emplace(idsByName.at(std::string(name)), resolvePath(given.substr(name.size() + 1))).second)
             throw UsageError("-i gives {} twice", quote(name));
     }
     return paths;
@@ -79,7 +84,7 @@ RunSetup setUpRun(const Graph& graph, const Arguments& arguments) {
                 errors.push_back({at.path(), at.describe(problem)});
         }
     });
-    InputPaths paths = givenPaths(arguments, inputs);
+    InputPaths paths = givenPaths(graph, arguments, inputs);
     throwOnFailures(arguments.graph, errors);
 
     std::vector<InputSource> sources;

@@ -18,6 +18,7 @@ void forEachName(const Graph& model, const Inference& inference,
         for (int port = 0; port < std::max(at.checked().outputCount, 1); ++port) {
             visit(nameOf({at.path(), port}), {place, port});
             const Wire value{at.node().id, port};
+            for (std::string& alias : aliasesOf(at.node())) visit(std::move(alias), {place, port, true});
             // A block's own ids say nothing by themselves, since each use has them.
             if (std::string foreign = foreignNameOf(at.graph, value); foreign != nameOf(value) || (isImported(model) && !at.checked().isPort()))
                 visit(std::move(foreign), {place, port, true});
@@ -63,6 +64,8 @@ Slot findPort(const Graph& model, Role role, const std::string& name, std::strin
         if (model.idOf(slot) == name) return slot;
         ids.push_back(model.idOf(slot));
     }
+    for (const Slot slot : nodesWithRole(model, role))
+        if (std::ranges::count(aliasesOf(*model.node(slot)), name) > 0) return slot;
     throw Error("{} has no {} {}{}", owner, role == Role::Input ? "input" : "output", quote(name), suggestion(name, ids));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include "core/formats/graph/graph_file.h"
 #include "core/formats/graph/side_files.h"
 #include "core/formats/onnx/hints.h"
@@ -11,6 +12,7 @@
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/other_files.h"
 #include "core/formats/pytorch/pytorch.h"
+#include "core/formats/tflite/tflite.h"
 #include "core/formats/weights_file.h"
 #include "core/ops/operator.h"
 #include "core/ops/spelling.h"
@@ -28,24 +30,57 @@ Graph openOnnx(const std::filesystem::path& path) {
     }
 }
 
-std::vector<std::string> stageOnnx(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
+/// `key` is that of the extras in which the graph remembers the format.
+std::vector<std::string> exported(const std::filesystem::path& path, std::string_view key, const std::function<std::vector<std::string>()>& stage) {
     try {
-        const onnx::Model model = onnx::exportModel(graph);
-        onnx::stageModel(model, path, files);
-        return model.changes;
+        return stage();
     } catch (const DiskFull&) {
         throw;
     } catch (const Error& error) {
         throw fileError(path, "was not exported: {}", error.what());
     } catch (const std::bad_variant_access&) {
-        throw fileError(path, R"(was not exported: what the graph has under "onnx" is damaged)");
+        throw fileError(path, "was not exported: what the graph has under {} is damaged", quote(key));
     }
+}
+
+std::vector<std::string> stageOnnx(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
+    return exported(path, "onnx", [&] {
+        const onnx::Model model = onnx::exportModel(graph);
+        onnx::stageModel(model, path, files);
+        return model.changes;
+    });
 }
 
 std::string describeOnnx(const Graph& graph) {
     const onnx::Model model = onnx::exportModel(graph);
     return fmt::format("opset {}, IR version {}, {}", onnx::standardOpset(model.opsets), model.irVersion,
                        counted(std::ssize(model.operations), "node"));
+}
+
+Graph openTflite(const std::filesystem::path& path) {
+    try {
+        return tflite::importModel(tflite::readModel(path));
+    } catch (const Error& error) {
+        throw fileError(path, "cannot be opened as a TFLite model: {}", error.what());
+    }
+}
+
+std::vector<std::string> stageTflite(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
+    return exported(path, "tflite", [&] {
+        const tflite::Model model = tflite::exportModel(graph);
+        tflite::stageModel(model, path, files);
+        return model.changes;
+    });
+}
+
+std::string describeTflite(const Graph& graph) {
+    std::set<std::string> kinds;
+    int64_t count = 0;
+    for (const tflite::Subgraph& subgraph : tflite::exportModel(graph).subgraphs) {
+        count += std::ssize(subgraph.operations);
+        for (const tflite::Operation& operation : subgraph.operations) kinds.insert(operation.type);
+    }
+    return fmt::format("{} of {}", counted(count, "operator"), counted(std::ssize(kinds), "kind"));
 }
 
 Graph refusePython(const std::filesystem::path& path) {
@@ -55,13 +90,7 @@ Graph refusePython(const std::filesystem::path& path) {
 }
 
 std::vector<std::string> stagePython(const Graph& graph, const std::filesystem::path& path, StagedFiles& files) {
-    try {
-        return pytorch::stageModule(graph, path, files);
-    } catch (const DiskFull&) {
-        throw;
-    } catch (const Error& error) {
-        throw fileError(path, "was not exported: {}", error.what());
-    }
+    return exported(path, "onnx", [&] { return pytorch::stageModule(graph, path, files); });
 }
 
 std::string startOf(const std::filesystem::path& path) {
@@ -73,6 +102,10 @@ std::string startOf(const std::filesystem::path& path) {
 /// A model's first field is its IR version, which is a small number.
 bool startsAsOnnx(std::string_view start) {
     return start.size() > 2 && start[0] == '\x08' && start[1] > 0 && start[1] < ' ';
+}
+
+bool startsAsTflite(std::string_view start) {
+    return start.size() > 4 && start.substr(4).starts_with("TFL3");
 }
 
 bool startsAsJson(std::string_view start) {
@@ -112,6 +145,7 @@ std::vector<NodePtr> nodesWithWeights(const Graph& graph) {
 constexpr auto formats = std::to_array<Format>({
     {"a graph file", ".json", startsAsJson, openGraphFile, stageGraphFile},
     {"an ONNX model", ".onnx", startsAsOnnx, openOnnx, stageOnnx, true, describeOnnx},
+    {"a TFLite model", ".tflite", startsAsTflite, openTflite, stageTflite, true, describeTflite},
     {"a PyTorch module", ".py", [](std::string_view) { return false; }, refusePython, stagePython},
 });
 
@@ -124,6 +158,8 @@ const Format* formatNamedBy(const std::filesystem::path& path) {
 
 const Format& formatOf(const std::filesystem::path& path) {
     const std::string start = startOf(path);
+    // Its first bytes are an offset, and so could look like anything.
+    if (startsAsTflite(start)) return *std::ranges::find(formats, &startsAsTflite, &Format::recognises);
     if (const auto other = describeOtherFile(start, extensionOf(path))) throw fileError(path, "is {}", *other);
     for (const Format& format : formats)
         if (format.recognises(start)) return format;

@@ -39,7 +39,6 @@ constexpr auto signatures = std::to_array<Signature>({
     {0, "\x80", "a Python pickle: load it in Python, and export the model to ONNX"},
     {0, "\x89HDF", "an HDF5 file, as Keras saves: export the model to ONNX first"},
     {0, "GGUF", "a GGUF file, which holds weights and no graph: export the model to ONNX first"},
-    {4, "TFL3", "a TFLite model: convert it to ONNX first"},
     {4, "ORTM", "in ONNX Runtime's own format: open the .onnx file that it was made from"},
     {4, "\0\0\0\0{\""sv, "a safetensors file, which holds weights and no graph: export the model to ONNX first"},
     {0, "\x93NUMPY", data},

@@ -7,6 +7,7 @@
 #include "core/formats/onnx/opset_choice.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/formats/onnx/rules.h"
+#include "core/formats/tflite/remembered.h"
 #include "core/rewrite/rewriter.h"
 
 namespace sw {
@@ -14,11 +15,35 @@ namespace sw {
 namespace {
 
 const Fields& originalOf(const Node& node) {
-    return fieldsOf(onnx::rememberedOf(node.extras)["original"]);
+    return fieldsOf(sourceNotesOf(node.extras)["original"]);
 }
 
-bool isSealed(const Node& node) {
-    return !originalOf(node).empty() && roleOf(node) == Role::Block;
+bool isFromTflite(const Graph& model) {
+    return sourceKeyOf(model.extras()) == tflite::extrasKey;
+}
+
+std::string shownText(const Value& value) {
+    return value.isText() ? value.text() : value.isNull() ? "" : toJson(value);
+}
+
+using Lines = std::vector<std::pair<std::string, std::string>>;
+
+Lines describeOnnxSource(const Fields& header) {
+    std::vector<std::string> opsets;
+    for (const auto& [domain, version] : fieldsOf(header["opsets"]))
+        opsets.push_back((onnx::isStandardDomain(domain) ? "" : domain + " ") + shownText(version));
+    return {{"format", "ONNX, IR " + shownText(header["ir_version"])},
+            {"opset", fmt::to_string(fmt::join(opsets, ", "))},
+            {"producer", shownText(header["producer_name"]) + " " + shownText(header["producer_version"])},
+            {"domain", shownText(header["domain"])},
+            {"version", shownText(header["model_version"])},
+            {"about", shownText(header["doc"])}};
+}
+
+Lines describeTfliteSource(const Fields& header) {
+    std::vector<std::string> keys;
+    for (const Value& signature : listOf(header["signatures"])) keys.push_back(shownText(fieldsOf(signature)["key"]));
+    return {{"format", "TFLite"}, {"about", shownText(header["description"])}, {"signatures", fmt::to_string(fmt::join(keys, ", "))}};
 }
 
 /// Empty if it cannot be said in that opset.
@@ -28,8 +53,18 @@ std::optional<onnx::Fragment> fragmentOf(const NodeAt& at, int opset) {
 
 }  // namespace
 
+bool isSealed(const Node& node) {
+    return !originalOf(node).empty() && roleOf(node) == Role::Block;
+}
+
+std::vector<std::string> aliasesOf(const Node& port) {
+    std::vector<std::string> names;
+    for (const auto& alias : fieldsOf(sourceNotesOf(port.extras)["aliases"])) names.push_back(shownText(alias.second));
+    return names;
+}
+
 std::string foreignNameOf(const Graph& graph, const Wire& value) {
-    const Value::List& tensors = listOf(onnx::rememberedOf(graph.find(value.node)->extras)["outputs"]);
+    const Value::List& tensors = listOf(sourceNotesOf(graph.find(value.node)->extras)["outputs"]);
     const Value entry = value.port < std::ssize(tensors) ? tensors[value.port] : Value();
     const Value name = entry.isFields() ? entry.fields()["name"] : entry;
     return name.isText() ? name.text() : onnx::usualTensorName(value.node, value.port);
@@ -38,6 +73,7 @@ std::string foreignNameOf(const Graph& graph, const Wire& value) {
 std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Inference& inference, Slot slot) {
     const Node& node = *graph.node(slot);
     const CheckedNode& checked = inference.checked(slot);
+    if (isFromTflite(model) && !checked.is(Role::Opaque)) return shownText(tflite::originalOf({graph, inference, slot})["op_type"]);
     const Value& kept = checked.is(Role::Opaque) ? node.attrs["op_type"] : originalOf(node)["op_type"];
     if (kept.isText()) return kept.text();
     if (checked.is(Role::If)) return "If";
@@ -52,9 +88,9 @@ std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Infe
 
 Fields foreignAttributesOf(const Node& node) {
     Fields plain;
-    for (const auto& [name, value] : fieldsOf(onnx::rememberedOf(node.extras)["attributes"])) {
+    for (const auto& [name, value] : fieldsOf(sourceNotesOf(node.extras)["attributes"])) {
         const Fields& tagged = fieldsOf(value);
-        const bool isBinary = tagged.find("proto") || tagged.find("bytes");
+        const bool isBinary = tagged.find("proto") || tagged.find("bytes") || tagged.find("hex");
         plain.append(name, isBinary             ? Value("a graph, or other data")
                            : tagged.size() == 1 ? tagged.begin()->second
                                                 : value);
@@ -65,13 +101,14 @@ Fields foreignAttributesOf(const Node& node) {
 Dialect dialectOf(const Graph& model) {
     return {.isSealed = isSealed,
             .hasOperatorFor =
-                [opset = onnx::plannedOpsetOf(model)](const NodeAt& at) {
+                [opset = onnx::plannedOpsetOf(model), isTflite = isFromTflite(model)](const NodeAt& at) {
+                    if (isTflite) return at.node().attrs["mode"].isText() && at.node().attrs["mode"].text().starts_with("gelu");
                     const std::optional<onnx::Fragment> fragment = fragmentOf(at, opset);
                     return fragment && fragment->operations.size() <= 1;
                 },
             .attributesOf =
                 [](const Node& node) {
-                    if (!isSealed(node)) return fieldsOf(onnx::rememberedOf(node.extras)["attributes"]);
+                    if (!isSealed(node)) return fieldsOf(sourceNotesOf(node.extras)["attributes"]);
                     return merged(pick(originalOf(node), {"op_type"}), fieldsOf(originalOf(node)["attributes"]));
                 }};
 }
@@ -89,15 +126,16 @@ std::vector<Wire> resultQuantizationOf(const Graph& model, const Node& node) {
 }
 
 void forgetForeignNames(Node& node, bool ofValues) {
-    Fields remembered = onnx::rememberedOf(node.extras);
+    Fields remembered = sourceNotesOf(node.extras);
     if (remembered.empty()) return;
     remembered.erase("name");
     if (ofValues) remembered.erase("outputs");
-    node.extras.set("onnx", std::move(remembered));
+    if (ofValues) remembered.erase("aliases");
+    node.extras.set(sourceKeyOf(node.extras), std::move(remembered));
 }
 
 Fields joinedExtras(const Fields& first, const Fields& second) {
-    Fields joined = merged(first, pick(second, {"labels"}));
+    Fields joined = merged(merged(pick(second, {tflite::extrasKey}), first), pick(second, {"labels"}));
     const Fields& added = onnx::rememberedOf(second);
     if (added.empty()) return joined;
     Fields header = merged(added, onnx::rememberedOf(first));
@@ -115,27 +153,21 @@ Fields joinedExtras(const Fields& first, const Fields& second) {
 
 std::vector<std::pair<std::string, std::string>> describeSource(const Graph& model) {
     if (!isImported(model)) return {};
-    const Fields& header = onnx::rememberedOf(model.extras());
-    const auto textOf = [](const Value& value) {
-        return value.isText() ? value.text() : value.isNull() ? "" : toJson(value);
-    };
-    std::vector<std::string> opsets;
-    for (const auto& [domain, version] : fieldsOf(header["opsets"]))
-        opsets.push_back((onnx::isStandardDomain(domain) ? "" : domain + " ") + textOf(version));
-    std::vector<std::pair<std::string, std::string>> facts{
-        {"format", "ONNX, IR " + textOf(header["ir_version"])},
-        {"opset", fmt::to_string(fmt::join(opsets, ", "))},
-        {"producer", textOf(header["producer_name"]) + " " + textOf(header["producer_version"])},
-        {"domain", textOf(header["domain"])},
-        {"version", textOf(header["model_version"])},
-        {"about", textOf(header["doc"])}};
-
+    Lines facts = (isFromTflite(model) ? describeTfliteSource : describeOnnxSource)(sourceNotesOf(model.extras()));
     std::erase_if(facts, [](const auto& fact) { return fact.second.find_first_not_of(' ') == std::string::npos; });
     return facts;
 }
 
-const Fields& metadataOf(const Graph& model) {
-    return fieldsOf(onnx::rememberedOf(model.extras())["metadata"]);
+Fields metadataOf(const Graph& model) {
+    const Fields& kept = fieldsOf(sourceNotesOf(model.extras())["metadata"]);
+    if (!isFromTflite(model)) return kept;
+    Fields shown;
+    for (const auto& [name, value] : kept) {
+        // Texts are padded with zeros, and the rest are FlatBuffers of their own.
+        const std::string text = value.isText() ? value.text().substr(0, value.text().find_last_not_of('\0') + 1) : "";
+        shown.append(name, value.isText() && text.find('\0') == std::string::npos ? text : "binary data");
+    }
+    return shown;
 }
 
 std::vector<std::string> classLabelsOf(const Graph& model) {

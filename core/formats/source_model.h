@@ -10,11 +10,17 @@ namespace sw {
 /// The name that this value's tensor had there; else the node's id.
 std::string foreignNameOf(const Graph& graph, const Wire& value);
 
+/// Its other names: those that a TFLite model's signatures give to an input or an output.
+std::vector<std::string> aliasesOf(const Node& port);
+
 /// The operator that the node is in that format, or in ONNX for a graph made here. Empty if it is none, or several.
 std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Inference& inference, Slot slot);
 
 /// The attributes that an opaque node had there.
 Fields foreignAttributesOf(const Node& node);
+
+/// Whether it is a use of a block that stands for one operator of that format.
+bool isSealed(const Node& node);
 
 /// For the model as it is now: a later change of its opset is not seen.
 Dialect dialectOf(const Graph& model);
@@ -31,7 +37,7 @@ Fields joinedExtras(const Fields& first, const Fields& second);
 
 /// Labels and texts: its format, opsets, producer and so on. None for a graph made here.
 std::vector<std::pair<std::string, std::string>> describeSource(const Graph& model);
-const Fields& metadataOf(const Graph& model);
+Fields metadataOf(const Graph& model);
 
 /// What the graph's `labels`, or else the source's metadata, call each class; empty if there is no such list.
 std::vector<std::string> classLabelsOf(const Graph& model);

@@ -2,8 +2,12 @@
 
 namespace sw {
 
+std::string_view sourceKeyOf(const Fields& extras) {
+    return extras.find("tflite") ? "tflite" : "onnx";
+}
+
 bool isImported(const Graph& model) {
-    return !fieldsOf(model.extras()["onnx"]).empty();
+    return !sourceNotesOf(model.extras()).empty();
 }
 
 std::vector<ExporterScope> scopesOf(const Node& node) {

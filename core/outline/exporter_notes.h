@@ -5,6 +5,12 @@
 // What the program that exported a model left in it about its structure.
 namespace sw {
 
+/// The key under which a graph's or a node's extras remember the model that it came from: "onnx" or "tflite".
+std::string_view sourceKeyOf(const Fields& extras);
+inline const Fields& sourceNotesOf(const Fields& extras) {
+    return fieldsOf(extras[sourceKeyOf(extras)]);
+}
+
 bool isImported(const Graph& model);
 
 /// A module of the program that was exported.

@@ -265,7 +265,11 @@ void dropAbandonedBlocks(Graph& model, const Graph& before) {
 
 std::vector<bool> liveNodesOf(const Graph& graph) {
     std::vector<bool> isLive(graph.slotCount());
-    for (const Slot slot : topologyOf(graph, nodesWithRole(graph, Role::Output)).order) isLive[slot] = true;
+    std::vector<Slot> roots = nodesWithRole(graph, Role::Output);
+    // Such as an assignment to a variable, which is there for its effect.
+    for (const Slot slot : nodesWithRole(graph, Role::Opaque))
+        if (graph.node(slot)->attrs["outputs"] == Value::List{}) roots.push_back(slot);
+    for (const Slot slot : topologyOf(graph, roots).order) isLive[slot] = true;
     return isLive;
 }
 

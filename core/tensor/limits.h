@@ -8,6 +8,8 @@ namespace sw {
 inline constexpr int64_t maxGraphFileBytes = int64_t{1} << 30;
 /// Protobuf's own limit. Side files have none.
 inline constexpr int64_t maxOnnxFileBytes = (int64_t{1} << 31) - 1;
+/// What a TFLite model may come to in memory, apart from its large weights.
+inline constexpr int64_t maxTfliteStructureBytes = int64_t{1} << 30;
 /// In a file, and again with every use of a block written out.
 inline constexpr int64_t maxNodes = 2'000'000;
 inline constexpr int maxBlockDepth = 64;

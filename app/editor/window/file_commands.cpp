@@ -45,7 +45,7 @@ void FileCommands::chooseAndOpen() {
 
 QString FileCommands::chooseModel(const QString& title) {
     return QFileDialog::getOpenFileName(&window_, title, toQString(document_.folder().string()),
-                                        "Graphs and models (*.json *.onnx);;All files (*)");
+                                        "Graphs and models (*.json *.onnx *.tflite);;All files (*)");
 }
 
 void FileCommands::open(const QString& path) {

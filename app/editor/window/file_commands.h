@@ -38,7 +38,7 @@ public:
     /// Asks about unsaved work, and returns whether the graph may go.
     bool mayDiscard();
 
-    /// `suffix` is "onnx", "py", "json", "dot", "svg" or "png". The document keeps its own file.
+    /// `suffix` is "onnx", "tflite", "py", "json", "dot", "svg" or "png". The document keeps its own file.
     void exportGraph(const QString& suffix);
     void exportSelection();
     /// Returns at once. `stage` runs on the worker.

@@ -245,6 +245,7 @@ private:
             });
         };
         add("&ONNX Model…", "Ctrl+Shift+E", "onnx");
+        add("&TFLite Model…", "", "tflite");
         onSelection(
             action(menu, "&Selection as an ONNX Model…", "", [&files = parts_.files] { files.exportSelection(); }));
         parts_.canvas->removeAction(menu->actions().back());

@@ -3,12 +3,13 @@
 #include <charconv>
 #include <mutex>
 #include "core/formats/onnx/model.h"
-#include "core/formats/onnx/remembered.h"
+
 #include "core/graph/edits.h"
 #include "core/io/hash.h"
 #include "core/io/npy.h"
 #include "core/ops/constants.h"
 #include "core/ops/spelling.h"
+#include "core/outline/exporter_notes.h"
 
 namespace sw {
 namespace {
@@ -108,7 +109,7 @@ Patch stageOwnSideFiles(const Graph& graph, const std::string& prefix, const fs:
             stageTensor(bulk->castTo(traitsOf(bulk->dtype()).npy), prefix + node->id, node->attrs["file"], path, files);
         Node stored = *node;
         if (roleOf(*node) == Role::Opaque) {
-            stored.extras.set("onnx", merged(onnx::rememberedOf(node->extras), {{"file", file}}));
+            stored.extras.set(sourceKeyOf(node->extras), merged(sourceNotesOf(node->extras), {{"file", file}}));
         } else {
             stored.attrs.erase("values");
             stored.attrs.set("file", file);
@@ -121,7 +122,7 @@ Patch stageOwnSideFiles(const Graph& graph, const std::string& prefix, const fs:
 Patch attachOwnOpaqueData(const Graph& graph, const fs::path& folder) {
     Patch patch;
     for (const NodePtr& node : graph.nodes()) {
-        const Value& file = onnx::rememberedOf(node->extras)["file"];
+        const Value& file = sourceNotesOf(node->extras)["file"];
         if (!file.isText() || roleOf(*node) != Role::Opaque) continue;
         Attachment attachment;
         try {

@@ -418,14 +418,6 @@ Model emptyModel(const Graph& graph) {
             remembered["has_functions"] == true};
 }
 
-void requireNoErrors(const Graph& graph, const Inference& inference) {
-    for (Slot slot : inference.topology().order) {
-        for (const Problem& problem : inference.problems(slot)) {
-            if (problem.severity == Severity::Error) throw Error("{}", describe(*graph.node(slot), problem));
-        }
-    }
-}
-
 /// Throws RaiseOpset.
 Model exportAt(const Graph& graph, const Inference& inference, const Model& header) {
     const FlatGraph flat(graph, inference, standardOpset(header.opsets));

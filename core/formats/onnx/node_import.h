@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "core/formats/kit/refusals.h"
 #include "core/formats/onnx/model.h"
 #include "core/ops/composition.h"
 #include "core/ops/fact.h"
@@ -10,11 +11,7 @@
 
 namespace sw::onnx {
 
-/// Says why an operation must stay opaque.
-class Unsupported : public Error {
-public:
-    using Error::Error;
-};
+
 
 inline constexpr int noInput = -1;
 
