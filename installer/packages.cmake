@@ -17,7 +17,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Wire operators, watch shapes and values follow each edit, and read exactly why
 a graph is wrong. Graphs run on Vulkan or the CPU, in the editor or headless
-from JSON, and travel to and from other tools as ONNX.")
+from JSON, and travel to and from other tools as ONNX or TFLite.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What dpkg-shlibdeps cannot see. The X11, offscreen, JPEG and SVG plug-ins come with the libraries that it does see.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-image-formats-plugins, fonts-inter, fonts-dejavu-core, hicolor-icon-theme")

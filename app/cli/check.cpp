@@ -102,8 +102,10 @@ void printCheck(const Graph& graph, const Inference& inference, const std::vecto
     rows.push_back(
         {"total", "", "", briefCount(total.parameters), briefCount(total.arithmetic), briefBytes(total.bytes)});
     printTable(rows, 3);
-    if (const Size peak = peakActivationBytes(graph, inference, isSealed); peak.isNumber() && inference.errorCount() == 0)
-        fmt::print("\nLive activations peak at {}{}.\n", briefBytes(peak), usualTrialSizes(graph, inference).empty() ? "" : ", with each named size at 1");
+    if (const Size peak = peakActivationBytes(graph, inference, isSealed);
+        peak.isNumber() && inference.errorCount() == 0)
+        fmt::print("\nLive activations peak at {}{}.\n", briefBytes(peak),
+                   usualTrialSizes(graph, inference).empty() ? "" : ", with each named size at 1");
     for (const Diagnostic& each : diagnostics) {
         fmt::print("\n{}: {}\n", toString(each.problem.severity), each.message);
         for (const std::string& title : each.fixes) fmt::print("  fix: {}\n", title);

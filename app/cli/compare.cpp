@@ -16,9 +16,16 @@ std::string errorText(double error) {
     return error == 0 ? "0" : fmt::format("{:.1e}", error);
 }
 
+/// Why a row cannot be compared, or else what it is compared with, where its name does not say.
+std::string remarkOn(const ValueError& row, const Compared& compared) {
+    const auto partner = compared.partners.find(nameOf(row.value));
+    return row.remark.empty() && partner != compared.partners.end() ? "against " + escape(partner->second) : row.remark;
+}
+
 /// Every layer of a quantized model is off, so the question is which is the worst.
-void printRanking(const Graph& graph, const Comparison& comparison) {
-    const std::vector<ValueError> ranked = comparison.worstFirst();
+void printRanking(const Compared& compared) {
+    const Graph& graph = compared.graph;
+    const std::vector<ValueError> ranked = compared.comparison.worstFirst();
     std::vector<Row> rows{{"node", "operator", "own", "cosine", "SNR in dB", "total", ""}};
     const Inference inference(graph);
     const auto operatorOf = [&](const std::string& id) {
@@ -28,21 +35,24 @@ void printRanking(const Graph& graph, const Comparison& comparison) {
     for (const ValueError& row : ranked)
         rows.push_back({escape(nameOf(row.value)), row.isWeight ? "weights" : operatorOf(row.value.node),
                         errorText(row.own), fmt::format("{:.5f}", row.cosine), fmt::format("{:.1f}", row.signalToNoise),
-                        errorText(row.total), row.remark});
+                        errorText(row.total), remarkOn(row, compared)});
     printTable(rows, 2);
     fmt::print("\nThe layer with the largest own error is {}.\n", quote(nameOf(ranked[0].value)));
 }
 
-void printComparison(const Graph& graph, const Comparison& comparison, double tolerance) {
+void printComparison(const Compared& compared, double tolerance) {
+    const Comparison& comparison = compared.comparison;
     std::vector<Row> rows{{"node", "operator", "own", "inherited", "total", "NaN or inf", ""}};
     for (const ValueError& row : comparison.rows) {
-        const std::string mark = !row.remark.empty()     ? row.remark
-                                 : row.own > tolerance   ? "fails"
-                                 : row.total > tolerance ? "follows"
+        const std::string mark = !row.remark.empty()     ? ""
+                                 : row.own > tolerance   ? "fails "
+                                 : row.total > tolerance ? "follows "
                                                          : "";
-        rows.push_back({escape(nameOf(row.value)), escape(graph.find(row.value.node)->op), errorText(row.own),
+        std::string remark = mark + remarkOn(row, compared);
+        if (remark.ends_with(' ')) remark.pop_back();
+        rows.push_back({escape(nameOf(row.value)), escape(compared.graph.find(row.value.node)->op), errorText(row.own),
                         errorText(row.inherited), errorText(row.total),
-                        row.nonFiniteCount > 0 ? std::to_string(row.nonFiniteCount) : "", mark});
+                        row.nonFiniteCount > 0 ? std::to_string(row.nonFiniteCount) : "", remark});
     }
     printTable(rows, 2);
     fmt::print("\n");
@@ -55,10 +65,13 @@ void printComparison(const Graph& graph, const Comparison& comparison, double to
     }
 }
 
-Fields comparisonReport(const Session& session, const Comparison& comparison, double tolerance) {
+Fields comparisonReport(const Session& session, const Compared& compared, double tolerance) {
+    const Comparison& comparison = compared.comparison;
     Value::List rows;
     for (const ValueError& row : comparison.rows) {
+        const auto partner = compared.partners.find(nameOf(row.value));
         rows.emplace_back(Fields{{"node", row.value.node},
+                                 {"against", partner == compared.partners.end() ? Value() : Value(partner->second)},
                                  {"port", row.value.port},
                                  {"own", numberOrWord(row.own)},
                                  {"inherited", numberOrWord(row.inherited)},
@@ -87,13 +100,18 @@ int compare(const Arguments& arguments) {
         if (const std::string doubt = doubtAbout(node->attachment.get()); !doubt.empty())
             printWarning(fmt::format("{} {} {}", node->op, quote(node->id), doubt));
     Session session(arguments.backend);
-    const auto [graph, expected, comparison, twins] = compareAgainst(session, given, request, arguments.against);
+    const Compared compared = compareAgainst(session, given, request, arguments.against);
+    const auto& [graph, expected, comparison, twins, partners] = compared;
+    if (!partners.empty())
+        printRemark("note", "the two models share few names, so their values are paired by place and likeness");
     if (twins == Twins::OtherIsQuantized)
-        printRemark("note", fmt::format("the rows are the nodes of {}, which is the quantized one", quote(arguments.against.string())));
+        printRemark("note", fmt::format("the rows are the nodes of {}, which is the quantized one",
+                                        quote(arguments.against.string())));
     const bool lacksData = std::ranges::any_of(comparison.failures, [&given](const NodeNote& failure) {
         return given.find(failure.node) && roleOf(*given.find(failure.node)) == Role::Input;
     });
-    if (lacksData || comparison.rows.empty() || arguments.against.empty()) throwOnFailures(arguments.graph, comparison.failures);
+    if (lacksData || comparison.rows.empty() || arguments.against.empty())
+        throwOnFailures(arguments.graph, comparison.failures);
     for (const NodeNote& failure : comparison.failures) printRemark("warning", failure.reason);
     if (comparison.rows.empty())
         throw fileError(arguments.against, "has no tensor with the name of a node of {}",
@@ -105,11 +123,11 @@ int compare(const Arguments& arguments) {
         printRemark("note", fmt::format("{} replays {}", quote(arguments.output.string()), quote(failing->value.node)));
     }
     if (arguments.json) {
-        printJson(comparisonReport(session, comparison, arguments.tolerance));
+        printJson(comparisonReport(session, compared, arguments.tolerance));
     } else if (twins != Twins::Alike && failing) {
-        printRanking(graph, comparison);
+        printRanking(compared);
     } else {
-        printComparison(graph, comparison, arguments.tolerance);
+        printComparison(compared, arguments.tolerance);
     }
     return failing ? exitFault : exitDone;
 }

@@ -111,8 +111,10 @@ public:
             const KernelOutcome outcome = runCheck(check, *session_.device());
             const std::string status = outcome.isUnsupported ? "skipped" : outcome.fault.empty() ? "right" : "wrong";
             wrongCount += status == "wrong" ? 1 : 0;
-            kernels.emplace_back(
-                Fields{{"name", check.name}, {"status", status}, {"error", numberOrWord(outcome.error)}, {"reason", outcome.fault}});
+            kernels.emplace_back(Fields{{"name", check.name},
+                                        {"status", status},
+                                        {"error", numberOrWord(outcome.error)},
+                                        {"reason", outcome.fault}});
             say(fmt::format("{:9}{}{}\n", status, outcome.isUnsupported ? "" : fmt::format("{:<9.1e}", outcome.error),
                             outcome.fault));
         }

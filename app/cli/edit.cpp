@@ -74,7 +74,8 @@ public:
 
     std::vector<std::string> save() {
         for (const std::string& given : arguments_.inputs)
-            if (!usedInputs_.contains(given)) printWarning(fmt::format("-i {} was not used: no step ran a model with that input", quote(given)));
+            if (!usedInputs_.contains(given))
+                printWarning(fmt::format("-i {} was not used: no step ran a model with that input", quote(given)));
         model_.apply(rebasePaths(model_, arguments_.graph.parent_path(), arguments_.output.parent_path()));
         return saveGraph(model_, arguments_.output);
     }
@@ -118,7 +119,8 @@ private:
         const auto& [flag, values] = flags[0];
         if (flag == "size") {
             std::map<std::string, int64_t> sizes;
-            for (const auto& [name, text] : pairsOf(flags, "size", "NAME=N")) sizes[name] = wholeNumberOf(flags[0], text);
+            for (const auto& [name, text] : pairsOf(flags, "size", "NAME=N"))
+                sizes[name] = wholeNumberOf(flags[0], text);
             return surgery::fixSizes(model_, sizes);
         }
         if (flag == "rename") {
@@ -127,7 +129,8 @@ private:
         }
         if (flag == "shape") {
             std::map<std::string, Shape> shapes;
-            for (const auto& [input, text] : pairsOf(flags, "shape", "INPUT=SHAPE")) shapes[input] = parseShape(toQString(text));
+            for (const auto& [input, text] : pairsOf(flags, "shape", "INPUT=SHAPE"))
+                shapes[input] = parseShape(toQString(text));
             return surgery::setShapes(model_, shapes);
         }
         if (flag == "replace") return surgery::replace(model_, openOther(values[0]), openOther(values[1]));
@@ -155,12 +158,16 @@ private:
         Graph edited = model_;
         edited.apply(step.patch);
         surgery::Proof proof;
-        if (step.claim != surgery::Claim::Nothing && !arguments_.skipsProof) proof = surgery::prove(model_, edited, step.claim, givenData());
+        if (step.claim != surgery::Claim::Nothing && !arguments_.skipsProof)
+            proof = surgery::prove(model_, edited, step.claim, givenData());
         model_ = std::move(edited);
         if (!arguments_.json) fmt::print("{}.{}\n", step.summary, proof.difference ? " " + proof.report : "");
         if (!proof.difference && !proof.report.empty()) printWarning(proof.report);
         for (const std::string& note : step.notes) printRemark("note", note);
-        return {{"step", spelled(flags)}, {"summary", step.summary}, {"difference", proof.difference ? Value(*proof.difference) : Value()}, {"notes", step.notes}};
+        return {{"step", spelled(flags)},
+                {"summary", step.summary},
+                {"difference", proof.difference ? Value(*proof.difference) : Value()},
+                {"notes", step.notes}};
     }
 
     const Arguments& arguments_;
@@ -172,8 +179,10 @@ private:
 
 int edit(const Arguments& arguments) {
     if (!formatNamedBy(arguments.output))
-        throw UsageError("{} must end in .json, .onnx, .tflite or .py, which says what to write", quote(arguments.output.string()));
-    if (arguments.steps.empty()) throw UsageError("edit needs a step, such as --simplify. convert writes a model as it is");
+        throw UsageError("{} must end in .json, .onnx, .tflite or .py, which says what to write",
+                         quote(arguments.output.string()));
+    if (arguments.steps.empty())
+        throw UsageError("edit needs a step, such as --simplify. convert writes a model as it is");
     const std::vector<Flags> steps = groupedIntoSteps(arguments.steps);
     Surgeon surgeon(arguments);
     Value::List reports;

@@ -14,7 +14,7 @@ namespace {
 using Command = int (*)(const Arguments&);
 
 void addGraphArgument(CLI::App& command, Arguments& arguments) {
-    command.add_option("GRAPH", arguments.graph, "A graph file or an ONNX model")->required()->type_name("");
+    command.add_option("GRAPH", arguments.graph, "A graph file, or an ONNX or TFLite model")->required()->type_name("");
     command.add_option("--set", arguments.params, "A number for one of the graph's params; once for each")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
@@ -103,8 +103,11 @@ void addStepOptions(CLI::App& command, Arguments& arguments) {
             return true;
         };
         const std::string name = std::string("--") + step.flag;
-        CLI::Option* option = count == 0 ? command.add_flag_callback(name, [note] { note({}); }, step.help)
-                                         : command.add_option(name, CLI::callback_t(note), step.help)->type_size(count)->allow_extra_args(false);
+        CLI::Option* option =
+            count == 0
+                ? command.add_flag_callback(
+                      name, [note] { note({}); }, step.help)
+                : command.add_option(name, CLI::callback_t(note), step.help)->type_size(count)->allow_extra_args(false);
         option->type_name(step.values)->trigger_on_parse()->group("Steps, in the order given");
     }
 }
@@ -187,7 +190,9 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
     CLI::App& editor = add("edit", "Change a model step by step, and check that its results stay the same", edit);
     addGraphArgument(editor, arguments);
-    editor.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .tflite or .py")->required()->type_name("");
+    editor.add_option("OUT", arguments.output, "The file to write: .json, .onnx, .tflite or .py")
+        ->required()
+        ->type_name("");
     addStepOptions(editor, arguments);
     addInputOption(editor, arguments);
     addPictureOptions(editor, arguments);

@@ -4,8 +4,8 @@
 
 #include "app/cli/printing.h"
 #include "app/pictures/input_files.h"
-#include "core/infer/place.h"
 #include "core/formats/source_model.h"
+#include "core/infer/place.h"
 #include "core/io/files.h"
 #include "core/ops/source_data.h"
 #include "core/ops/spelling.h"

@@ -68,11 +68,13 @@ Shape parseShape(const QString& text) {
     const Value typed = parseValue(bare, specs[0]);
     Value::List sizes = listOf(typed);
     // As other tools write a size that is free.
-    std::ranges::replace_if(sizes, [](const Value& size) { return size == -1 || size == "None" || size == "null"; }, Value());
+    std::ranges::replace_if(
+        sizes, [](const Value& size) { return size == -1 || size == "None" || size == "null"; }, Value());
     std::vector<Problem> problems;
     const Attributes attrs(specs, {{"shape", sizes}}, problems);
     if (!typed.isList() || !problems.empty())
-        throw Error("{} is no shape. Give a whole number or a name for each axis, as in batch,3,224,224", quote(text.toStdString()));
+        throw Error("{} is no shape. Give a whole number or a name for each axis, as in batch,3,224,224",
+                    quote(text.toStdString()));
     return attrs.shape("shape");
 }
 

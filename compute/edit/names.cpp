@@ -20,7 +20,8 @@ void forEachName(const Graph& model, const Inference& inference,
             const Wire value{at.node().id, port};
             for (std::string& alias : aliasesOf(at.node())) visit(std::move(alias), {place, port, true});
             // A block's own ids say nothing by themselves, since each use has them.
-            if (std::string foreign = foreignNameOf(at.graph, value); foreign != nameOf(value) || (isImported(model) && !at.checked().isPort()))
+            if (std::string foreign = foreignNameOf(at.graph, value);
+                foreign != nameOf(value) || (isImported(model) && !at.checked().isPort()))
                 visit(std::move(foreign), {place, port, true});
         }
     });
@@ -32,7 +33,8 @@ std::vector<NamedValue> valuesNamed(const Graph& model, const Inference& inferen
     forEachName(model, inference, [&](const std::string& each, const NamedValue& value) {
         if (each == name) found.push_back(value);
     });
-    if (!std::ranges::all_of(found, &NamedValue::isForeign)) std::erase_if(found, [](const NamedValue& value) { return value.isForeign; });
+    if (!std::ranges::all_of(found, &NamedValue::isForeign))
+        std::erase_if(found, [](const NamedValue& value) { return value.isForeign; });
     return found;
 }
 
@@ -66,7 +68,8 @@ Slot findPort(const Graph& model, Role role, const std::string& name, std::strin
     }
     for (const Slot slot : nodesWithRole(model, role))
         if (std::ranges::count(aliasesOf(*model.node(slot)), name) > 0) return slot;
-    throw Error("{} has no {} {}{}", owner, role == Role::Input ? "input" : "output", quote(name), suggestion(name, ids));
+    throw Error("{} has no {} {}{}", owner, role == Role::Input ? "input" : "output", quote(name),
+                suggestion(name, ids));
 }
 
 }  // namespace sw::surgery

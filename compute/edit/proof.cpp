@@ -19,14 +19,16 @@ namespace {
 double toleranceFor(const Graph& model, const Inference& inference, Claim claim) {
     bool isCoarse = claim == Claim::SameInFloat16 || hasQuantization(model);
     forEachNode(model, inference, NodeOrder::File, [&](const Place&, const NodeAt& at) {
-        for (const Fact& fact : at.inference.outputs(at.slot)) isCoarse = isCoarse || (isFloat(fact.dtype) && byteSize(fact.dtype) < 4);
+        for (const Fact& fact : at.inference.outputs(at.slot))
+            isCoarse = isCoarse || (isFloat(fact.dtype) && byteSize(fact.dtype) < 4);
     });
     return isCoarse ? 5e-2 : 1e-3;
 }
 
 /// For indices and the like, which a near tie changes altogether, it is the share of them that differ.
 double differenceBetween(const Tensor& got, const Tensor& expected) {
-    if (isFloat(expected.dtype()) || byteSize(expected.dtype()) < 4 || got.dims() != expected.dims()) return errorBetween(got, expected);
+    if (isFloat(expected.dtype()) || byteSize(expected.dtype()) < 4 || got.dims() != expected.dims())
+        return errorBetween(got, expected);
     double count = 0;
     for (int64_t i = 0; i < got.count(); ++i) count += got.at(i) == expected.at(i) ? 0 : 1;
     return count == 0 ? 0 : count / static_cast<double>(got.count());
@@ -57,7 +59,11 @@ Tensor stacked(const Tensor& a, const Tensor& b, int axis) {
 class Prover {
 public:
     Prover(const Graph& before, const Graph& after, Claim claim, std::stop_token stop)
-        : before_(before), known_(before), after_(claim == Claim::SameOnceExported ? throughOnnx(after) : after), claim_(claim), stop_(std::move(stop)) {}
+        : before_(before),
+          known_(before),
+          after_(claim == Claim::SameOnceExported ? throughOnnx(after) : after),
+          claim_(claim),
+          stop_(std::move(stop)) {}
 
     Proof prove(Request data) {
         const std::string source = data.feeds.empty() ? "sample data" : "the given data";
@@ -66,11 +72,16 @@ public:
         data = withEveryInputFed(session_, before_, data, stop_);
         const Results expected = run(before_, data);
         if (!expected.failures.empty())
-            return {{}, fmt::format("The results were not compared, since the model does not run on {}. Give its inputs data that it takes. {}", source, firstFaultIn(expected.failures[0].reason))};
+            return {{},
+                    fmt::format("The results were not compared, since the model does not run on {}. Give its inputs "
+                                "data that it takes. {}",
+                                source, firstFaultIn(expected.failures[0].reason))};
         compare(data, expected.tensors, source);
         const bool isBatched = compareBatch(data, expected);
-        return {largest_, fmt::format("On {}{}, the results {}.", source, isBatched ? ", and on twice the batch" : "",
-                                      largest_ == 0 ? "are the same" : fmt::format("differ by at most {:.1e} of their largest value", largest_))};
+        return {largest_,
+                fmt::format("On {}{}, the results {}.", source, isBatched ? ", and on twice the batch" : "",
+                            largest_ == 0 ? "are the same"
+                                          : fmt::format("differ by at most {:.1e} of their largest value", largest_))};
     }
 
 private:
@@ -82,7 +93,8 @@ private:
 
     void compare(const Request& data, const std::vector<std::optional<Tensor>>& expected, const std::string& source) {
         const Results got = run(after_, data);
-        if (!got.failures.empty()) throw Error("afterwards the model does not run on {}: {}", source, got.failures[0].reason);
+        if (!got.failures.empty())
+            throw Error("afterwards the model does not run on {}: {}", source, got.failures[0].reason);
         const double tolerance = toleranceFor(before_, known_, claim_);
         const std::vector<Slot> outputs = nodesWithRole(before_, Role::Output);
         for (size_t k = 0; k < expected.size(); ++k) {
@@ -96,7 +108,8 @@ private:
     }
 
     static std::string describeFailure(const Tensor& got, const Tensor& expected, double difference, double tolerance) {
-        if (got.dims() != expected.dims()) return fmt::format("is {}, not {}", toString(got.dims()), toString(expected.dims()));
+        if (got.dims() != expected.dims())
+            return fmt::format("is {}, not {}", toString(got.dims()), toString(expected.dims()));
         if (std::isinf(difference)) return "has NaN or infinity in other places";
         return fmt::format("changes by {:.1e} of its largest value, and rounding explains {:g}", difference, tolerance);
     }
@@ -105,10 +118,13 @@ private:
     std::string advice(const Request& data) {
         if (claim_ != Claim::SameInFloat16) return {};
         ExpectedValues expected = valuesOf(session_, before_, data, stop_);
-        std::erase_if(expected, [&](const auto& value) { return after_.find(value.first) && after_.find(value.first)->inputs.empty(); });
+        std::erase_if(expected, [&](const auto& value) {
+            return after_.find(value.first) && after_.find(value.first)->inputs.empty();
+        });
         const std::vector<ValueError> ranked = compareValues(session_, after_, data, expected, stop_).worstFirst();
         if (ranked.empty()) return {};
-        return fmt::format(". The node {} loses the most: keep it in float32 with --except", quote(ranked[0].value.node));
+        return fmt::format(". The node {} loses the most: keep it in float32 with --except",
+                           quote(ranked[0].value.node));
     }
 
     /// The name that a batch has been given, if one has been freed: a first size of one, or one that is called so.
@@ -117,7 +133,8 @@ private:
             const Fact* old = known_.fact({input});
             const Fact* now = inference.fact({after_.slotOf(before_.idOf(input))});
             for (int axis = 0; old && now && axis < old->rank(); ++axis) {
-                const std::optional<std::string> name = old->shape[axis].isNumber() ? now->shape[axis].name() : std::nullopt;
+                const std::optional<std::string> name =
+                    old->shape[axis].isNumber() ? now->shape[axis].name() : std::nullopt;
                 if (name && (name->starts_with("batch") || (axis == 0 && old->shape[0] == 1))) return now->shape[axis];
             }
         }
@@ -133,13 +150,15 @@ private:
             const Fact* old = known_.fact({before_.slotOf(id)});
             const Fact* now = inference.fact({after_.slotOf(id)});
             if (!old || !now || old->rank() == 0) return std::nullopt;
-            if (std::ranges::count(now->shape, *batch) == 1) return std::ranges::find(now->shape, *batch) - now->shape.begin();
+            if (std::ranges::count(now->shape, *batch) == 1)
+                return std::ranges::find(now->shape, *batch) - now->shape.begin();
             return old->shape[0] == 1 && !now->shape[0].isNumber() ? std::optional(0) : std::nullopt;
         };
         Request second = data;
         Request both = data;
         for (const auto& [id, tensor] : data.feeds)
-            if (const std::optional<int> axis = batchAxisOf(id)) both.feeds[id] = stacked(tensor, second.feeds[id] = reversed(tensor), *axis);
+            if (const std::optional<int> axis = batchAxisOf(id))
+                both.feeds[id] = stacked(tensor, second.feeds[id] = reversed(tensor), *axis);
         Results wanted = run(before_, second);
         if (!wanted.failures.empty()) return false;
         for (size_t k = 0; const Slot output : nodesWithRole(before_, Role::Output)) {

@@ -22,12 +22,7 @@ int64_t nonFiniteIn(const Tensor& tensor) {
 
 /// A quantized tensor as the reals that it stands for, if reals are expected.
 Tensor comparableWith(const Tensor& tensor, const Tensor& expected) {
-    const std::optional<Quantization>& grid = tensor.quantization();
-    if (!grid || expected.quantization() || !isFloat(expected.dtype())) return tensor;
-    Tensor reals(DType::Float32, tensor.dims());
-    for (int64_t i = 0; i < tensor.count(); ++i)
-        reals.set(i, (tensor.at(i).real() - static_cast<double>(grid->zeroPoint)) * grid->scale);
-    return reals;
+    return isFloat(expected.dtype()) && !expected.quantization() ? realsOf(tensor) : tensor;
 }
 
 /// The inverse.
@@ -35,10 +30,7 @@ Tensor inTypeOf(const Tensor& expected, const Tensor& ours) {
     const std::optional<Quantization>& grid = ours.quantization();
     if (!grid || expected.quantization() || !isFloat(expected.dtype()))
         return expected.castTo(ours.dtype()).withQuantization(grid);
-    Tensor stored(ours.dtype(), ours.dims());
-    for (int64_t i = 0; i < stored.count(); ++i)
-        stored.set(i, std::nearbyint(expected.at(i).real() / grid->scale) + static_cast<double>(grid->zeroPoint));
-    return stored.withQuantization(grid);
+    return storedAs(expected, ours.dtype(), *grid);
 }
 
 void measureLikeness(const Tensor& got, const Tensor& expected, ValueError& row) {
@@ -63,8 +55,14 @@ void measureLikeness(const Tensor& got, const Tensor& expected, ValueError& row)
 /// Runs a graph whole, and then with each expected value in place of its own.
 class Comparer {
 public:
-    Comparer(Session& session, const Graph& graph, Request request, const ExpectedValues& expected, std::stop_token stop)
-        : session_(session), graph_(graph), request_(std::move(request)), expected_(expected), stop_(std::move(stop)), values_(everyValueOf(graph)) {
+    Comparer(Session& session, const Graph& graph, Request request, const ExpectedValues& expected,
+             std::stop_token stop)
+        : session_(session),
+          graph_(graph),
+          request_(std::move(request)),
+          expected_(expected),
+          stop_(std::move(stop)),
+          values_(everyValueOf(graph)) {
         request_.observed = values_;
         for (size_t k = 0; k < values_.size(); ++k) addProbe(k);
     }
@@ -81,8 +79,8 @@ public:
             const Tensor& ours = comparison.given[name] = *whole.tensors[k];
             const auto theirs = expected_.find(name);
             // Weights stay ours, so that a changed one shows as the own error of the layer that has it.
-            if (theirs == expected_.end() || theirs->second.dims() != ours.dims() || ours.items() || isWeight(values_[k]) ||
-                roleOf(*graph_.find(values_[k].node)) == Role::Constant)
+            if (theirs == expected_.end() || theirs->second.dims() != ours.dims() || ours.items() ||
+                isWeight(values_[k]) || roleOf(*graph_.find(values_[k].node)) == Role::Constant)
                 continue;
             substitutes[name] = comparison.given[name] = inTypeOf(theirs->second, ours);
         }
@@ -127,7 +125,8 @@ private:
         return session_.run(apart, request, stop_);
     }
 
-    ValueError measured(ValueError row, const Tensor& ours, const std::optional<Tensor>& alone, const Tensor& expected) const {
+    ValueError measured(ValueError row, const Tensor& ours, const std::optional<Tensor>& alone,
+                        const Tensor& expected) const {
         row.total = errorBetween(comparableWith(ours, expected), expected);
         row.own = alone ? errorBetween(comparableWith(*alone, expected), expected) : INFINITY;
         measureLikeness(comparableWith(alone.value_or(ours), expected), expected, row);

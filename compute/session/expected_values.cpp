@@ -1,5 +1,6 @@
 #include "compute/session/expected_values.h"
 
+#include "compute/session/pairing.h"
 #include "compute/session/placeholders.h"
 #include "compute/session/quantized_values.h"
 #include "core/formats/formats.h"
@@ -27,7 +28,8 @@ std::string floatNameOf(const Graph& graph, const Wire& value) {
 /// The likeliest first.
 std::vector<std::string> namesFor(const Graph& graph, const Wire& value) {
     std::vector<std::string> names{nameOf(value), foreignNameOf(graph, value)};
-    if (const Wire weight = quantizedWeightOf(graph, value); weight.isWired()) names.push_back(floatNameOf(graph, weight));
+    if (const Wire weight = quantizedWeightOf(graph, value); weight.isWired())
+        names.push_back(floatNameOf(graph, weight));
     if (quantizerOf(graph, value)) names.push_back(floatNameOf(graph, value));
     return names;
 }
@@ -45,12 +47,11 @@ ExpectedValues matchByName(const Graph& graph, const std::map<std::string, Tenso
 const Node* clampOf(const Graph& graph, const Wire& value) {
     const std::vector<Slot>& readers = graph.consumers(graph.slotOf(value.node));
     const Node* reader = readers.size() == 1 ? graph.node(readers[0]) : nullptr;
-    return reader && reader->inputs[0] == value && (reader->op == "clip" || reader->attrs["mode"] == "relu") ? reader : nullptr;
+    return reader && reader->inputs[0] == value && (reader->op == "clip" || reader->attrs["mode"] == "relu") ? reader
+                                                                                                             : nullptr;
 }
 
-ExpectedValues valuesOfOtherVersion(Session& session, const Graph& graph, const Request& request, const Graph& other,
-                                    const std::stop_token& stop) {
-    std::map<std::string, Tensor> named = valuesOf(session, other, request, stop);
+ExpectedValues matchVersionsByName(const Graph& graph, const Graph& other, std::map<std::string, Tensor> named) {
     const bool isQuantized = hasQuantization(graph);
     for (const Wire& value : everyValueOf(other)) {
         if (!named.contains(nameOf(value))) continue;
@@ -62,13 +63,39 @@ ExpectedValues valuesOfOtherVersion(Session& session, const Graph& graph, const 
     return matchByName(graph, named);
 }
 
+size_t countComputed(const Graph& graph, const ExpectedValues& values) {
+    return std::ranges::count_if(everyValueOf(graph), [&](const Wire& value) {
+        const Node& node = *graph.find(value.node);
+        return values.contains(nameOf(value)) && !node.inputs.empty() && roleOf(node) != Role::Output &&
+               !quantizedWeightOf(graph, value).isWired();
+    });
+}
+
+/// Names may come through a conversion that changes the layout, so they count only where the shapes agree too.
+Pairing pairVersions(Session& session, const Graph& graph, const Request& request, const Graph& other,
+                     const Request& otherRequest, const std::stop_token& stop) {
+    const ExpectedValues theirs = valuesOf(session, other, otherRequest, stop);
+    const ExpectedValues ours = valuesOf(session, graph, request, stop);
+    const ExpectedValues named = matchVersionsByName(graph, other, theirs);
+    ExpectedValues fitting = named;
+    std::erase_if(fitting, [&](const auto& value) {
+        return !ours.contains(value.first) || ours.at(value.first).dims() != value.second.dims();
+    });
+    const size_t namedCount = countComputed(graph, fitting);
+    if (2 * namedCount >= std::min(countComputed(graph, ours), countComputed(other, theirs))) return {named};
+    Pairing placed = pairByPlace(graph, ours, other, theirs);
+    return countComputed(graph, placed.expected) > 2 * namedCount ? placed : Pairing{named};
+}
+
 /// A pool of stored integers, say, does not tell what they stand for.
 void dropUnscaledValues(const Graph& graph, ExpectedValues& expected) {
     const Inference inference(graph);
     for (const Wire& value : everyValueOf(graph)) {
         const Fact* fact = inference.fact({graph.slotOf(value.node), value.port});
         const auto theirs = expected.find(nameOf(value));
-        if (fact && theirs != expected.end() && isFloat(theirs->second.dtype()) && !isFloat(fact->dtype) && !fact->quantization) expected.erase(theirs);
+        if (fact && theirs != expected.end() && isFloat(theirs->second.dtype()) && !isFloat(fact->dtype) &&
+            !fact->quantization)
+            expected.erase(theirs);
     }
 }
 
@@ -96,7 +123,7 @@ Request withEveryInputFed(Session& session, const Graph& graph, Request request,
 Compared compareAgainst(Session& session, const Graph& graph, const Request& request,
                         const std::filesystem::path& against, const std::stop_token& stop) {
     Compared compared{withBlocksWrittenOut(graph)};
-    const Request fed = withEveryInputFed(session, graph, request, stop);
+    Request fed = withEveryInputFed(session, graph, request, stop);
     if (against.empty()) {
         Session reference(BackendKind::Reference);
         compared.expected = valuesOf(reference, compared.graph, fed, stop);
@@ -107,11 +134,17 @@ Compared compareAgainst(Session& session, const Graph& graph, const Request& req
         if (hasQuantization(graph) != hasQuantization(other))
             compared.twins = hasQuantization(graph) ? Twins::GraphIsQuantized : Twins::OtherIsQuantized;
         const bool isSwapped = compared.twins == Twins::OtherIsQuantized;
-        if (compared.twins != Twins::Alike) compared.graph = withBlocksWrittenOut(withRealResults(isSwapped ? other : graph));
-        compared.expected = valuesOfOtherVersion(session, compared.graph, fed, withBlocksWrittenOut(isSwapped ? graph : other), stop);
+        if (compared.twins != Twins::Alike)
+            compared.graph = withBlocksWrittenOut(withRealResults(isSwapped ? other : graph));
+        Request otherFed = requestForTwin(graph, fed, other);
+        if (isSwapped) std::swap(fed, otherFed);
+        Pairing pairing =
+            pairVersions(session, compared.graph, fed, withBlocksWrittenOut(isSwapped ? graph : other), otherFed, stop);
+        compared.expected = std::move(pairing.expected);
+        compared.partners = std::move(pairing.partners);
     }
     if (compared.twins != Twins::Alike) dropUnscaledValues(compared.graph, compared.expected);
-    compared.comparison =  compareValues(session, compared.graph, fed, compared.expected, stop);
+    compared.comparison = compareValues(session, compared.graph, fed, compared.expected, stop);
     return compared;
 }
 

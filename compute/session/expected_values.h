@@ -20,10 +20,13 @@ struct Compared {
     ExpectedValues expected;
     Comparison comparison;
     Twins twins = Twins::Alike;
+    /// The other model's name for each expected value, if they were paired by place.
+    std::map<std::string, std::string> partners;
 };
 
 /// Against another model, a folder of arrays or an archive of them; or against the reference, if the path is empty.
 /// Values are matched by id, by the name that their tensor had in the source model, or by either as a safe file name.
+/// Two models that share few names are paired by place.
 Compared compareAgainst(Session& session, const Graph& graph, const Request& request,
                         const std::filesystem::path& against, const std::stop_token& stop = {});
 

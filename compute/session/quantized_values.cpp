@@ -1,6 +1,7 @@
 #include "compute/session/quantized_values.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/formats/source_model.h"
@@ -22,7 +23,8 @@ const Node* quantizerOf(const Graph& graph, const Wire& value) {
         const Node* reader = graph.node(slot);
         return hasOperator(reader, "quantize") && reader->inputs[0] == value && reader->attrs["scale"] != "dynamic";
     };
-    if (readers.empty() || graph.find(value.node)->inputs.empty() || !std::ranges::all_of(readers, stores)) return nullptr;
+    if (readers.empty() || graph.find(value.node)->inputs.empty() || !std::ranges::all_of(readers, stores))
+        return nullptr;
     return graph.node(std::ranges::min(readers));
 }
 
@@ -46,7 +48,8 @@ Graph withRealResults(const Graph& graph) {
         Node real{id, "dequantize", {{freshId(result, id + " steps")}}, {{"scale", "wired"}}, layer.extras};
         real.inputs.insert(real.inputs.end(), grid.begin(), grid.end());
         if (grid.size() > 1) real.attrs.set("zero_point", "wired");
-        Node stored{freshId(result, id + " stored"), "quantize", real.inputs, merged(real.attrs, {{"dtype", toString(inference.fact({slot})->dtype)}})};
+        Node stored{freshId(result, id + " stored"), "quantize", real.inputs,
+                    merged(real.attrs, {{"dtype", toString(inference.fact({slot})->dtype)}})};
         layer.id = std::exchange(stored.inputs[0], {id}).node;
         layer.extras = {};
         result.apply(renameNode(result, id, stored.id));
@@ -57,10 +60,27 @@ Graph withRealResults(const Graph& graph) {
 
 bool hasQuantization(const Graph& graph) {
     const auto quantizes = [](const NodePtr& node) {
-        return hasOperator(node.get(), "quantize") || hasOperator(node.get(), "dequantize");
+        return hasOperator(node.get(), "quantize") || hasOperator(node.get(), "dequantize") ||
+               node->attrs.find("rounding_rule");
     };
     return std::ranges::any_of(graph.nodes(), quantizes) ||
            std::ranges::any_of(graph.blocks(), [](const auto& block) { return hasQuantization(*block.second); });
+}
+
+Tensor realsOf(const Tensor& tensor) {
+    const std::optional<Quantization>& grid = tensor.quantization();
+    if (!grid) return tensor;
+    Tensor reals(DType::Float32, tensor.dims());
+    for (int64_t i = 0; i < tensor.count(); ++i)
+        reals.set(i, (tensor.at(i).real() - static_cast<double>(grid->zeroPoint)) * grid->scale);
+    return reals;
+}
+
+Tensor storedAs(const Tensor& reals, DType dtype, const Quantization& grid) {
+    Tensor stored(dtype, reals.dims());
+    for (int64_t i = 0; i < stored.count(); ++i)
+        stored.set(i, std::nearbyint(reals.at(i).real() / grid.scale) + static_cast<double>(grid.zeroPoint));
+    return stored.withQuantization(grid);
 }
 
 }  // namespace sw

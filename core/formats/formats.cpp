@@ -31,7 +31,8 @@ Graph openOnnx(const std::filesystem::path& path) {
 }
 
 /// `key` is that of the extras in which the graph remembers the format.
-std::vector<std::string> exported(const std::filesystem::path& path, std::string_view key, const std::function<std::vector<std::string>()>& stage) {
+std::vector<std::string> exported(const std::filesystem::path& path, std::string_view key,
+                                  const std::function<std::vector<std::string>()>& stage) {
     try {
         return stage();
     } catch (const DiskFull&) {

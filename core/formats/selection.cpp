@@ -44,8 +44,8 @@ public:
         for (Slot slot : graph_.nodeSlots()) {
             if (kept_[slot] && !isData(slot) && !inference_.checked(slot).is(Role::Output)) addOutputs(slot);
         }
-        part_.apply({{Patch::SetExtras{pick(graph_.extras(), {"onnx", "tflite", weightsKey})}, Patch::SetParams{graph_.params()},
-                      Patch::SetWeights{graph_.weights()}}});
+        part_.apply({{Patch::SetExtras{pick(graph_.extras(), {"onnx", "tflite", weightsKey})},
+                      Patch::SetParams{graph_.params()}, Patch::SetWeights{graph_.weights()}}});
         part_.apply(defineBlocks(part_, blocksUsedBy(part_.nodes(), graph_.blocks())));
         return std::move(part_);
     }

@@ -43,7 +43,9 @@ Lines describeOnnxSource(const Fields& header) {
 Lines describeTfliteSource(const Fields& header) {
     std::vector<std::string> keys;
     for (const Value& signature : listOf(header["signatures"])) keys.push_back(shownText(fieldsOf(signature)["key"]));
-    return {{"format", "TFLite"}, {"about", shownText(header["description"])}, {"signatures", fmt::to_string(fmt::join(keys, ", "))}};
+    return {{"format", "TFLite"},
+            {"about", shownText(header["description"])},
+            {"signatures", fmt::to_string(fmt::join(keys, ", "))}};
 }
 
 /// Empty if it cannot be said in that opset.
@@ -73,7 +75,8 @@ std::string foreignNameOf(const Graph& graph, const Wire& value) {
 std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Inference& inference, Slot slot) {
     const Node& node = *graph.node(slot);
     const CheckedNode& checked = inference.checked(slot);
-    if (isFromTflite(model) && !checked.is(Role::Opaque)) return shownText(tflite::originalOf({graph, inference, slot})["op_type"]);
+    if (isFromTflite(model) && !checked.is(Role::Opaque))
+        return shownText(tflite::originalOf({graph, inference, slot})["op_type"]);
     const Value& kept = checked.is(Role::Opaque) ? node.attrs["op_type"] : originalOf(node)["op_type"];
     if (kept.isText()) return kept.text();
     if (checked.is(Role::If)) return "If";
@@ -102,7 +105,8 @@ Dialect dialectOf(const Graph& model) {
     return {.isSealed = isSealed,
             .hasOperatorFor =
                 [opset = onnx::plannedOpsetOf(model), isTflite = isFromTflite(model)](const NodeAt& at) {
-                    if (isTflite) return at.node().attrs["mode"].isText() && at.node().attrs["mode"].text().starts_with("gelu");
+                    if (isTflite)
+                        return at.node().attrs["mode"].isText() && at.node().attrs["mode"].text().starts_with("gelu");
                     const std::optional<onnx::Fragment> fragment = fragmentOf(at, opset);
                     return fragment && fragment->operations.size() <= 1;
                 },
@@ -114,12 +118,14 @@ Dialect dialectOf(const Graph& model) {
 }
 
 std::vector<Wire> resultQuantizationOf(const Graph& model, const Node& node) {
-    const auto block = node.attrs["name"].isText() && isSealed(node) ? model.blocks().find(node.attrs["name"].text()) : model.blocks().end();
+    const auto block = node.attrs["name"].isText() && isSealed(node) ? model.blocks().find(node.attrs["name"].text())
+                                                                     : model.blocks().end();
     std::vector<Wire> wires;
     if (block == model.blocks().end()) return wires;
     for (size_t port = 0; const Slot input : nodesWithRole(*block->second, Role::Input)) {
         const std::string& id = block->second->idOf(input);
-        if (port < node.inputs.size() && (id == onnx::resultScalePort || id == onnx::resultZeroPointPort)) wires.push_back(node.inputs[port]);
+        if (port < node.inputs.size() && (id == onnx::resultScalePort || id == onnx::resultZeroPointPort))
+            wires.push_back(node.inputs[port]);
         ++port;
     }
     return wires;
@@ -146,7 +152,8 @@ Fields joinedExtras(const Fields& first, const Fields& second) {
     header.set("opsets", opsets);
     if (header["ir_version"].isInteger() && added["ir_version"].isInteger())
         header.set("ir_version", std::max(header["ir_version"].integer(), added["ir_version"].integer()));
-    if (added.find("metadata")) header.set("metadata", merged(fieldsOf(header["metadata"]), fieldsOf(added["metadata"])));
+    if (added.find("metadata"))
+        header.set("metadata", merged(fieldsOf(header["metadata"]), fieldsOf(added["metadata"])));
     joined.set("onnx", std::move(header));
     return joined;
 }

@@ -25,8 +25,8 @@ bool isSealed(const Node& node);
 /// For the model as it is now: a later change of its opset is not seen.
 Dialect dialectOf(const Graph& model);
 
-/// Of a node that stands for a quantized operator such as QLinearConv: the scale of its result, and the zero point if it
-/// has one. Empty for any other node.
+/// Of a node that stands for a quantized operator such as QLinearConv: the scale of its result, and the zero point if
+/// it has one. Empty for any other node.
 std::vector<Wire> resultQuantizationOf(const Graph& model, const Node& node);
 
 /// So that an export names the node, and with `ofValues` also its results, after its id.

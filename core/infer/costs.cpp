@@ -154,7 +154,8 @@ Cost costOf(const Graph& graph, const Inference& inference, Slot slot) {
     return cost;
 }
 
-Size peakActivationBytes(const Graph& graph, const Inference& inference, const std::function<bool(const Node&)>& isOneKernel) {
+Size peakActivationBytes(const Graph& graph, const Inference& inference,
+                         const std::function<bool(const Node&)>& isOneKernel) {
     return unlessVast([&] { return LiveValues(graph, inference, isOneKernel).peak(); });
 }
 

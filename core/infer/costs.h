@@ -21,8 +21,10 @@ Cost totalCost(const Graph& graph, const Inference& inference);
 Cost totalCost(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes);
 
 /// The most bytes that are alive at once, of the values that follow from the inputs, when the nodes run one by one and
-/// each result has a buffer of its own. Named sizes count as 1. `isOneKernel` says which uses of blocks hold nothing more.
-Size peakActivationBytes(const Graph& graph, const Inference& inference, const std::function<bool(const Node&)>& isOneKernel);
+/// each result has a buffer of its own. Named sizes count as 1. `isOneKernel` says which uses of blocks hold nothing
+/// more.
+Size peakActivationBytes(const Graph& graph, const Inference& inference,
+                         const std::function<bool(const Node&)>& isOneKernel);
 
 /// The same parameters, for less work.
 Size parametersOf(const Graph& graph, const Inference& inference, const std::vector<Slot>& nodes);

@@ -23,7 +23,8 @@ Ref truncatedDown(Ref x, int count) {
 
 Ref saturatedUp(Ref x, int count) {
     const int32_t limit = INT32_MAX >> count;
-    return prim::select(greater(x, limit), x.like(INT32_MAX), prim::select(less(x, -limit), x.like(INT32_MIN), x * (1 << count)));
+    return prim::select(greater(x, limit), x.like(INT32_MAX),
+                        prim::select(less(x, -limit), x.like(INT32_MIN), x * (1 << count)));
 }
 
 /// How far a positive number can be shifted up without reaching the sign.
@@ -87,7 +88,8 @@ Ref rescaled(Ref x, const std::vector<Multiplier>& multipliers, int axis) {
     };
     if (std::ranges::any_of(multipliers, [](const Multiplier& each) { return each.exponent > 0; }))
         x = x * column([](const Multiplier& each) { return static_cast<int32_t>(1U << std::max(each.exponent, 0)); });
-    return shiftedDown(product(x, column(&Multiplier::mantissa)), column([](const Multiplier& each) { return -each.exponent; }));
+    return shiftedDown(product(x, column(&Multiplier::mantissa)),
+                       column([](const Multiplier& each) { return -each.exponent; }));
 }
 
 Ref rescaled(Ref x, const Factor& factor) {
@@ -105,7 +107,8 @@ Ref exponential(Ref x) {
     Ref result = product(d + shiftedDown(higher + square, 1), centre) + centre;
     const Ref quarters = part - x;
     for (int bit = 0; bit < 7; ++bit)
-        result = prim::select(equal(quarters & (quarter << bit), 0), result, product(result, fromReal(std::exp(-0.25 * (1 << bit)))));
+        result = prim::select(equal(quarters & (quarter << bit), 0), result,
+                              product(result, fromReal(std::exp(-0.25 * (1 << bit)))));
     return prim::select(equal(x, 0), x.like(almostOne), result);
 }
 
@@ -125,7 +128,9 @@ Ref logarithm(Ref x) {
     const Ref denominatorLessOne =
         product(midpoint(r, fromReal(1 / root)), q + fromReal(2 / root - root) + product(square, fromReal(root / 20))) +
         product(q, fromReal(root / 4));
-    return saturatedUp(product(power, fromReal(std::numbers::ln2)) + product(shiftedDown(numerator, 6), reciprocalOfOnePlus(denominatorLessOne)), 1);
+    return saturatedUp(product(power, fromReal(std::numbers::ln2)) +
+                           product(shiftedDown(numerator, 6), reciprocalOfOnePlus(denominatorLessOne)),
+                       1);
 }
 
 Factor reciprocal(Ref x) {

@@ -43,7 +43,8 @@ void checkWeightScales(const Rule& rule) {
     rule.requireIntegers(1);
     rule.requireRankFrom(1, 2, "weights with a scale for each filter");
     if (rule.attrs.isInSchema("transposed") && rule.attrs.boolean("transposed") && rule.attrs["groups"] != 1)
-        Rule::failAttribute("weight_scales", R"(has "weight_scales", which a transposed convolution in groups cannot have)");
+        Rule::failAttribute("weight_scales",
+                            R"(has "weight_scales", which a transposed convolution in groups cannot have)");
     if (rule.attrs.isWired("weight_scales")) {
         rule.requireFloat(rule.portOf("weight_scales"));
         requireFittingGrid(rule, 1, rule.portOf("weight_scales"), {filterAxisOf(rule)});
@@ -56,7 +57,8 @@ Fact storedResult(const Rule& rule, const Fact& operand, const Shape& shape) {
     if (!rule.attrs.has("output_scale")) return withShape(operand, shape);
     const int64_t zeroPoint = rule.attrs.integer("output_zero_point");
     if (!Number(zeroPoint).fits(operand.dtype))
-        Rule::failAttribute("output_zero_point", R"(has {} for "output_zero_point", which {} cannot hold)", zeroPoint, toString(operand.dtype));
+        Rule::failAttribute("output_zero_point", R"(has {} for "output_zero_point", which {} cannot hold)", zeroPoint,
+                            toString(operand.dtype));
     return makeFact(operand.dtype, shape, Quantization{rule.attrs.real("output_scale"), zeroPoint});
 }
 
@@ -67,11 +69,14 @@ void validateQuantizedForm(const Rule& rule, const Operator& op) {
     }
     if (!rule.attrs.has("rounding_rule")) return;
     if (op.layer.form && rule.attrs.has(op.layer.attribute) && rule.attrs[op.layer.attribute] != false)
-        Rule::failAttribute("rounding_rule", R"(owns its weights, which are floats, so it cannot have a "rounding_rule")");
+        Rule::failAttribute("rounding_rule",
+                            R"(owns its weights, which are floats, so it cannot have a "rounding_rule")");
     if (rule.attrs.isInSchema("weights_zero_point") && sumsBytes(rule.attrs))
-        Rule::failAttribute("rounding_rule", R"(has a zero point for plain integers, so it cannot have a "rounding_rule")");
+        Rule::failAttribute("rounding_rule",
+                            R"(has a zero point for plain integers, so it cannot have a "rounding_rule")");
     const auto scale = static_cast<float>(rule.attrs.has("output_scale") ? rule.attrs.real("output_scale") : 1);
-    if (scale <= 0 || std::isinf(scale)) Rule::failAttribute("output_scale", R"(needs a positive float32 for "output_scale")");
+    if (scale <= 0 || std::isinf(scale))
+        Rule::failAttribute("output_scale", R"(needs a positive float32 for "output_scale")");
 }
 
 std::vector<Fact> inferQuantized(const Rule& rule, const Operator& op) {
@@ -84,15 +89,18 @@ std::vector<Fact> inferQuantized(const Rule& rule, const Operator& op) {
         return results;
     }
     if (roundsAsTflite(rule.attrs) && !isExactAsTflite(op.name, rule))
-        rule.warn({Code::Nonstandard, "has no integer kernel here, so it computes in floats. TFLite's results may be a step away"});
+        rule.warn({Code::Nonstandard,
+                   "has no integer kernel here, so it computes in floats. TFLite's results may be a step away"});
     for (Fact& result : results)
         if (isFloat(result.dtype)) result = storedResult(rule, *operand, result.shape);
     return results;
 }
 
 Ref weightScalesOf(const Lowering& node) {
-    if (node.attrs.isWired("weight_scales")) return node.input(node.portOf("weight_scales")).cast(DType::Float32).flat();
-    if (node.attrs.has("weight_scales")) return node.builder.constant(toTensor(node.attrs["weight_scales"], DType::Float32));
+    if (node.attrs.isWired("weight_scales"))
+        return node.input(node.portOf("weight_scales")).cast(DType::Float32).flat();
+    if (node.attrs.has("weight_scales"))
+        return node.builder.constant(toTensor(node.attrs["weight_scales"], DType::Float32));
     return node.builder.scalar(DType::Float32, node.fact(1).quantization->scale);
 }
 
@@ -121,7 +129,8 @@ std::vector<Ref> lowerThroughFloats(const Lowering& node, const Operator& op) {
         const Fact& result = node.results[port];
         if (!result.quantization) continue;
         values[port] = quantized(values[port], values[port].like(result.quantization->scale),
-                                 node.builder.scalar(widened(result.dtype), result.quantization->zeroPoint), result.dtype, roundingOf(node.attrs));
+                                 node.builder.scalar(widened(result.dtype), result.quantization->zeroPoint),
+                                 result.dtype, roundingOf(node.attrs));
     }
     return values;
 }
@@ -130,22 +139,31 @@ std::vector<Ref> lowerThroughFloats(const Lowering& node, const Operator& op) {
 
 Operator withQuantizedForm(Operator op) {
     constexpr std::array<std::string_view, 3> products{"conv", "dense", "matmul"};
-    constexpr std::array<std::string_view, 11> others{"eltwise", "unary", "clip", "select", "activation", "softmax", "normalize", "reduce", "resize", "top_k", "concat"};
+    constexpr std::array<std::string_view, 11> others{"eltwise",    "unary",   "clip",      "select",
+                                                      "activation", "softmax", "normalize", "reduce",
+                                                      "resize",     "top_k",   "concat"};
     const bool hasWeights = std::ranges::count(products, op.name) > 0;
     if (!hasWeights && std::ranges::count(others, op.name) == 0) return op;
     const auto plain = std::make_shared<const Operator>(op);
-    op.attributes.push_back(roundingRuleAttribute("Lets it take quantized tensors, and says how its result rounds. tflite computes in integers."));
-    op.attributes.push_back({"output_scale", AttributeType::Real, "The scale of that result. It is quantized as the data is if left out."});
-    op.attributes.push_back({"output_zero_point", AttributeType::Integer, "The zero point that goes with that scale.", 0});
+    op.attributes.push_back(roundingRuleAttribute(
+        "Lets it take quantized tensors, and says how its result rounds. tflite computes in integers."));
+    op.attributes.push_back(
+        {"output_scale", AttributeType::Real, "The scale of that result. It is quantized as the data is if left out."});
+    op.attributes.push_back(
+        {"output_zero_point", AttributeType::Integer, "The zero point that goes with that scale.", 0});
     op.conditions.push_back({{"output_scale", "weight_scales"}, "rounding_rule"});
     op.conditions.push_back({{"output_zero_point"}, "output_scale"});
     if (hasWeights)
-        op.attributes.push_back(wirable(Wiring::Data, {"weight_scales", AttributeType::Reals, "For weights of plain integers, a scale for each output channel."}));
+        op.attributes.push_back(
+            wirable(Wiring::Data, {"weight_scales", AttributeType::Reals,
+                                   "For weights of plain integers, a scale for each output channel."}));
     op.validate = [plain](const Rule& rule) {
         if (plain->validate) plain->validate(rule);
         validateQuantizedForm(rule, *plain);
     };
-    op.infer = [plain](const Rule& rule) { return rule.attrs.has("rounding_rule") ? inferQuantized(rule, *plain) : plain->infer(rule); };
+    op.infer = [plain](const Rule& rule) {
+        return rule.attrs.has("rounding_rule") ? inferQuantized(rule, *plain) : plain->infer(rule);
+    };
     op.lower = [plain](const Lowering& node) {
         if (!node.attrs.has("rounding_rule")) return plain->lower(node);
         const std::optional<Ref> exact = roundsAsTflite(node.attrs) ? lowerAsTflite(*plain, node) : std::nullopt;
@@ -169,7 +187,9 @@ Stored storageOf(const NodeView& node, int port) {
 
 int filterAxisOf(const NodeView& node) {
     if (node.attrs.isInSchema("transposed")) return node.attrs.boolean("transposed") ? 1 : 0;
-    return node.attrs.isInSchema("transpose_weights") && node.attrs.boolean("transpose_weights") ? 0 : node.fact(1).rank() - 1;
+    return node.attrs.isInSchema("transpose_weights") && node.attrs.boolean("transpose_weights")
+               ? 0
+               : node.fact(1).rank() - 1;
 }
 
 }  // namespace sw

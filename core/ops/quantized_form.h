@@ -3,8 +3,8 @@
 #include "core/ops/checked_node.h"
 #include "core/ops/node_view.h"
 
-// With a `rounding_rule`, an operator on floats takes quantized tensors too. It then means: dequantize the inputs, apply
-// the operator, and quantize the result. The rule says how exactly that rounds.
+// With a `rounding_rule`, an operator on floats takes quantized tensors too. It then means: dequantize the inputs,
+// apply the operator, and quantize the result. The rule says how exactly that rounds.
 namespace sw {
 
 /// With the attributes for that, if it is one of the operators that quantized models use.

@@ -22,7 +22,9 @@ public:
         : NodeView(attributes, inputs, data), warnings_(warnings), relations_(relations) {}
 
     const Fact& input(int port) const { return fact(port); }
-    Rule withInputs(std::span<const Fact* const> inputs) const { return {attrs, inputs, attachment, warnings_, relations_}; }
+    Rule withInputs(std::span<const Fact* const> inputs) const {
+        return {attrs, inputs, attachment, warnings_, relations_};
+    }
 
     /// An attribute's list of integers, written or wired. One that is wired may have unknown entries, or be empty
     /// for want of a length.

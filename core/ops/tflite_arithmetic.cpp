@@ -8,7 +8,8 @@
 #include "core/ops/quantized_form.h"
 #include "core/primitives/products.h"
 
-// Whether a ratio of scales is taken in float or in double decides the last bit of a multiplier, so each is as in TFLite.
+// Whether a ratio of scales is taken in float or in double decides the last bit of a multiplier, so each is as in
+// TFLite.
 namespace sw::ops {
 namespace {
 
@@ -36,7 +37,8 @@ struct IntegerNode : Lowering {
     /// A function of each of the input's steps, which is computed once for each of the 256.
     Ref tabulated(const std::function<Ref(Ref)>& function) const {
         const int64_t lowest = lowestInteger(fact(0).dtype);
-        return stored(lookedUp(input(0).widen() - lowest, [&](Ref index) { return function(index + (lowest - realZero(0).integer())); }));
+        return stored(lookedUp(input(0).widen() - lowest,
+                               [&](Ref index) { return function(index + (lowest - realZero(0).integer())); }));
     }
 
     static Ref lookedUp(Ref indices, const std::function<Ref(Ref)>& function) {
@@ -46,7 +48,8 @@ struct IntegerNode : Lowering {
     }
 
     /// The operator itself on other values, whose result has `shape` and this type.
-    Ref onPlain(const Attributes& with, std::vector<std::optional<Ref>> operands, DType dtype, const Shape& shape) const {
+    Ref onPlain(const Attributes& with, std::vector<std::optional<Ref>> operands, DType dtype,
+                const Shape& shape) const {
         std::vector<Fact> known(operands.size());
         std::vector<const Fact*> facts(operands.size());
         for (int port = 0; port < std::ssize(operands); ++port) {
@@ -70,20 +73,26 @@ struct IntegerNode : Lowering {
 
 /// From the exact sums, without the bias.
 Ref finishProduct(const IntegerNode& node, Ref sums, int channelAxis, bool isSingleInFloat) {
-    if (storageOf(node, 2) == Stored::Bias) sums = sums + (node.input(2).count() == 1 ? node.input(2).reshape({}) : node.input(2).alongAxis(channelAxis, sums.rank()));
-    const Tensor scales = node.attrs.isWired("weight_scales") ? node.builder.valueOf(node.input(node.portOf("weight_scales")))
-                          : node.attrs.has("weight_scales")   ? toTensor(node.attrs["weight_scales"], DType::Float32)
-                                                              : Tensor::filled(DType::Float32, {}, node.scale(1));
+    if (storageOf(node, 2) == Stored::Bias)
+        sums = sums + (node.input(2).count() == 1 ? node.input(2).reshape({})
+                                                  : node.input(2).alongAxis(channelAxis, sums.rank()));
+    const Tensor scales = node.attrs.isWired("weight_scales")
+                              ? node.builder.valueOf(node.input(node.portOf("weight_scales")))
+                          : node.attrs.has("weight_scales") ? toTensor(node.attrs["weight_scales"], DType::Float32)
+                                                            : Tensor::filled(DType::Float32, {}, node.scale(1));
     std::vector<Multiplier> multipliers;
     for (int64_t k = 0; k < scales.count(); ++k) {
         const double step = node.scale(0) * scales.at(k).real();
-        multipliers.emplace_back((isSingleInFloat && scales.count() == 1 ? static_cast<float>(step) : step) / node.resultScale());
+        multipliers.emplace_back((isSingleInFloat && scales.count() == 1 ? static_cast<float>(step) : step) /
+                                 node.resultScale());
     }
     return node.stored(rescaled(sums, multipliers, channelAxis));
 }
 
 Ref integerConv(const IntegerNode& node) {
-    const Attributes exact = node.attributesWith({{"zero_point", node.realZero(0).integer()}, {"weights_zero_point", node.realZero(1).integer()}, {"activation", "none"}});
+    const Attributes exact = node.attributesWith({{"zero_point", node.realZero(0).integer()},
+                                                  {"weights_zero_point", node.realZero(1).integer()},
+                                                  {"activation", "none"}});
     const Ref sums = node.onPlain(exact, {node.input(0), node.input(1)}, DType::Int32, node.results[0].shape);
     return finishProduct(node, sums, channelAxis(node.attrs, sums.rank()), node.resultType() == DType::UInt8);
 }
@@ -91,9 +100,11 @@ Ref integerConv(const IntegerNode& node) {
 Ref integerMatmul(const IntegerNode& node) {
     const bool isTurned = node.attrs.isInSchema("transpose_weights") && node.attrs.boolean("transpose_weights");
     const auto operand = [&](int port, Ref matrices) {
-        return prim::OffsetBytes{matrices.rank() == 1 ? matrices.withAxis(port) : matrices, node.builder.scalar(DType::Int32, node.realZero(port))};
+        return prim::OffsetBytes{matrices.rank() == 1 ? matrices.withAxis(port) : matrices,
+                                 node.builder.scalar(DType::Int32, node.realZero(port))};
     };
-    const Ref sums = prim::matmulOfBytes(operand(0, node.input(0)), operand(1, isTurned ? node.input(1).transpose({1, 0}) : node.input(1)));
+    const Ref sums = prim::matmulOfBytes(operand(0, node.input(0)),
+                                         operand(1, isTurned ? node.input(1).transpose({1, 0}) : node.input(1)));
     return finishProduct(node, sums, sums.rank() - 1, true).reshape(node.resultDims());
 }
 
@@ -102,14 +113,18 @@ Ref integerSum(const IntegerNode& node) {
     const bool squares = node.attrs.is("mode", "squared_diff");
     const int fineness = squares ? 1 << 7 : 1 << 20;
     const double common = 2 * std::max(node.scale(0), node.scale(1));
-    const auto operand = [&](int port) { return rescaled(node.steps(port) * fineness, Multiplier(node.scale(port) / common)); };
+    const auto operand = [&](int port) {
+        return rescaled(node.steps(port) * fineness, Multiplier(node.scale(port) / common));
+    };
     const Ref sum = node.attrs.is("mode", "sum") ? operand(0) + operand(1) : operand(0) - operand(1);
     const double step = common / fineness;
-    return node.stored(rescaled(squares ? sum * sum : sum, Multiplier((squares ? step * step : step) / node.resultScale())));
+    return node.stored(
+        rescaled(squares ? sum * sum : sum, Multiplier((squares ? step * step : step) / node.resultScale())));
 }
 
 Ref integerProduct(const IntegerNode& node) {
-    return node.stored(rescaled(node.steps(0) * node.steps(1), Multiplier(node.scale(0) * node.scale(1) / node.resultScale())));
+    return node.stored(
+        rescaled(node.steps(0) * node.steps(1), Multiplier(node.scale(0) * node.scale(1) / node.resultScale())));
 }
 
 Ref integerComparison(const IntegerNode& node) {
@@ -126,14 +141,16 @@ Ref integerClip(const IntegerNode& node) {
         if (!node.attrs.isInSchema(name) || !node.attrs.has(name)) return otherwise;
         return std::clamp<double>(std::round(toNumber(node.attrs[name]).as<float>() / node.resultScale()), -512, 512);
     };
-    return node.stored(clamped(atResultScale(node, node.steps(0)), bound("min", node.op->name == "clip" ? -512 : 0), bound("max", 512)));
+    return node.stored(clamped(atResultScale(node, node.steps(0)), bound("min", node.op->name == "clip" ? -512 : 0),
+                               bound("max", 512)));
 }
 
 Ref integerLeakyRelu(const IntegerNode& node) {
     const Ref x = node.steps(0);
-    const Ref negative = node.attrs.is("mode", "prelu")
-                             ? atResultScale(node, x * node.steps(1), node.scale(1))
-                             : atResultScale(node, x, static_cast<float>(node.attrs.has("alpha") ? node.attrs.real("alpha") : 0.01));
+    const Ref negative =
+        node.attrs.is("mode", "prelu")
+            ? atResultScale(node, x * node.steps(1), node.scale(1))
+            : atResultScale(node, x, static_cast<float>(node.attrs.has("alpha") ? node.attrs.real("alpha") : 0.01));
     return node.stored(prim::select(less(x, 0), negative, atResultScale(node, x)));
 }
 
@@ -147,7 +164,8 @@ Ref integerRsqrt(const IntegerNode& node) {
         const auto [mantissa, exponent] = fixed::inverseSquareRoot(x);
         Multiplier toResult(1.0 / (std::sqrt(node.scale(0)) * node.resultScale()));
         toResult.exponent -= spareBits;
-        return prim::select(greater(x, 0), rescaled(rescaled(x.like(1), {mantissa, exponent + spareBits}), toResult), 512);
+        return prim::select(greater(x, 0), rescaled(rescaled(x.like(1), {mantissa, exponent + spareBits}), toResult),
+                            512);
     });
 }
 
@@ -156,7 +174,9 @@ Ref integerHardSwish(const IntegerNode& node) {
     const auto product = [](Ref x, const Multiplier& multiplier) {
         return fixed::product(x * 65536, std::min((int64_t{multiplier.mantissa} + 32768) >> 16, int64_t{INT16_MAX}));
     };
-    const auto shiftedUp = [](Ref x, int count) { return clamped(x * (1 << std::min(count, 15)), INT16_MIN, INT16_MAX); };
+    const auto shiftedUp = [](Ref x, int count) {
+        return clamped(x * (1 << std::min(count, 15)), INT16_MIN, INT16_MAX);
+    };
     const Multiplier toResult(node.scale(0) / 128 / node.resultScale());
     const Multiplier toGate(node.scale(0) / 128 / (3.0F / 32768));
     return node.tabulated([&](Ref steps) {
@@ -186,24 +206,28 @@ Ref integerSoftmax(const IntegerNode& node) {
     const Ref total = shiftedDown(powers, 12).reduce(Reducer::Sum, axes);
     if (node.attrs.boolean("log")) {
         // Whatever is farther than 16 below the highest saturates.
-        const Ref logs = shiftedDown(maximum(rescaled(minimum(below, farthest) * -1, toQ5), -(17 << 26)) - fixed::logarithm(total), 22);
+        const Ref logs = shiftedDown(
+            maximum(rescaled(minimum(below, farthest) * -1, toQ5), -(17 << 26)) - fixed::logarithm(total), 22);
         return node.stored(prim::select(lessEqual(below, farthest), logs, -512));
     }
     const auto [mantissa, exponent] = fixed::reciprocal(total);
-    return node.stored(prim::select(less(exponent, -8), x.like(0), shiftedDown(fixed::product(powers, mantissa), x.like(23) - exponent)));
+    return node.stored(prim::select(less(exponent, -8), x.like(0),
+                                    shiftedDown(fixed::product(powers, mantissa), x.like(23) - exponent)));
 }
 
 Ref integerL2Norm(const IntegerNode& node) {
     const Ref x = node.steps(0);
     const std::vector<int> axes = node.attrs.has("axes") ? node.axes("axes", x.rank()) : std::vector{x.rank() - 1};
     const auto [mantissa, exponent] = fixed::inverseSquareRoot((x * x).reduce(Reducer::Sum, axes));
-    return node.stored(node.resultType() == DType::UInt8 ? rescaled(x * 128, {mantissa, exponent}) : rescaled(x, {mantissa, exponent + 7}));
+    return node.stored(node.resultType() == DType::UInt8 ? rescaled(x * 128, {mantissa, exponent})
+                                                         : rescaled(x, {mantissa, exponent + 7}));
 }
 
 Ref integerTotal(const IntegerNode& node) {
     std::vector<std::optional<Ref>> operands(node.inputs.begin(), node.inputs.end());
     operands[0] = node.steps(0);
-    const Ref sums = node.onPlain(node.attributesWith({{"mode", "sum"}}), operands, DType::Int32, node.results[0].shape);
+    const Ref sums =
+        node.onPlain(node.attributesWith({{"mode", "sum"}}), operands, DType::Int32, node.results[0].shape);
     Multiplier multiplier(static_cast<double>(node.scale(0)) / node.resultScale());
     if (const uint64_t count = node.input(0).count() / sums.count(); node.attrs.is("mode", "mean") && count > 0) {
         const int shift = std::min({static_cast<int>(std::bit_width(count)) - 1, 32, 31 + multiplier.exponent});
@@ -235,7 +259,8 @@ Ref nearestAsTflite(const IntegerNode& node) {
         const float ratio = static_cast<float>(from) / static_cast<float>(to);
         x = x.gather(axis, forEachCell(node, axis, [&](int64_t cell) {
                          const float position = (static_cast<float>(cell) + offset) * ratio;
-                         return static_cast<int64_t>(node.attrs.is("coordinates", "align_corners") ? std::round(position) : position);
+                         return static_cast<int64_t>(
+                             node.attrs.is("coordinates", "align_corners") ? std::round(position) : position);
                      }));
     }
     return x;
@@ -255,7 +280,8 @@ Ref integerBilinear(const IntegerNode& node) {
         const int64_t ratio = (one * from + to / 2) / to;
         const int64_t start = node.attrs.is("coordinates", "half_pixel") ? ratio / 2 - one / 2 : 0;
         const auto position = [&](int64_t cell) { return std::max<int64_t>(cell * ratio + start, 0); };
-        const Ref weight = forEachCell(node, axis, [&](int64_t cell) { return position(cell) % one; }).alongAxis(axis, x.rank());
+        const Ref weight =
+            forEachCell(node, axis, [&](int64_t cell) { return position(cell) % one; }).alongAxis(axis, x.rank());
         const Ref lower = forEachCell(node, axis, [&](int64_t cell) { return position(cell) / one; });
         x = x.gather(axis, lower) * (x.like(one) - weight) + x.gather(axis, lower + 1) * weight;
     }
@@ -266,15 +292,20 @@ Ref integerConcat(const IntegerNode& node) {
     std::vector<Ref> parts;
     for (int port = 0; port < node.inputCount(); ++port) {
         const float ratio = node.scale(port) * (1 / node.resultScale());
-        const Ref steps = mapped<ScalarOp::RoundAway>(node.input(port).cast(DType::Float32) * ratio - node.realZero(port).as<float>() * ratio);
-        parts.push_back(node.fact(port).quantization == node.results[0].quantization ? node.input(port) : node.stored(clamped(steps, -512, 512).cast(DType::Int32)));
+        const Ref steps = mapped<ScalarOp::RoundAway>(node.input(port).cast(DType::Float32) * ratio -
+                                                      node.realZero(port).as<float>() * ratio);
+        parts.push_back(node.fact(port).quantization == node.results[0].quantization
+                            ? node.input(port)
+                            : node.stored(clamped(steps, -512, 512).cast(DType::Int32)));
     }
     return prim::concat(parts, node.axis("axis", parts[0].rank()));
 }
 
 bool isPair(const NodeView& node) {
-    constexpr std::array extras{"coefficients", "negative_slope", "strides", "input_factors", "output_factor", "output_padding"};
-    return node.inputCount() == 2 && std::ranges::none_of(extras, [&](const char* name) { return node.attrs.has(name); });
+    constexpr std::array extras{"coefficients",  "negative_slope", "strides",
+                                "input_factors", "output_factor",  "output_padding"};
+    return node.inputCount() == 2 &&
+           std::ranges::none_of(extras, [&](const char* name) { return node.attrs.has(name); });
 }
 
 bool hasIntegerBias(const NodeView& node) {
@@ -283,7 +314,8 @@ bool hasIntegerBias(const NodeView& node) {
 }
 
 bool isPlainDense(const NodeView& node) {
-    return hasIntegerBias(node) && !node.attrs.boolean("transpose_data") && node.attrs.real("alpha") == 1 && node.attrs.real("beta") == 1;
+    return hasIntegerBias(node) && !node.attrs.boolean("transpose_data") && node.attrs.real("alpha") == 1 &&
+           node.attrs.real("beta") == 1;
 }
 
 bool hasOutputGrid(const NodeView& node, double scale, int64_t signedZeroPoint) {
@@ -300,7 +332,8 @@ bool isUsualResize(const NodeView& node) {
     const Attributes& attrs = node.attrs;
     const bool isAsymmetric = attrs.is("coordinates", "asymmetric");
     return (isAsymmetric || attrs.is("coordinates", "half_pixel") || attrs.is("coordinates", "align_corners")) &&
-           attrs.has("sizes") && attrs.integers("axes").size() == 2 && attrs.is("aspect", "stretch") && !attrs.has("output_scale") &&
+           attrs.has("sizes") && attrs.integers("axes").size() == 2 && attrs.is("aspect", "stretch") &&
+           !attrs.has("output_scale") &&
            (attrs.is("mode", "nearest") ? attrs.is("rounding", isAsymmetric ? "floor" : "round_prefer_ceil")
                                         : !attrs.boolean("antialias") && !attrs.boolean("exclude_outside"));
 }
@@ -344,9 +377,11 @@ const std::vector<IntegerKernel>& integerKernels() {
 }
 
 bool hasOnlyBytes(const NodeView& node) {
-    const int operandCount = node.attrs.isInSchema("weight_scales") ? 2 : node.inputCount() - static_cast<int>(node.attrs.wired().size());
+    const int operandCount =
+        node.attrs.isInSchema("weight_scales") ? 2 : node.inputCount() - static_cast<int>(node.attrs.wired().size());
     for (int port = 0; port < operandCount; ++port) {
-        const bool isByte = node.isWired(port) && (node.fact(port).dtype == DType::Int8 || node.fact(port).dtype == DType::UInt8);
+        const bool isByte =
+            node.isWired(port) && (node.fact(port).dtype == DType::Int8 || node.fact(port).dtype == DType::UInt8);
         if (!isByte || storageOf(node, port) == Stored::AsItIs) return false;
     }
     return true;
@@ -354,7 +389,9 @@ bool hasOnlyBytes(const NodeView& node) {
 
 const IntegerKernel* kernelFor(std::string_view op, const NodeView& node) {
     for (const IntegerKernel& kernel : integerKernels()) {
-        if (kernel.op != op || (!kernel.modes.empty() && std::ranges::count(kernel.modes, node.attrs.word("mode")) == 0)) continue;
+        if (kernel.op != op ||
+            (!kernel.modes.empty() && std::ranges::count(kernel.modes, node.attrs.word("mode")) == 0))
+            continue;
         const bool takesAnyType = !kernel.lower || kernel.lower == nearestAsTflite;
         return (takesAnyType || hasOnlyBytes(node)) && kernel.serves(node) ? &kernel : nullptr;
     }
@@ -374,7 +411,8 @@ std::optional<Ref> lowerAsTflite(const Operator& op, const Lowering& node) {
 
 Ref requantizedAsTflite(const Lowering& node) {
     const IntegerNode integers{node};
-    return integers.stored(rescaled(integers.steps(0), Multiplier(static_cast<double>(integers.scale(0)) / integers.resultScale())));
+    return integers.stored(
+        rescaled(integers.steps(0), Multiplier(static_cast<double>(integers.scale(0)) / integers.resultScale())));
 }
 
 }  // namespace sw::ops

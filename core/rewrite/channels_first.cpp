@@ -17,11 +17,13 @@ class Turner {
 public:
     /// With `blocks`, it goes into the uses of blocks, and adds what they become there.
     /// A probe only tells what a use would do, and so does not probe the uses within it in turn.
-    Turner(const Graph& graph, const Inference& inference, Blocks* blocks, bool isProbe = false, Turn turn = Turn::ChannelsFirst)
+    Turner(const Graph& graph, const Inference& inference, Blocks* blocks, bool isProbe = false,
+           Turn turn = Turn::ChannelsFirst)
         : graph_(graph),
           inference_(inference),
           blocks_(blocks),
-          isProbe_(isProbe), turn_(turn),
+          isProbe_(isProbe),
+          turn_(turn),
           turned_(graph.slotCount()),
           isPooled_(graph.slotCount()) {
         for (Slot slot = 0; slot < graph.slotCount(); ++slot) ids_.claim(graph.idOf(slot));
@@ -74,9 +76,10 @@ private:
         if (!follows) rank = rankOf(sources[0]);
         std::optional<TurnedNode> turned =
             rank > 2 && !at.inference.outputs(at.slot).empty() ? turnedNode(at, rank, turn_) : std::nullopt;
-        const bool keepsSpace = (op == "dense" && turn_ == Turn::ChannelsFirst) || op == "activation" || op == "dropout";
-        isPooled_[at.slot] =
-            poolsAllOfSpace(at, turn_) || (keepsSpace && isPooled_[sources[0].slot] && (op == "dense" || sources.size() == 1));
+        const bool keepsSpace =
+            (op == "dense" && turn_ == Turn::ChannelsFirst) || op == "activation" || op == "dropout";
+        isPooled_[at.slot] = poolsAllOfSpace(at, turn_) ||
+                             (keepsSpace && isPooled_[sources[0].slot] && (op == "dense" || sources.size() == 1));
         if (turned && turned->staysTurned && rankOf({at.slot}) != rank) turned.reset();
         const auto operands = std::span(sources).first(turned ? turned->operands : 0);
         if (turned &&

@@ -26,7 +26,8 @@ ChannelsFirst withChannelsFirst(const Graph& model, const Inference& inference, 
 /// The other way, for TFLite: stretches of NCHW nodes are turned. Blocks stay as they are.
 Graph withChannelsLast(const Graph& graph, const Inference& inference);
 
-/// The inverse of `withChannelsFirst`, for a graph whose blocks were kept. Empty unless turning the result again gives this very graph.
+/// The inverse of `withChannelsFirst`, for a graph whose blocks were kept. Empty unless turning the result again gives
+/// this very graph.
 std::optional<Graph> withChannelsAsBefore(const Graph& turned, const std::vector<std::string>& added,
                                           const Fields& formerAttributes);
 

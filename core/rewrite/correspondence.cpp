@@ -50,7 +50,8 @@ std::vector<uint64_t> hashesOfFuture(const ComparedGraph& side, Likeness likenes
 class Matcher {
 public:
     Matcher(const ComparedGraph& before, const ComparedGraph& after)
-        : sides_{&before, &after}, partners_{std::vector(before.entries.size(), noSlot), std::vector(after.entries.size(), noSlot)} {}
+        : sides_{&before, &after},
+          partners_{std::vector(before.entries.size(), noSlot), std::vector(after.entries.size(), noSlot)} {}
 
     std::array<std::vector<Slot>, 2> run() {
         // Callers tell inputs and outputs apart by their names, so here names are more than a hint.
@@ -59,14 +60,17 @@ public:
         for (const Likeness likeness : {Everything, AllButWeights}) {
             pairByHashes(hashesOfPast, likeness);
             pairByHashes(hashesOfFuture, likeness);
-            if (likeness == Everything) pairAll([&](int side, Slot slot) { return labelOf(side, slot, likeness); }, Ties::Wait);
+            if (likeness == Everything)
+                pairAll([&](int side, Slot slot) { return labelOf(side, slot, likeness); }, Ties::Wait);
             spread(likeness);
         }
         for (const Role role : {Role::Input, Role::Output}) pairAll([](int, Slot) { return 0; }, Ties::InOrder, role);
         spread(AllButWeights);
-        pairAll([&](int side, Slot slot) { return hashOf(idOf(side, slot), labelOf(side, slot, Everything)); }, Ties::Wait);
+        pairAll([&](int side, Slot slot) { return hashOf(idOf(side, slot), labelOf(side, slot, Everything)); },
+                Ties::Wait);
         spread(acrossGaps);
-        pairAll([&](int side, Slot slot) { return hashOf(idOf(side, slot), labelOf(side, slot, OperatorOnly)); }, Ties::Wait);
+        pairAll([&](int side, Slot slot) { return hashOf(idOf(side, slot), labelOf(side, slot, OperatorOnly)); },
+                Ties::Wait);
         spread(acrossGaps);
         pairByHashes(hashesOfPast, Everything, Ties::InOrder);
         return std::move(partners_);
@@ -112,7 +116,8 @@ private:
         pairCandidates(candidates, ties);
     }
 
-    void pairByHashes(std::vector<uint64_t> (*hashesOf)(const ComparedGraph&, Likeness), Likeness likeness, Ties ties = Ties::Wait) {
+    void pairByHashes(std::vector<uint64_t> (*hashesOf)(const ComparedGraph&, Likeness), Likeness likeness,
+                      Ties ties = Ties::Wait) {
         const std::array hashes{hashesOf(*sides_[0], likeness), hashesOf(*sides_[1], likeness)};
         pairAll([&](int side, Slot slot) { return hashes[side][slot]; }, ties);
     }
@@ -121,9 +126,11 @@ private:
     void addNeighbours(Candidates& candidates, int side, Slot slot, uint64_t place, bool isReader, int level) const {
         constexpr int widestGap = 8;
         for (int step = 0; step <= (level == acrossGaps ? widestGap : 0) && isFree(side, slot); ++step) {
-            candidates[side].emplace_back(slot, mixed(labelOf(side, slot, level == acrossGaps ? AllButWeights : level), place));
+            candidates[side].emplace_back(
+                slot, mixed(labelOf(side, slot, level == acrossGaps ? AllButWeights : level), place));
             const ComparedGraph::Entry& entry = sides_[side]->entries[slot];
-            const auto source = std::ranges::find_if(entry.meaning.operands, [&](Source each) { return isFree(side, each.slot); });
+            const auto source =
+                std::ranges::find_if(entry.meaning.operands, [&](Source each) { return isFree(side, each.slot); });
             if (isReader)
                 slot = entry.readers.empty() ? noSlot : entry.readers[0].first;
             else
@@ -149,7 +156,8 @@ private:
             if (level < OperatorOnly) continue;
             pairCandidates(named, Ties::Wait);
             Candidates rest = *neighbours;
-            for (const int side : {0, 1}) std::erase_if(rest[side], [&](const auto& each) { return !isFree(side, each.first); });
+            for (const int side : {0, 1})
+                std::erase_if(rest[side], [&](const auto& each) { return !isFree(side, each.first); });
             pairCandidates(rest, Ties::InOrder);
         }
     }
@@ -188,7 +196,8 @@ ComparedGraph::ComparedGraph(const Graph& itsGraph, const Inference& itsInferenc
     for (const Slot slot : order) {
         const Canonical& meaning = entries[slot].meaning;
         for (size_t k = 0; k < meaning.operands.size(); ++k)
-            if (isCompared(meaning.operands[k].slot)) entries[meaning.operands[k].slot].readers.emplace_back(slot, placeOf(meaning, k));
+            if (isCompared(meaning.operands[k].slot))
+                entries[meaning.operands[k].slot].readers.emplace_back(slot, placeOf(meaning, k));
     }
 }
 
@@ -203,7 +212,8 @@ void ComparedGraph::label(Slot slot, const Dialect& dialect) {
     Entry& entry = entries[slot];
     entry.isCompared = true;
     // A wired attribute counts as written only if a constant gives it: one that follows from sizes changes with them.
-    entry.meaning = op ? canonicalOf(at, Dependence::Constants) : Canonical{nullptr, at.node().attrs, graph.sources(slot)};
+    entry.meaning =
+        op ? canonicalOf(at, Dependence::Constants) : Canonical{nullptr, at.node().attrs, graph.sources(slot)};
     Fields& attrs = entry.meaning.attrs;
     for (const std::string_view name : op ? blockAttributesOf(*op) : std::vector<std::string_view>()) attrs.erase(name);
     for (const char* stated : {"outputs", "inputs", "reason", "strict_names"}) attrs.erase(stated);

@@ -50,8 +50,9 @@ void expose(Graph& model, CutEnd& end) {
     }
     end.value.node.insert(0, prefix);
     if (!model.find(end.value.node))
-        throw Error("{} is a port of its block, or lies in a branch that another cut leaves out. Cut at the value outside",
-                    quote(end.name));
+        throw Error(
+            "{} is a port of its block, or lies in a branch that another cut leaves out. Cut at the value outside",
+            quote(end.name));
 }
 
 class Cutter {
@@ -107,7 +108,8 @@ private:
             if (!size.isNumber() && (size.isOwnOrUnknown() || !size.name())) size = Size::unknown();
         Node input{.op = "input", .attrs = {{"dtype", toString(fact.dtype)}, {"shape", toValue(shape)}}};
         if (fact.quantization)
-            input.attrs = merged(input.attrs, {{"scale", fact.quantization->scale}, {"zero_point", fact.quantization->zeroPoint}});
+            input.attrs = merged(input.attrs,
+                                 {{"scale", fact.quantization->scale}, {"zero_point", fact.quantization->zeroPoint}});
         return input;
     }
 
@@ -150,7 +152,8 @@ private:
         const std::vector<bool> isLive = liveNodesOf(model_);
         for (size_t k = 0; k < from.size(); ++k)
             if (!isLive[model_.slotOf(inputs_[k])])
-                throw Error("nothing in the part reads {}: it does not lie before the part's outputs", quote(from[k].name));
+                throw Error("nothing in the part reads {}: it does not lie before the part's outputs",
+                            quote(from[k].name));
         // By slot: whether it lies before the cut, and comes from an input that is not named.
         std::vector<bool> isUnfed(model_.slotCount());
         std::vector<bool> isBefore(model_.slotCount());
@@ -162,15 +165,19 @@ private:
         }
         std::set<std::string> names;
         for (const Slot reader : model_.nodeSlots())
-            for (const auto [slot, port] : isLive[reader] && !isBefore[reader] ? model_.sources(reader) : std::vector<Source>())
+            for (const auto [slot, port] :
+                 isLive[reader] && !isBefore[reader] ? model_.sources(reader) : std::vector<Source>())
                 if (slot != noSlot && isUnfed[slot] && !inference_.checked(slot).is(Role::Input))
                     names.insert(model_.idOf(slot) + (port == 0 ? "" : ":" + std::to_string(port)));
         std::vector<std::string_view> crossing(names.begin(), names.end());
         if (crossing.empty()) return;
-        const size_t count = std::exchange(crossing, {crossing.begin(), crossing.begin() + std::min<ptrdiff_t>(std::ssize(crossing), 4)}).size();
-        throw Error("the cut leaves {} unfed: the part also reads {}{}, from before it. Add --from for {}, or cut earlier",
-                    counted(static_cast<int64_t>(count), "value"), count > 1 ? "values such as " : "", listWords(crossing),
-                    count > 1 ? "each" : "that");
+        const size_t count =
+            std::exchange(crossing, {crossing.begin(), crossing.begin() + std::min<ptrdiff_t>(std::ssize(crossing), 4)})
+                .size();
+        throw Error(
+            "the cut leaves {} unfed: the part also reads {}{}, from before it. Add --from for {}, or cut earlier",
+            counted(static_cast<int64_t>(count), "value"), count > 1 ? "values such as " : "", listWords(crossing),
+            count > 1 ? "each" : "that");
     }
 
     void giveName(const std::string& id, const std::string& name) {

@@ -16,10 +16,12 @@ namespace {
 
 /// Continues a sentence that begins with the tensor. Empty if they are the same.
 std::string describeChange(const Tensor& before, const Tensor& after) {
-    if (before.type() != after.type()) return fmt::format("is {}, not {}", toString(after.type()), toString(before.type()));
+    if (before.type() != after.type())
+        return fmt::format("is {}, not {}", toString(after.type()), toString(before.type()));
     if (before == after) return {};
     if (before.count() == 1)
-        return fmt::format("is {}, not {}", toString(after.at(0), after.dtype()), toString(before.at(0), before.dtype()));
+        return fmt::format("is {}, not {}", toString(after.at(0), after.dtype()),
+                           toString(before.at(0), before.dtype()));
     int64_t count = 0;
     double largest = 0;
     bool differsByNan = false;
@@ -29,8 +31,9 @@ std::string describeChange(const Tensor& before, const Tensor& after) {
         differsByNan = differsByNan || nanCount == 1;
         largest = std::max(largest, std::abs(before.at(i).real() - after.at(i).real()));
     }
-    return fmt::format("differs in {} of {}, {}", count, counted(before.count(), "element"),
-                       differsByNan ? "and only one of the two has NaN there" : fmt::format("by up to {:.3g}", largest));
+    return fmt::format(
+        "differs in {} of {}, {}", count, counted(before.count(), "element"),
+        differsByNan ? "and only one of the two has NaN there" : fmt::format("by up to {:.3g}", largest));
 }
 
 Graph writtenOut(const Graph& graph, const Inference& inference, const Dialect& dialect) {
@@ -62,7 +65,8 @@ public:
     void report() {
         for (const int side : {0, 1}) {
             findOrigins(side);
-            ports_[side] = {nodesWithRole(sides_[side]->graph, Role::Input), nodesWithRole(sides_[side]->graph, Role::Output)};
+            ports_[side] = {nodesWithRole(sides_[side]->graph, Role::Input),
+                            nodesWithRole(sides_[side]->graph, Role::Output)};
         }
         for (const Slot slot : sides_[0]->order)
             if (partners_[0][slot] == noSlot) diff_.removed.push_back(at(0, slot).path());
@@ -86,7 +90,8 @@ private:
         for (const Slot slot : sides_[side]->order) {
             for (const Source operand : isLone(side, slot) ? meaningOf(side, slot).operands : std::vector<Source>())
                 for (const Source origin : originsOf(side, operand))
-                    if (origins_[side][slot].size() < mostOrigins && std::ranges::count(origins_[side][slot], origin) == 0)
+                    if (origins_[side][slot].size() < mostOrigins &&
+                        std::ranges::count(origins_[side][slot], origin) == 0)
                         origins_[side][slot].push_back(origin);
         }
     }
@@ -108,7 +113,8 @@ private:
 
     /// The constant that a value is, or that nodes which only its graph has make it from.
     Source constantBehind(int side, Source value) const {
-        while (isLone(side, value.slot) && origins_[side][value.slot].empty() && !meaningOf(side, value.slot).operands.empty())
+        while (isLone(side, value.slot) && origins_[side][value.slot].empty() &&
+               !meaningOf(side, value.slot).operands.empty())
             value = meaningOf(side, value.slot).operands[0];
         return value;
     }
@@ -119,10 +125,13 @@ private:
         if (role != Role::Output && (role != Role::Input || sides_[1]->inference.scope().block)) return {};
         const auto placeOf = [&](int side, Slot slot) {
             const std::vector<Slot>& ports = ports_[side][role == Role::Input ? 0 : 1];
-            return std::ranges::count_if(ports.begin(), std::ranges::find(ports, slot), [&](Slot each) { return !isLone(side, each); }) + 1;
+            return std::ranges::count_if(ports.begin(), std::ranges::find(ports, slot),
+                                         [&](Slot each) { return !isLone(side, each); }) +
+                   1;
         };
         if (placeOf(0, before) == placeOf(1, after)) return {};
-        return fmt::format("it is {} {}, not {}", role == Role::Input ? "input" : "output", placeOf(1, after), placeOf(0, before));
+        return fmt::format("it is {} {}, not {}", role == Role::Input ? "input" : "output", placeOf(1, after),
+                           placeOf(0, before));
     }
 
     std::string describeSource(int side, Source value) const {
@@ -130,7 +139,8 @@ private:
         return quote(at(side, value.slot).path() + (value.port == 0 ? "" : ":" + std::to_string(value.port)));
     }
 
-    std::vector<std::string> describeOperands(std::vector<Source> before, std::vector<Source> after, Slot reader) const {
+    std::vector<std::string> describeOperands(std::vector<Source> before, std::vector<Source> after,
+                                              Slot reader) const {
         std::vector<std::string> what;
         const std::vector<InputSpec>& ports = at(1, reader).checked().inputs.ports;
         before.resize(std::max(before.size(), after.size()));
@@ -142,9 +152,11 @@ private:
             const bool isDirect = !isLone(0, before[k].slot) && !isLone(1, after[k].slot);
             if (old && now && (isDirect || old->type() == now->type())) {
                 if (const std::string change = describeChange(*old, *now); !change.empty())
-                    what.push_back(fmt::format("input {}, the constant {}, {}", port, describeSource(1, constantBehind(1, after[k])), change));
+                    what.push_back(fmt::format("input {}, the constant {}, {}", port,
+                                               describeSource(1, constantBehind(1, after[k])), change));
             } else if ((before[k].slot != noSlot || after[k].slot != noSlot) && !isSameWire(before[k], after[k])) {
-                what.push_back(fmt::format("input {} reads {}, not {}", port, describeSource(1, after[k]), describeSource(0, before[k])));
+                what.push_back(fmt::format("input {} reads {}, not {}", port, describeSource(1, after[k]),
+                                           describeSource(0, before[k])));
             }
         }
         return what;
@@ -152,14 +164,17 @@ private:
 
     /// Seeded weights follow from the names and the shapes, so only trained ones are compared.
     std::vector<std::string> describeOwnedWeights(const NodeAt& before, const NodeAt& after) const {
-        const auto isLayer = [](const NodeAt& node) { return node.checked().ownsWeights && node.inference.fact({node.slot}); };
+        const auto isLayer = [](const NodeAt& node) {
+            return node.checked().ownsWeights && node.inference.fact({node.slot});
+        };
         if (!isLayer(before) || !isLayer(after)) return {};
         const bool isNowTrained = trainingOf(after.inference, after.slot) == Training::Trained;
         if (isNowTrained != (trainingOf(before.inference, before.slot) == Training::Trained))
             return {isNowTrained ? "its weights are trained, not seeded" : "its weights are seeded, not trained"};
         if (!isNowTrained) return {};
         const WiredForm form = wiredFormOf(after.checked(), after.inputFacts());
-        const std::vector<Tensor> old = weightValues(before.checked(), wiredFormOf(before.checked(), before.inputFacts()));
+        const std::vector<Tensor> old =
+            weightValues(before.checked(), wiredFormOf(before.checked(), before.inputFacts()));
         const std::vector<Tensor> now = weightValues(after.checked(), form);
         std::vector<std::string> what;
         for (size_t k = 0; k < now.size() && old.size() == now.size(); ++k)
@@ -174,7 +189,8 @@ private:
         std::vector<std::string> what = describeDifferences(now.op ? *now.op : Operator(), old.attrs, now.attrs);
         // Axes are counted from the end, so a rank that changed upstream moves them.
         if (old.rank != now.rank && at(0, before).node().attrs == at(1, after).node().attrs)
-            std::erase_if(what, [](const std::string& text) { return text.starts_with("axis ") || text.starts_with("axes "); });
+            std::erase_if(
+                what, [](const std::string& text) { return text.starts_with("axis ") || text.starts_with("axes "); });
         std::vector<std::string> wires = describeOperands(old.operands, now.operands, after);
         if (!wires.empty() && now.op && now.isCommutative() && old.operands.size() == 2)
             wires = std::min(wires, describeOperands({old.operands[1], old.operands[0]}, now.operands, after),

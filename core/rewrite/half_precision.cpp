@@ -29,8 +29,7 @@ public:
         const std::vector<Source> sources = rewriter_.graph().sources(slot);
         const bool touchesSingles =
             wasSingle({slot}) || std::ranges::any_of(sources, [&](Source source) { return wasSingle(source); });
-        const bool computes = !checked.isPort() &&
-                              rewriter_.inference().dependence(slot) == Dependence::Data;
+        const bool computes = !checked.isPort() && rewriter_.inference().dependence(slot) == Dependence::Data;
         if (!touchesSingles || checked.is(Role::ShapeOf)) return;
         if (computes && mayHalve(slot)) {
             rewriter_.become(slot, withType(slot, original, sources, DType::Float16));
@@ -51,7 +50,8 @@ private:
 
     bool needsSingles(Slot slot) const {
         const std::string_view op = rewriter_.at(slot).checked().op->name;
-        return op == "quantize" || op == "dequantize" || op == "nms" || isInQuantizedForm(rewriter_.at(slot).checked()) || excepted_.contains(rewriter_.graph().idOf(slot));
+        return op == "quantize" || op == "dequantize" || op == "nms" ||
+               isInQuantizedForm(rewriter_.at(slot).checked()) || excepted_.contains(rewriter_.graph().idOf(slot));
     }
 
     bool mayHalve(Slot slot) const {
@@ -66,7 +66,8 @@ private:
         const std::vector<InputSpec> ports = rewriter_.at(slot).checked().inputs.ports;
         for (size_t port = 0; port < sources.size(); ++port) {
             const bool decidesShape = port < ports.size() && ports[port].wiring == Wiring::DecidesShape;
-            if (wasSingle(sources[port])) node.inputs[port] = valueAs(sources[port], decidesShape ? DType::Float32 : dtype);
+            if (wasSingle(sources[port]))
+                node.inputs[port] = valueAs(sources[port], decidesShape ? DType::Float32 : dtype);
         }
         if (dtype == DType::Float16 && node.attrs["dtype"] == "float32") node.attrs.set("dtype", "float16");
         if (dtype == DType::Float16 && node.attrs["exponent_dtype"] == "float32") node.attrs.erase("exponent_dtype");
@@ -78,9 +79,11 @@ private:
         if (!fact || fact->dtype == dtype) return rewriter_.wireOf(source);
         Wire& other = converted_[{source.slot, source.port}];
         if (rewriter_.graph().find(other.node)) return other;
-        const bool isCopied = dtype == DType::Float16 && rewriter_.comesFrom(source, "constant") && !rewriter_.readsParams(source.slot);
-        Node node = isCopied ? constantNode(halved(source))
-                             : Node{.op = "cast", .inputs = {rewriter_.wireOf(source)}, .attrs = {{"dtype", toString(dtype)}}};
+        const bool isCopied =
+            dtype == DType::Float16 && rewriter_.comesFrom(source, "constant") && !rewriter_.readsParams(source.slot);
+        Node node =
+            isCopied ? constantNode(halved(source))
+                     : Node{.op = "cast", .inputs = {rewriter_.wireOf(source)}, .attrs = {{"dtype", toString(dtype)}}};
         node.id = rewriter_.graph().idOf(source.slot) + "_" + std::string(toString(dtype));
         other = rewriter_.add(std::move(node));
         return other;

@@ -26,7 +26,8 @@ std::vector<double> boundariesOf(const Shape& shape) {
     std::vector<double> boundaries{1};
     for (const Size& size : shape) {
         std::map<std::string, Size> numbers;
-        for (const std::string& name : size.names()) numbers[name] = static_cast<int64_t>(hashOf(name) % 997 + 101) * 64;
+        for (const std::string& name : size.names())
+            numbers[name] = static_cast<int64_t>(hashOf(name) % 997 + 101) * 64;
         boundaries.push_back(boundaries.back() * static_cast<double>(size.substituted(numbers).number()));
     }
     return boundaries;
@@ -50,8 +51,8 @@ size_t axisFollowing(size_t axis, const Shape& from, const Shape& to, const Dims
         const bool isProduct = std::ranges::count(changedSizes, from[axis]) == 0;
         const bool splitsOff = isProduct && isOldSize && (startsThere || made[k + 1] == given[axis + 1]);
         return std::tuple(touches, splitsOff, isSameAxis, isSameAxis && k == axis, isOldSize && (mayHoldIt || overlaps),
-                          overlaps && (mayHoldIt || !isProduct || std::ranges::count(changedSizes, 1) == 0), isOpen, mayHoldIt,
-                          startsThere);
+                          overlaps && (mayHoldIt || !isProduct || std::ranges::count(changedSizes, 1) == 0), isOpen,
+                          mayHoldIt, startsThere);
     };
     size_t best = 0;
     for (size_t k = 1; k < to.size(); ++k) best = fitness(k) > fitness(best) ? k : best;
@@ -81,15 +82,16 @@ public:
     bool visit(Slot slot) {
         const CheckedNode& checked = rewriter_.at(slot).checked();
         const std::string_view op = checked.isSound() ? checked.op->name : "";
-        const bool isMended = op == "reshape"                      ? mendReshape(slot)
-                              : op == "expand"                     ? mendExpand(slot)
-                              : op == "resize"                     ? mendResize(slot)
-                              : op == "concat"                     ? mendOperands(slot, true)
+        const bool isMended = op == "reshape"                     ? mendReshape(slot)
+                              : op == "expand"                    ? mendExpand(slot)
+                              : op == "resize"                    ? mendResize(slot)
+                              : op == "concat"                    ? mendOperands(slot, true)
                               : op == "eltwise" || op == "select" ? mendOperands(slot, false)
-                                                                   : false;
+                                                                  : false;
         for (int port = 0; const Fact& fact : rewriter_.inference().outputs(slot)) {
             for (int axis = 0; axis < fact.rank() && !fact.items; ++axis)
-                if (!fact.shape[axis].isNumber()) axesWithSize_.try_emplace(toString(fact.shape[axis]), Source{slot, port}, axis);
+                if (!fact.shape[axis].isNumber())
+                    axesWithSize_.try_emplace(toString(fact.shape[axis]), Source{slot, port}, axis);
             ++port;
         }
         return isMended;
@@ -144,9 +146,11 @@ private:
             if (found == axesWithSize_.end() || !factor.isNumber() || !rewriter_.graph().node(found->second.first.slot))
                 continue;
             const auto [value, axis] = found->second;
-            const Wire read = rewriter_.add("size", "shape_of", {rewriter_.wireOf(value)}, {{"start", axis}, {"end", axis + 1}});
+            const Wire read =
+                rewriter_.add("size", "shape_of", {rewriter_.wireOf(value)}, {{"start", axis}, {"end", axis + 1}});
             if (factor == 1) return read;
-            return rewriter_.add("size", "eltwise", {read, rewriter_.addIntegers("factor", {factor.number()})}, {{"mode", "prod"}});
+            return rewriter_.add("size", "eltwise", {read, rewriter_.addIntegers("factor", {factor.number()})},
+                                 {{"mode", "prod"}});
         }
         return std::nullopt;
     }
@@ -184,7 +188,9 @@ private:
         return true;
     }
 
-    bool gives(Slot slot, const Shape& shape) const { return rewriter_.fact({slot}) && rewriter_.fact({slot})->shape == shape; }
+    bool gives(Slot slot, const Shape& shape) const {
+        return rewriter_.fact({slot}) && rewriter_.fact({slot})->shape == shape;
+    }
 
     bool mendReshape(Slot slot) {
         const std::optional<Dims> target = bakedSizes(slot, "shape");
@@ -209,7 +215,8 @@ private:
         const auto [before, now] = *changeOf(slot, 0);
         Dims wanted = *target;
         for (size_t back = 1; back <= std::min(before.size(), wanted.size()); ++back)
-            if (before.end()[-back] != now.end()[-back] && before.end()[-back] == wanted.end()[-back]) wanted.end()[-back] = 1;
+            if (before.end()[-back] != now.end()[-back] && before.end()[-back] == wanted.end()[-back])
+                wanted.end()[-back] = 1;
         return wanted != *target && setSizes(slot, "shape", toShape(wanted));
     }
 
@@ -260,13 +267,16 @@ private:
 
     std::optional<Wire> expanded(const Wire& data, const Shape& sizes) {
         const std::optional<Wire> shape = wireFor(sizes);
-        return shape ? std::optional(rewriter_.add("repeated", "expand", {data, *shape}, {{"shape", "wired"}})) : std::nullopt;
+        return shape ? std::optional(rewriter_.add("repeated", "expand", {data, *shape}, {{"shape", "wired"}}))
+                     : std::nullopt;
     }
 
     /// What has become of a size in the operands that have changed, by its place from the end.
-    std::optional<Size> newSizeAmong(const std::vector<std::optional<Change>>& operands, size_t back, const Size& old) const {
+    std::optional<Size> newSizeAmong(const std::vector<std::optional<Change>>& operands, size_t back,
+                                     const Size& old) const {
         for (const std::optional<Change>& other : operands)
-            if (other && back <= other->now.size() && other->before.end()[-back] == old && other->now.end()[-back] != old)
+            if (other && back <= other->now.size() && other->before.end()[-back] == old &&
+                other->now.end()[-back] != old)
                 return other->now.end()[-back];
         return std::nullopt;
     }
@@ -274,7 +284,8 @@ private:
     /// An operand that stayed as it was, such as a class token or a mask, is repeated to fit the others.
     bool mendOperands(Slot slot, bool isConcat) {
         std::vector<std::optional<Change>> operands;
-        for (size_t port = 0; port < rewriter_.node(slot).inputs.size(); ++port) operands.push_back(changeOf(slot, port));
+        for (size_t port = 0; port < rewriter_.node(slot).inputs.size(); ++port)
+            operands.push_back(changeOf(slot, port));
         const int64_t joinedAxis = isConcat ? rewriter_.at(slot).checked().attrs.integer("axis") : maxRank;
         bool isMended = false;
         for (size_t port = 0; port < operands.size(); ++port) {
@@ -309,7 +320,8 @@ private:
 };
 
 /// A name fits any number as far as inference can tell, so numbers are tried in its place.
-void requireFreedom(const Graph& model, const Inference& inference, const std::string& name, const TrialSizes& oldSizes) {
+void requireFreedom(const Graph& model, const Inference& inference, const std::string& name,
+                    const TrialSizes& oldSizes) {
     const int64_t old = oldSizes.at(name);
     std::string fault;
     for (const int64_t other : {2 * old, old / 2}) {
@@ -334,21 +346,29 @@ void requireBatchInOutputs(const Graph& model, const Inference& inference, const
     const std::vector<Slot> outputs = nodesWithRole(model, Role::Output);
     for (const Slot output : outputs) {
         const Shape shape = inference.fact({output}) ? inference.fact({output})->shape : Shape();
-        const auto isMerged = [&](const Size& size) { return !size.name() && std::ranges::count(size.names(), name) > 0; };
-        if (!shape.empty() && shape[0] == oldSize && std::ranges::count(shape, Size::named(name)) == 0 && std::ranges::any_of(shape, isMerged))
-            throw Error("{} cannot be free: the output {} would be {}, with its items run together", quote(name), quote(model.idOf(output)), toString(shape));
+        const auto isMerged = [&](const Size& size) {
+            return !size.name() && std::ranges::count(size.names(), name) > 0;
+        };
+        if (!shape.empty() && shape[0] == oldSize && std::ranges::count(shape, Size::named(name)) == 0 &&
+            std::ranges::any_of(shape, isMerged))
+            throw Error("{} cannot be free: the output {} would be {}, with its items run together", quote(name),
+                        quote(model.idOf(output)), toString(shape));
     }
     if (std::ranges::any_of(outputs, [&](Slot slot) { return mayHaveIt(inference.fact({slot})); })) return;
     const std::vector<Slot> order = topologyOf(model, outputs).order;
     const auto last = std::find_if(order.rbegin(), order.rend(), [&](Slot slot) {
         const std::vector<Source>& sources = model.sources(slot);
-        return !sources.empty() && inference.dependence(slot) == Dependence::Data && inference.fact(sources[0]) && mayHaveIt(inference.fact(sources[0]));
+        return !sources.empty() && inference.dependence(slot) == Dependence::Data && inference.fact(sources[0]) &&
+               mayHaveIt(inference.fact(sources[0]));
     });
     // A mean or a loss is meant to take all items together.
-    const auto isTotal = [](const Operator* op) { return op->name == "reduce" || op->name == "loss" || usesBlocks(op->role); };
+    const auto isTotal = [](const Operator* op) {
+        return op->name == "reduce" || op->name == "loss" || usesBlocks(op->role);
+    };
     if (last != order.rend() && !isTotal(inference.checked(*last).op))
-        throw Error("{} cannot be free: {} {} makes {} of {}, so the outputs would not have it", quote(name), model.node(*last)->op,
-                    quote(model.idOf(*last)), toString(inference.fact({*last})->shape), toString(inference.fact(model.sources(*last)[0])->shape));
+        throw Error("{} cannot be free: {} {} makes {} of {}, so the outputs would not have it", quote(name),
+                    model.node(*last)->op, quote(model.idOf(*last)), toString(inference.fact({*last})->shape),
+                    toString(inference.fact(model.sources(*last)[0])->shape));
 }
 
 }  // namespace
@@ -383,10 +403,12 @@ Reshaped withInputShapes(const Graph& model, const std::map<std::string, Shape>&
         if (result.mendedCount == countBefore) break;
     }
     const Inference after(result.model);
-    if (const auto fault = firstNewFault(model, before, result.model, after)) throw Error("with that shape, {}", *fault);
+    if (const auto fault = firstNewFault(model, before, result.model, after))
+        throw Error("with that shape, {}", *fault);
     for (const auto& entry : freed) requireFreedom(result.model, after, entry.first, freed);
     for (const auto& entry : shapes)
-        if (const auto batch = entry.second.empty() ? std::nullopt : entry.second[0].name(); batch && freed.contains(*batch) && after.errorCount() == 0)
+        if (const auto batch = entry.second.empty() ? std::nullopt : entry.second[0].name();
+            batch && freed.contains(*batch) && after.errorCount() == 0)
             requireBatchInOutputs(result.model, after, *batch, freed.at(*batch));
     return result;
 }

@@ -19,18 +19,21 @@ bool fits(const Shape& given, const Shape& taken) {
 
 std::string remedyFor(const TensorType& given, const TensorType& taken) {
     if (given.dtype != taken.dtype || given.quantization != taken.quantization)
-        return fmt::format("Put a {} between them", given.quantization   ? "dequantize"
-                                                    : taken.quantization ? "quantize"
-                                                                         : "cast to " + std::string(toString(taken.dtype)));
+        return fmt::format("Put a {} between them", given.quantization ? "dequantize"
+                                                    : taken.quantization
+                                                        ? "quantize"
+                                                        : "cast to " + std::string(toString(taken.dtype)));
     std::vector<int> order = allAxes(given.rank());
     while (given.rank() == taken.rank() && std::ranges::next_permutation(order).found) {
         Shape turned;
         for (const int axis : order) turned.push_back(given.shape[axis]);
-        if (fits(turned, taken.shape)) return fmt::format("Put a transpose with the order {} between them", toJson(order));
+        if (fits(turned, taken.shape))
+            return fmt::format("Put a transpose with the order {} between them", toJson(order));
     }
     const bool hasSameCount = elementCount(given.shape) == elementCount(taken.shape);
-    return hasSameCount || given.rank() != taken.rank() ? "Put a reshape between them"
-                                                        : "Put a resize between them, or change either model with --shape";
+    return hasSameCount || given.rank() != taken.rank()
+               ? "Put a reshape between them"
+               : "Put a resize between them, or change either model with --shape";
 }
 
 void requireFittingJoint(const Graph& first, const Inference& known, const TensorType& taken, const Joint& joint,
@@ -45,7 +48,8 @@ void requireFittingJoint(const Graph& first, const Inference& known, const Tenso
                                          toString(*given), quote(joint.input), toString(taken));
     if (suits(given)) {
         const auto staysFree = [](const Size& a, const Size& b) { return a.isNumber() || !b.isNumber(); };
-        if (!std::ranges::equal(given->shape, taken.shape, staysFree)) notes.push_back(both + ", so other sizes may not run");
+        if (!std::ranges::equal(given->shape, taken.shape, staysFree))
+            notes.push_back(both + ", so other sizes may not run");
         return;
     }
     for (const Slot other : nodesWithRole(first, Role::Output))
@@ -63,7 +67,9 @@ Graph withoutClashes(const Graph& second, const Graph& first) {
     const Inference inference(second);
     const bool wiresWeights = (first.weights() || second.weights()) && holdsLayers(inference);
     if (!sharesParam && !wiresWeights) return second;
-    const auto opens = [&](const NodeAt& at) { return wiresWeights && trainingOf(at.inference, at.slot) != Training::NoWeights; };
+    const auto opens = [&](const NodeAt& at) {
+        return wiresWeights && trainingOf(at.inference, at.slot) != Training::NoWeights;
+    };
     return inlineBlocks(second, inference, {.opens = opens, .wiresWeights = wiresWeights});
 }
 
@@ -104,9 +110,12 @@ Joined joinModels(const Graph& first, const Graph& second, const std::vector<Joi
         if (values.contains(id)) continue;
         values[id] = {ids.fresh(id)};
         if (trainingOf(knownAdded, slot) != Training::NoWeights)
-            joined.notes.push_back(fmt::format("the second model's {} is now {}, and its seeded weights change with that name", quote(id), quote(values[id].node)));
+            joined.notes.push_back(
+                fmt::format("the second model's {} is now {}, and its seeded weights change with that name", quote(id),
+                            quote(values[id].node)));
         if (knownAdded.checked(slot).isPort())
-            joined.notes.push_back(fmt::format("the second model's {} is now {}, since the first has that name", quote(id), quote(values[id].node)));
+            joined.notes.push_back(fmt::format("the second model's {} is now {}, since the first has that name",
+                                               quote(id), quote(values[id].node)));
     }
     Blocks blocks = model.blocks();
     const double offset = offsetAfter(first);
@@ -118,10 +127,12 @@ Joined joinModels(const Graph& first, const Graph& second, const std::vector<Joi
             if (const auto value = values.find(wire.node); value != values.end())
                 wire = {value->second.node, value->second.port + wire.port};
         bringBlocks(node, added.blocks(), blocks);
-        if (const std::optional<Position>& position = added.position(slot)) patch.place(node.id, Position{position->x + offset, position->y});
+        if (const std::optional<Position>& position = added.position(slot))
+            patch.place(node.id, Position{position->x + offset, position->y});
         patch.put(std::move(node));
     }
-    model.apply(patch.append(defineBlocks(model, blocks)).append({{Patch::SetParams{merged(model.params(), added.params())}}}));
+    model.apply(
+        patch.append(defineBlocks(model, blocks)).append({{Patch::SetParams{merged(model.params(), added.params())}}}));
     return joined;
 }
 
@@ -131,7 +142,8 @@ Graph withByteInput(const Graph& model, const std::string& input) {
     const Fact* known = rewriter.fact({slot});
     const std::optional<PictureAxes> axes = known ? pictureAxesOf(known->shape, known->roles) : std::nullopt;
     if (!axes || !isFloat(known->dtype))
-        throw Error("the input {} is {}, and no picture of floats", quote(input), known ? toString(*known) : "of no known type");
+        throw Error("the input {} is {}, and no picture of floats", quote(input),
+                    known ? toString(*known) : "of no known type");
     const Fact fact = *known;
     const PictureRecipe recipe = pictureRecipeOf(rewriter.at(slot).checked().attrs);
     const bool isPlanar = axes->channel && *axes->channel < axes->row;
@@ -153,7 +165,8 @@ Graph withByteInput(const Graph& model, const std::string& input) {
         const auto apply = [&](const char* role, const char* mode, const std::vector<double>& numbers) {
             if (numbers.empty()) return;
             const Tensor operand = Tensor::of(fact.dtype, {std::ssize(numbers)}, {numbers.begin(), numbers.end()});
-            value = rewriter.add(role, "eltwise", {value, rewriter.addConstant(std::string(role) + "_by", operand)}, {{"mode", mode}});
+            value = rewriter.add(role, "eltwise", {value, rewriter.addConstant(std::string(role) + "_by", operand)},
+                                 {{"mode", mode}});
         };
         apply("scaled", "div", {255});
         apply("centred", "sub", recipe.mean);

@@ -115,8 +115,7 @@ private:
         const Part& part = pattern_.parts_[slot];
         const NodeAt at{root_.graph, root_.inference, value.slot};
         if (isFree_ && !isFree_(value.slot)) return false;
-        if (at.checked().op != part.meaning.op)
-            return miss(state, part, value, [&] { return "is " + at.node().op; });
+        if (at.checked().op != part.meaning.op) return miss(state, part, value, [&] { return "is " + at.node().op; });
         const Canonical found = canonicalOf(at);
         const Fields attrs = part.meaning.attrsAtRank(found.rank);
         if (attrs != found.attrs)
@@ -139,8 +138,9 @@ private:
     void branchForwards(const State& state) {
         for (const Slot slot : pattern_.order_) {
             const std::vector<Source>& operands = pattern_.parts_[slot].meaning.operands;
-            const auto known = std::ranges::find_if(
-                operands, [&](Source operand) { return operand.slot != noSlot && state.bound[operand.slot].slot != noSlot; });
+            const auto known = std::ranges::find_if(operands, [&](Source operand) {
+                return operand.slot != noSlot && state.bound[operand.slot].slot != noSlot;
+            });
             if (state.bound[slot].slot != noSlot || known == operands.end()) continue;
             for (const Slot reader : root_.graph.consumers(state.bound[known->slot].slot)) {
                 if (std::ranges::count(state.nodes, reader) > 0) continue;
@@ -188,10 +188,12 @@ Pattern::Pattern(const Graph& graph) : parts_(graph.slotCount()), inputs_(nodesW
             if (operand.slot != noSlot) isNeeded[operand.slot] = true;
     }
     std::ranges::reverse(order_);
-    if (outputs_.empty() || !std::ranges::all_of(outputs_, [&](Source output) { return parts_[output.slot].meaning.op; }))
+    if (outputs_.empty() ||
+        !std::ranges::all_of(outputs_, [&](Source output) { return parts_[output.slot].meaning.op; }))
         throw Error("it needs an output, and each must come from a node that computes");
     for (const Slot input : inputs_)
-        if (!isNeeded[input]) throw Error("nothing reads its input {}, so that matches no value", quote(graph.idOf(input)));
+        if (!isNeeded[input])
+            throw Error("nothing reads its input {}, so that matches no value", quote(graph.idOf(input)));
 }
 
 std::optional<Pattern::Match> Pattern::matchAt(const NodeAt& root, const std::function<bool(Slot)>& isFree,

@@ -20,16 +20,23 @@ bool hasRoundingRule(const Graph& graph) {
 class PairWriter {
 public:
     PairWriter(Rewriter& rewriter, Slot slot)
-        : rewriter_(rewriter), slot_(slot), node_(rewriter.node(slot)), attrs_(rewriter.at(slot).checked().attrs), results_(rewriter.inference().outputs(slot)) {
-        for (const Fact* fact : rewriter.at(slot).inputFacts()) known_.push_back(fact ? std::optional(*fact) : std::nullopt);
+        : rewriter_(rewriter),
+          slot_(slot),
+          node_(rewriter.node(slot)),
+          attrs_(rewriter.at(slot).checked().attrs),
+          results_(rewriter.inference().outputs(slot)) {
+        for (const Fact* fact : rewriter.at(slot).inputFacts())
+            known_.push_back(fact ? std::optional(*fact) : std::nullopt);
         for (const std::optional<Fact>& fact : known_) facts_.push_back(fact ? &*fact : nullptr);
     }
 
     /// Returns whether its result is rounded to steps.
     bool write() {
-        if (results_.empty()) throw Error("the types at the quantized node {} are not known", quote(rewriter_.at(slot_).path()));
+        if (results_.empty())
+            throw Error("the types at the quantized node {} are not known", quote(rewriter_.at(slot_).path()));
         Node real = node_;
-        for (const char* name : {"rounding_rule", "output_scale", "output_zero_point", "weight_scales"}) real.attrs.erase(name);
+        for (const char* name : {"rounding_rule", "output_scale", "output_zero_point", "weight_scales"})
+            real.attrs.erase(name);
         for (int port = 0; port < std::ssize(real.inputs); ++port) real.inputs[port] = realInput(port);
         if (node_.attrs["weight_scales"] == "wired") real.inputs.pop_back();
         while (!real.inputs.back().isWired()) real.inputs.pop_back();
@@ -42,7 +49,9 @@ public:
         if (results_.size() > 1) rewriter_.bypass(slot_, {{}, {computed.node, 1}});
         rewriter_.become(slot_, {.op = "quantize",
                                  .inputs = {computed},
-                                 .attrs = {{"dtype", toString(result.dtype)}, {"scale", result.quantization->scale}, {"zero_point", result.quantization->zeroPoint}}});
+                                 .attrs = {{"dtype", toString(result.dtype)},
+                                           {"scale", result.quantization->scale},
+                                           {"zero_point", result.quantization->zeroPoint}}});
         return true;
     }
 
@@ -58,14 +67,17 @@ private:
         }
         const Tensor scales = weightScales();
         Tensor steps(DType::Float32, scales.dims());
-        for (int64_t k = 0; k < steps.count(); ++k) steps.set(k, scales.at(k).real() * static_cast<float>(facts_[0]->quantization->scale));
+        for (int64_t k = 0; k < steps.count(); ++k)
+            steps.set(k, scales.at(k).real() * static_cast<float>(facts_[0]->quantization->scale));
         const bool isWide = facts_[port]->dtype == DType::Int64;
-        return dequantized("bias", isWide ? rewriter_.add("bias", "cast", {stored}, {{"dtype", "int32"}}) : stored, steps, facts_[port]->rank() - 1);
+        return dequantized("bias", isWide ? rewriter_.add("bias", "cast", {stored}, {{"dtype", "int32"}}) : stored,
+                           steps, facts_[port]->rank() - 1);
     }
 
     Wire dequantized(const char* role, const Wire& stored, const Tensor& scales, int axis) {
         if (scales.count() == 1) return rewriter_.add(role, "dequantize", {stored}, {{"scale", scales.at(0).real()}});
-        return rewriter_.add(role, "dequantize", {stored, rewriter_.addConstant("scales", scales)}, {{"scale", "wired"}, {"axis", axis}});
+        return rewriter_.add(role, "dequantize", {stored, rewriter_.addConstant("scales", scales)},
+                             {{"scale", "wired"}, {"axis", axis}});
     }
 
     Tensor weightScales() const {
@@ -103,10 +115,12 @@ std::optional<QuantizePairs> withQuantizePairs(const Graph& model) {
     const Blocks used = blocksUsedBy(paired.model.nodes(), paired.model.blocks());
     for (const auto& block : Blocks(paired.model.blocks()))
         if (!used.contains(block.first)) paired.model.apply({{Patch::SetBlock{block.first, nullptr}}});
-    if (hasRoundingRule(paired.model)) throw Error("a branch that never runs has a rounding rule. Simplifying drops it");
+    if (hasRoundingRule(paired.model))
+        throw Error("a branch that never runs has a rounding rule. Simplifying drops it");
     if (changedCount > 0)
-        paired.note = fmt::format("{} TFLite's fixed-point rounding, which this format lacks, so a result may be a step away after each",
-                                  counted(changedCount, "node has", "nodes have"));
+        paired.note = fmt::format(
+            "{} TFLite's fixed-point rounding, which this format lacks, so a result may be a step away after each",
+            counted(changedCount, "node has", "nodes have"));
     return paired;
 }
 

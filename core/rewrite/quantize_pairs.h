@@ -10,8 +10,8 @@ struct QuantizePairs {
     std::string note;
 };
 
-/// For formats that know no rounding rule: each node that has one becomes an operator on floats between `dequantize` and
-/// `quantize`. Empty if the model, which has no errors, has no such node.
+/// For formats that know no rounding rule: each node that has one becomes an operator on floats between `dequantize`
+/// and `quantize`. Empty if the model, which has no errors, has no such node.
 std::optional<QuantizePairs> withQuantizePairs(const Graph& model);
 
 }  // namespace sw

@@ -17,7 +17,8 @@ bool canStandFor(const Fact& a, const Fact& b) {
            std::ranges::equal(a.shape, b.shape, std::not_fn(knownDifferent));
 }
 
-std::optional<Fact> commonArgument(const std::optional<Fact>& a, const std::optional<Fact>& b, const std::string& name) {
+std::optional<Fact> commonArgument(const std::optional<Fact>& a, const std::optional<Fact>& b,
+                                   const std::string& name) {
     if (a == b) return a;
     if (!a || !b || a->typeName() != b->typeName() || a->rank() != b->rank() || a->quantization != b->quantization ||
         a->items || b->items)

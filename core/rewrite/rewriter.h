@@ -76,7 +76,8 @@ private:
 /// For each block in use that is not sealed, a scope whose arguments say only what holds in all of its uses.
 std::map<std::string, Scope> commonScopesOf(const Graph& model, const Inference& inference, const Dialect& dialect);
 
-/// Rewrites the main graph and then each such block. `rewrite` is given the block's name, which is empty for the former.
+/// Rewrites the main graph and then each such block. `rewrite` is given the block's name, which is empty for the
+/// former.
 Graph rewriteModel(const Graph& model, const Dialect& dialect,
                    const std::function<void(Rewriter&, const std::string& block)>& rewrite);
 

@@ -28,18 +28,19 @@ struct TurnedAxes {
     }
     bool coverSpace(const Attributes& attrs) const {
         const Dims axes = of(attrs.integers("axes"));
-        return std::ssize(axes) == rank - 2 && std::ranges::all_of(axes, [&](int64_t axis) { return axis != 0 && axis != channels(); });
+        return std::ssize(axes) == rank - 2 &&
+               std::ranges::all_of(axes, [&](int64_t axis) { return axis != 0 && axis != channels(); });
     }
 };
 
 /// For the operators whose lists speak of `axes`, or else of the first few axes.
-std::optional<TurnedNode> withTurnedLists(Fields written, const Attributes& attrs, const TurnedAxes& turned, std::string_view list) {
+std::optional<TurnedNode> withTurnedLists(Fields written, const Attributes& attrs, const TurnedAxes& turned,
+                                          std::string_view list) {
     if (!attrs.wired().empty() || (attrs.isInSchema("region") && attrs.has("region"))) return std::nullopt;
     Value::List entries = written[list].list();
     if (attrs.has("axes") || list == "starts") {
         const std::vector<int> first = allAxes(entries.size());
-        written.set("axes",
-                    turned.of(attrs.has("axes") ? attrs.integers("axes") : Dims(first.begin(), first.end())));
+        written.set("axes", turned.of(attrs.has("axes") ? attrs.integers("axes") : Dims(first.begin(), first.end())));
     } else {
         std::rotate(entries.begin() + 1, turned.isToFirst() ? entries.end() - 1 : entries.begin() + 2, entries.end());
         written.set(list, entries);
@@ -78,11 +79,11 @@ std::optional<TurnedNode> turnedNode(const NodeAt& at, int rank, Turn turn) {
     }
     if (isOneOf(op.name, {"quantize", "dequantize"}) && attrs.wired().empty()) return TurnedNode{written};
     if (isOneOf(op.name, {"concat", "split", "bias_add"}) || (op.name == "softmax" && !attrs.boolean("flatten")))
-        return TurnedNode{merged(written, {{"axis", turned.of(attrs.integer("axis"))}}),
-                          op.name == "concat" ? all : 1};
+        return TurnedNode{merged(written, {{"axis", turned.of(attrs.integer("axis"))}}), op.name == "concat" ? all : 1};
     if (op.name == "reduce" && !attrs.integers("axes").empty()) {
         const Dims axes = turned.of(attrs.integers("axes"));
-        if (!attrs.boolean("keep_dims") && !turned.coverSpace(attrs) && std::ranges::count(axes, turned.channels()) == 0)
+        if (!attrs.boolean("keep_dims") && !turned.coverSpace(attrs) &&
+            std::ranges::count(axes, turned.channels()) == 0)
             return std::nullopt;
         return TurnedNode{merged(written, {{"axes", axes}}), 1, attrs.boolean("keep_dims")};
     }
@@ -94,7 +95,8 @@ std::optional<TurnedNode> turnedNode(const NodeAt& at, int rank, Turn turn) {
 
 bool poolsAllOfSpace(const NodeAt& at, Turn turn) {
     const Attributes& attrs = at.checked().attrs;
-    if (at.checked().op->name == "pool") return attrs.is("kernel", "global") && attrs.is("layout", TurnedAxes{0, turn}.layoutBefore());
+    if (at.checked().op->name == "pool")
+        return attrs.is("kernel", "global") && attrs.is("layout", TurnedAxes{0, turn}.layoutBefore());
     const Fact* result = at.inference.fact({at.slot});
     return at.checked().op->name == "reduce" && result && result->rank() > 2 && attrs.boolean("keep_dims") &&
            TurnedAxes{result->rank(), turn}.coverSpace(attrs);

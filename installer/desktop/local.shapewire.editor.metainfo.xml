@@ -8,7 +8,7 @@
       Shapewire is a node editor for tensor graphs. Wire operators, watch shapes and values follow each edit, and read
       exactly why a graph is wrong.
     </p>
-    <p>Graphs run on Vulkan or the CPU, in the editor or headless from JSON, and travel to and from other tools as ONNX.</p>
+    <p>Graphs run on Vulkan or the CPU, in the editor or headless from JSON, and travel to and from other tools as ONNX or TFLite.</p>
   </description>
   <launchable type="desktop-id">shapewire-editor.desktop</launchable>
   <provides>
@@ -16,6 +16,7 @@
     <binary>shapewire-editor</binary>
     <mediatype>application/x-shapewire+json</mediatype>
     <mediatype>application/x-onnx</mediatype>
+    <mediatype>application/x-tflite</mediatype>
   </provides>
   <content_rating type="oars-1.1"/>
 </component>

@@ -17,4 +17,12 @@
     <icon name="shapewire"/>
     <glob pattern="*.onnx"/>
   </mime-type>
+  <mime-type type="application/x-tflite">
+    <comment>TFLite model</comment>
+    <icon name="shapewire"/>
+    <glob pattern="*.tflite"/>
+    <magic priority="60">
+      <match type="string" offset="4" value="TFL3"/>
+    </magic>
+  </mime-type>
 </mime-info>

@@ -8,7 +8,7 @@ set(programs findings_tests)
 
 # Without libFuzzer the entry points are only compiled, so that the linter sees them.
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
-    foreach(reader graph npy onnx)
+    foreach(reader graph npy onnx tflite)
         add_executable(fuzz_${reader} fuzzer.cpp)
         target_compile_definitions(fuzz_${reader} PRIVATE FUZZED_READER="${reader}")
         target_link_libraries(fuzz_${reader} PRIVATE sw_fuzzed_readers -fsanitize=fuzzer)

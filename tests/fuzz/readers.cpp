@@ -13,6 +13,7 @@
 #include "core/formats/formats.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/tflite/tflite.h"
 #include "core/infer/costs.h"
 #include "core/infer/fixes.h"
 #include "core/infer/origins.h"
@@ -80,6 +81,7 @@ void exerciseGraph(Graph graph) {
     formatDot(graph);
     allowingErrors([&] { planAndRun(graph); });
     allowingErrors([&] { onnx::exportModel(graph); });
+    allowingErrors([&] { tflite::exportModel(graph); });
     for (const Slot slot : graph.nodeSlots()) {
         if (inference.problems(slot).empty()) continue;
         const Problem first = inference.problems(slot).front();
@@ -94,8 +96,12 @@ void readGraph(std::string_view bytes) {
     allowingErrors([&] { exerciseGraph(openGraph(written(bytes, "graph.json"))); });
 }
 
-void readModel(std::string_view bytes) {
+void readOnnxModel(std::string_view bytes) {
     allowingErrors([&] { exerciseGraph(openGraph(written(bytes, "model.onnx"))); });
+}
+
+void readTfliteModel(std::string_view bytes) {
+    allowingErrors([&] { exerciseGraph(openGraph(written(bytes, "model.tflite"))); });
 }
 
 void readArray(std::string_view bytes) {
@@ -112,6 +118,7 @@ void readArray(std::string_view bytes) {
 
 }  // namespace
 
-const std::array<Reader, 3> readers{{{"graph", readGraph}, {"npy", readArray}, {"onnx", readModel}}};
+const std::array<Reader, 4> readers{
+    {{"graph", readGraph}, {"npy", readArray}, {"onnx", readOnnxModel}, {"tflite", readTfliteModel}}};
 
 }  // namespace sw::fuzz

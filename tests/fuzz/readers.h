@@ -12,6 +12,6 @@ struct Reader {
     void (*exercise)(std::string_view bytes);
 };
 
-extern const std::array<Reader, 3> readers;
+extern const std::array<Reader, 4> readers;
 
 }  // namespace sw::fuzz

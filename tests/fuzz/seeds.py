@@ -4,6 +4,7 @@ import json
 import shutil
 import struct
 import sys
+import zipfile
 from pathlib import Path
 
 TESTS = Path(__file__).absolute().parents[1]
@@ -29,13 +30,21 @@ def write_arrays(folder):
             (folder / f"{number}-{version}").write_bytes(start + header.encode() + bytes(range(48)))
 
 
-def write_models(folder):
+def write_tflite_models(folder):
+    with zipfile.ZipFile(TESTS / "tflite/recorded.npz") as recorded:
+        for name in recorded.namelist():
+            if name.endswith("/model.npy"):
+                (folder / Path(name).parent).write_bytes(recorded.read(name).partition(b"\n")[2])
+
+
+def write_onnx_models(folder):
     for model in ONNX_CASES.glob("*/*/model.onnx"):
         if model.stat().st_size < LONGEST:
             shutil.copy(model, folder / model.parent.name)
 
 
 if __name__ == "__main__":
-    for name, write in (("graph", write_graphs), ("npy", write_arrays), ("onnx", write_models)):
+    writers = {"graph": write_graphs, "npy": write_arrays, "onnx": write_onnx_models, "tflite": write_tflite_models}
+    for name, write in writers.items():
         (Path(sys.argv[1]) / name).mkdir(parents=True, exist_ok=True)
         write(Path(sys.argv[1]) / name)

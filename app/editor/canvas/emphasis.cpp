@@ -35,7 +35,8 @@ Emphasis::State Emphasis::stateOf(Slot box) const {
     const std::vector<Slot> nodes = document_.shown().nodesOf(box);
     State& state = known->second;
     state.isDead = !nodes.empty() && std::ranges::all_of(nodes, [&](Slot slot) { return ofNode(slot).isDead; });
-    if (std::ranges::any_of(nodes, [&](Slot slot) { return ofNode(slot).difference > Difference::Former; })) state.difference = Difference::Changed;
+    if (std::ranges::any_of(nodes, [&](Slot slot) { return ofNode(slot).difference > Difference::Former; }))
+        state.difference = Difference::Changed;
     return state;
 }
 

@@ -60,7 +60,9 @@ void paintDifference(QPainter& painter, const Canvas& canvas, Slot box) {
                           : difference == Difference::Changed ? theme.warning
                                                               : theme.wire;
     const QRectF inScene = canvas.scene().figure(box).box();
-    const QRectF ring = QRectF(canvas.camera().toScreen(inScene.topLeft()), canvas.camera().toScreen(inScene.bottomRight())).adjusted(-4, -4, 4, 4);
+    const QRectF ring =
+        QRectF(canvas.camera().toScreen(inScene.topLeft()), canvas.camera().toScreen(inScene.bottomRight()))
+            .adjusted(-4, -4, 4, 4);
     painter.save();
     painter.resetTransform();
     painter.setRenderHint(QPainter::Antialiasing);

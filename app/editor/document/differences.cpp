@@ -35,7 +35,8 @@ public:
         }
         for (const auto& change : diff_.changed) {
             mark(change.after, Difference::Changed, fmt::to_string(fmt::join(change.what, "; ")));
-            if (before_.find(change.before) && !before_.find(change.before)->inputs.empty() && roleOf(*before_.find(change.before)) != Role::Output)
+            if (before_.find(change.before) && !before_.find(change.before)->inputs.empty() &&
+                roleOf(*before_.find(change.before)) != Role::Output)
                 setDetail(change.after, "before", bringOver(change.before, Difference::Former));
         }
         both_.apply(defineBlocks(both_, blocks_));
@@ -52,7 +53,8 @@ private:
 
     bool passesConstantOn(const std::string& id) const {
         const Slot slot = before_.slotOf(id);
-        return before_.node(slot)->op == "identity" && known_.fact({slot}) && known_.dependence(slot) == Dependence::Constants;
+        return before_.node(slot)->op == "identity" && known_.fact({slot}) &&
+               known_.dependence(slot) == Dependence::Constants;
     }
 
     void setDetail(const std::string& id, const char* key, const Value& value) {
@@ -67,7 +69,8 @@ private:
         const std::string earlier = changesOf(*both_.find(id));
         setDetail(id, "kind", wordFor(id == path ? difference : Difference::Changed));
         if (id != path || difference == Difference::Changed)
-            setDetail(id, "what", (earlier.empty() ? "" : earlier + "; ") + (id == path ? what : quote(path) + ": " + what));
+            setDetail(id, "what",
+                      (earlier.empty() ? "" : earlier + "; ") + (id == path ? what : quote(path) + ": " + what));
     }
 
     /// With the constants that it reads. Returns its id there.
@@ -80,8 +83,10 @@ private:
                 continue;
             }
             // Exporters pass equal weights on through such nodes.
-            while (!copies_.contains(wire.node) && passesConstantOn(wire.node)) wire = before_.find(wire.node)->inputs[0];
-            if (!copies_.contains(wire.node) && before_.find(wire.node)->inputs.empty()) copies_[wire.node] = bringOver(wire.node, Difference::None);
+            while (!copies_.contains(wire.node) && passesConstantOn(wire.node))
+                wire = before_.find(wire.node)->inputs[0];
+            if (!copies_.contains(wire.node) && before_.find(wire.node)->inputs.empty())
+                copies_[wire.node] = bringOver(wire.node, Difference::None);
             wire.node = copies_.contains(wire.node) ? copies_.at(wire.node) : "";
         }
         node.id = freshId(both_, difference == Difference::Removed && !both_.find(id) ? id : id + " (before)");
@@ -92,7 +97,8 @@ private:
         std::string copy = node.id;
         // In the file, and so in the outline, it follows what it reads.
         const Slot source = node.inputs.empty() ? noSlot : both_.slotOf(node.inputs[0].node);
-        both_.apply({{Patch::SetNode{copy, std::make_shared<const Node>(std::move(node)), source == noSlot ? std::nullopt : std::optional(both_.orderOf(source))}}});
+        both_.apply({{Patch::SetNode{copy, std::make_shared<const Node>(std::move(node)),
+                                     source == noSlot ? std::nullopt : std::optional(both_.orderOf(source))}}});
         return copy;
     }
 
@@ -101,7 +107,8 @@ private:
         const Inference inference(both_);
         Patch patch;
         for (const Slot slot : both_.nodeSlots())
-            if (differenceOf(*both_.node(slot)) == Difference::Former && hasErrors(inference.problems(slot))) patch.remove(both_.idOf(slot));
+            if (differenceOf(*both_.node(slot)) == Difference::Former && hasErrors(inference.problems(slot)))
+                patch.remove(both_.idOf(slot));
         both_.apply(patch);
     }
 

@@ -4,10 +4,10 @@
 #include <map>
 #include "app/editor/document/params.h"
 #include "app/editor/document/rewiring.h"
-#include "app/pictures/value_text.h"
 #include "app/pictures/arrange_nodes.h"
 #include "app/pictures/input_files.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "core/formats/graph/graph_file.h"
 #include "core/graph/edits.h"
 #include "core/io/files.h"

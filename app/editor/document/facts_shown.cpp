@@ -4,8 +4,8 @@
 #include <QStringList>
 
 #include "app/editor/document/trial_sizes.h"
-#include "app/pictures/value_text.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "core/formats/source_model.h"
 #include "core/infer/costs.h"
 #include "core/ops/layer.h"

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "app/editor/document/params.h"
-#include "app/pictures/value_text.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "core/graph/edits.h"
 #include "core/infer/new_node.h"
 #include "core/infer/place.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "app/pictures/value_text.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "core/graph/edits.h"
 #include "core/ops/expression.h"
 #include "core/ops/spelling.h"

@@ -71,7 +71,8 @@ std::pair<Graph, Graph> replacementFor(const Document& document, const OperatorC
         inputs.push_back({find.idOf(input)});
         with.apply(Patch().put({find.idOf(input), "input"}));
     }
-    NewNodes made = nodesFor(document, choice, !inputs.empty() && document.graph().find(inputs[0].node) ? inputs[0] : Wire());
+    NewNodes made =
+        nodesFor(document, choice, !inputs.empty() && document.graph().find(inputs[0].node) ? inputs[0] : Wire());
     Node& chosen = made.nodes[0];
     const bool takesAll = made.nodes.size() == 1 && chosen.inputs.size() > 1 && inputs.size() > 1;
     chosen.inputs.resize(takesAll ? inputs.size() : std::max<size_t>(chosen.inputs.size(), 1));
@@ -84,12 +85,14 @@ std::pair<Graph, Graph> replacementFor(const Document& document, const OperatorC
 
 Patch withLayoutAfterStep(const Graph& edited, Patch patch) {
     constexpr ptrdiff_t mostPlacedSingly = 64;
-    const ptrdiff_t nodeCount = std::ranges::count_if(patch.edits, [](const Patch::Edit& edit) { return std::holds_alternative<Patch::SetNode>(edit); });
+    const ptrdiff_t nodeCount = std::ranges::count_if(
+        patch.edits, [](const Patch::Edit& edit) { return std::holds_alternative<Patch::SetNode>(edit); });
     if (nodeCount == 0 || (nodeCount <= mostPlacedSingly && viewStateOf(edited)["groups"] != true)) return patch;
     const bool hasGroups = viewStateOf(edited)["groups"] != false && Outline(edited, Inference(edited)).size() > 1;
     patch.append(withoutPositions(edited));
     if (viewStateOf(edited)["groups"] != false)
-        patch.edits.emplace_back(Patch::SetExtras{withViewState(edited, {{"groups", hasGroups ? Value(true) : Value()}})});
+        patch.edits.emplace_back(
+            Patch::SetExtras{withViewState(edited, {{"groups", hasGroups ? Value(true) : Value()}})});
     return patch;
 }
 

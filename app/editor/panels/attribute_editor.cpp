@@ -8,11 +8,11 @@
 #include <QWheelEvent>
 
 #include "app/editor/document/editing.h"
-#include "app/pictures/value_text.h"
 #include "app/editor/panels/block_params_editor.h"
 #include "app/editor/panels/cells_editor.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 
 namespace sw::editor {
 namespace {

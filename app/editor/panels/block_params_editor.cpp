@@ -4,10 +4,10 @@
 #include <QLabel>
 
 #include "app/editor/document/params.h"
-#include "app/pictures/value_text.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 
 namespace sw::editor {
 

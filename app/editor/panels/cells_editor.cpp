@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include "app/editor/document/params.h"
-#include "app/pictures/value_text.h"
 #include "app/editor/panels/value_field.h"
 #include "app/editor/panels/widgets.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "core/graph/edits.h"
 
 namespace sw::editor {

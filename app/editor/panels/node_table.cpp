@@ -51,7 +51,10 @@ public:
         rows.clear();
         for (const Slot slot : document.graph().nodeSlots())
             if (!document.inference().checked(slot).is(Role::Constant))
-                rows.push_back({slot, {document.graph().idOf(slot), document.graph().node(slot)->op}, {}, differenceOf(*document.graph().node(slot))});
+                rows.push_back({slot,
+                                {document.graph().idOf(slot), document.graph().node(slot)->op},
+                                {},
+                                differenceOf(*document.graph().node(slot))});
         hasChanges = std::ranges::any_of(rows, [](const Row& row) { return row.difference != Difference::None; });
         order();
         endResetModel();

@@ -45,7 +45,8 @@ Amounts costsOfNodes(const Graph& graph, Size Cost::* part) {
 Amounts ownErrors(const std::filesystem::path& against, Session& session, const Graph& graph, const Request& request,
                   const std::stop_token& stop) {
     const Compared compared = compareAgainst(session, graph, request, against, stop);
-    if (compared.expected.empty() && !against.empty()) throw fileError(against, "has no tensor with the name of a node");
+    if (compared.expected.empty() && !against.empty())
+        throw fileError(against, "has no tensor with the name of a node");
     Amounts errors;
     for (const ValueError& row : compared.comparison.rows) {
         // A block has the largest error of the nodes in it. Weights count towards the layer that reads them.

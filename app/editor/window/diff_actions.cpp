@@ -18,7 +18,10 @@ namespace {
 class DiffActions : public QObject {
 public:
     DiffActions(QMenu& menu, const WindowParts& parts)
-        : QObject(parts.canvas), parts_(parts), document_(parts.document), line_(new Notice("difference", "Next", [this] { go(1); })) {
+        : QObject(parts.canvas),
+          parts_(parts),
+          document_(parts.document),
+          line_(new Notice("difference", "Next", [this] { go(1); })) {
         menu.addAction("Show the &Differences from an Earlier Model…", this, [this] { chooseEarlier(); });
         QAction* next = menu.addAction("&Next Difference", QKeySequence("]"), this, [this] { go(1); });
         QAction* previous = menu.addAction("&Previous Difference", QKeySequence("["), this, [this] { go(-1); });
@@ -41,8 +44,10 @@ private:
         const QString path = parts_.files.chooseModel("The earlier model");
         if (path.isEmpty() || !parts_.files.mayDiscard()) return;
         const auto both = std::make_shared<LaidOutGraph>();
-        const QString title = QFileInfo(path).completeBaseName() + " to " + QFileInfo(document_.title()).completeBaseName() + ".json";
-        const auto compare = [both, file = std::filesystem::path(path.toStdString()), after = document_.model(), folder = document_.folder()] {
+        const QString title =
+            QFileInfo(path).completeBaseName() + " to " + QFileInfo(document_.title()).completeBaseName() + ".json";
+        const auto compare = [both, file = std::filesystem::path(path.toStdString()), after = document_.model(),
+                              folder = document_.folder()] {
             Graph before = openGraph(file);
             before.apply(rebasePaths(before, file.parent_path(), folder));
             Graph graph = graphOfDifferences(before, after);
@@ -54,15 +59,16 @@ private:
         };
         parts_.files.worker().start("Comparing with " + QFileInfo(path).fileName() + "…", compare,
                                     [this, both, title, asked = document_.history().index()](const QString& failure) {
-            if (!failure.isEmpty())
-                parts_.files.showFailure(failure);
-            else if (asked == document_.history().index() || parts_.files.mayDiscard())
-                adopt(std::move(*both), title);
-        });
+                                        if (!failure.isEmpty())
+                                            parts_.files.showFailure(failure);
+                                        else if (asked == document_.history().index() || parts_.files.mayDiscard())
+                                            adopt(std::move(*both), title);
+                                    });
     }
 
     void adopt(LaidOutGraph both, const QString& title) {
-        if (std::ranges::all_of(both.graph.nodes(), [](const NodePtr& node) { return differenceOf(*node) == Difference::None; })) {
+        if (std::ranges::all_of(both.graph.nodes(),
+                                [](const NodePtr& node) { return differenceOf(*node) == Difference::None; })) {
             parts_.canvas->showHint("The two models are the same, but perhaps for their names.", true);
             return;
         }
@@ -78,7 +84,9 @@ private:
     }
 
     /// Where the selected node stands among the marked ones, or else their count.
-    ptrdiff_t place() const { return std::ranges::find(marked_, document_.block() ? noSlot : document_.current()) - marked_.begin(); }
+    ptrdiff_t place() const {
+        return std::ranges::find(marked_, document_.block() ? noSlot : document_.current()) - marked_.begin();
+    }
 
     void go(int way) {
         const ptrdiff_t count = std::ssize(marked_);
@@ -90,16 +98,21 @@ private:
     /// Beside a changed node stands its former self, and beside an added or removed one what it reads.
     void showSelected() {
         if (place() == std::ssize(marked_)) {
-            line_->say(marked_.empty() ? QString() : QString("The models differ in %1 of their nodes. ] goes to the next, and [ back.").arg(marked_.size()));
+            line_->say(marked_.empty()
+                           ? QString()
+                           : QString("The models differ in %1 of their nodes. ] goes to the next, and [ back.")
+                                 .arg(marked_.size()));
             return;
         }
         const Graph& model = document_.model();
         const Slot slot = marked_[place()];
         const Node& node = *model.node(slot);
         const std::string what = changesOf(node);
-        line_->say(toQString(fmt::format("{} of {}: {} was {}{}.", place() + 1, marked_.size(), quote(node.id), wordFor(differenceOf(node)), what.empty() ? "" : ": " + what)));
+        line_->say(toQString(fmt::format("{} of {}: {} was {}{}.", place() + 1, marked_.size(), quote(node.id),
+                                         wordFor(differenceOf(node)), what.empty() ? "" : ": " + what)));
         const Slot former = model.slotOf(formerSelfOf(node));
-        const bool readsValue = differenceOf(node) != Difference::Changed && !node.inputs.empty() && model.find(node.inputs[0].node);
+        const bool readsValue =
+            differenceOf(node) != Difference::Changed && !node.inputs.empty() && model.find(node.inputs[0].node);
         parts_.previews.pin(model.node(former) ? Source{former} : readsValue ? model.sources(slot)[0] : Source());
     }
 

@@ -14,9 +14,11 @@ std::vector<std::string> stageExport(StagedFiles& files, const std::filesystem::
 void prepareExport(PendingExport& pending, const std::filesystem::path& path, const Graph& graph) {
     const std::vector<std::string> notes = stageGraph(graph, path, pending.files);
     double bytes = 0;
-    for (const StagedFiles::Staged& file : pending.files.staged()) bytes += static_cast<double>(std::filesystem::file_size(file.temporary));
+    for (const StagedFiles::Staged& file : pending.files.staged())
+        bytes += static_cast<double>(std::filesystem::file_size(file.temporary));
     const Format& format = *formatNamedBy(path);
-    pending.description = fmt::format("{} will be {} of {}: {}.\n", path.filename().string(), format.kind, describeBytes(bytes), format.describe(graph));
+    pending.description = fmt::format("{} will be {} of {}: {}.\n", path.filename().string(), format.kind,
+                                      describeBytes(bytes), format.describe(graph));
     for (const std::string& note : notes) pending.description += "\n• " + note + ".";
     if (notes.empty()) pending.description += "\nNothing had to change.";
 }

@@ -202,14 +202,18 @@ void FileCommands::exportAfterAsking(Graph graph, const QString& path) {
             showFailure(failure);
             return;
         }
-        QMessageBox question(QMessageBox::NoIcon, "Export " + name, toQString(pending->description), QMessageBox::Save | QMessageBox::Cancel, &window_);
+        QMessageBox question(QMessageBox::NoIcon, "Export " + name, toQString(pending->description),
+                             QMessageBox::Save | QMessageBox::Cancel, &window_);
         question.setTextFormat(Qt::PlainText);
         question.setDefaultButton(QMessageBox::Save);
         if (question.exec() != QMessageBox::Save) return;
-        if (const QString fault = worker_.finish("Writing " + name + "…", [pending] { pending->files.commit(); }); !fault.isEmpty())
+        if (const QString fault = worker_.finish("Writing " + name + "…", [pending] { pending->files.commit(); });
+            !fault.isEmpty())
             showFailure(fault);
     };
-    worker_.start("Writing " + name + "…", [pending, path, graph = std::move(graph)] { prepareExport(*pending, path.toStdString(), graph); }, ask);
+    worker_.start(
+        "Writing " + name + "…",
+        [pending, path, graph = std::move(graph)] { prepareExport(*pending, path.toStdString(), graph); }, ask);
 }
 
 void FileCommands::startExport(Graph graph, const QString& path) {

@@ -148,9 +148,9 @@ private:
         };
         const auto folder = [this] { return toQString(parts_.document.folder().string()); };
         addCommand(menu, "&Compare with a Model or .npz…", "", [this, compareWith, folder] {
-            compareWith(
-                QFileDialog::getOpenFileName(parts_.canvas->window(), "Compare with", folder(),
-                                             "Graphs, models and archives (*.json *.onnx *.tflite *.npz *.safetensors)"));
+            compareWith(QFileDialog::getOpenFileName(
+                parts_.canvas->window(), "Compare with", folder(),
+                "Graphs, models and archives (*.json *.onnx *.tflite *.npz *.safetensors)"));
         });
         addCommand(menu, "Compare with a Fo&lder of .npy…", "", [this, compareWith, folder] {
             compareWith(QFileDialog::getExistingDirectory(parts_.canvas->window(), "Compare with", folder()));

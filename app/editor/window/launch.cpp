@@ -52,7 +52,7 @@ int launch(int argc, char** argv) {
 
     QCommandLineParser parser;
     parser.setApplicationDescription("A node editor for tensor graphs.");
-    parser.addPositionalArgument("FILE", "The graph or ONNX model to open.", "[FILE]");
+    parser.addPositionalArgument("FILE", "The graph, ONNX model or TFLite model to open.", "[FILE]");
     const QCommandLineOption screenshot("screenshot", "Wait for the previews, save the window and exit.", "PNG");
     parser.addOption(screenshot);
     parser.addHelpOption();

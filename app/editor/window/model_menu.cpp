@@ -35,7 +35,8 @@ Answers askFor(QWidget* window, const QString& title, const QString& help, const
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(makeLabel(help, "muted"));
     std::vector<QLineEdit*> lines;
-    for (const auto& [label, text] : fields) form->addRow(makeLabel(toQString(label)), lines.emplace_back(new QLineEdit(text)));
+    for (const auto& [label, text] : fields)
+        form->addRow(makeLabel(toQString(label)), lines.emplace_back(new QLineEdit(text)));
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     form->addRow(buttons);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
@@ -68,9 +69,12 @@ public:
         : QObject(parts.canvas), menu_(menu), parts_(parts), document_(parts.document), steps_(*new StepRunner(parts)) {
         onSelection(add("Select &Upstream", "Ctrl+Shift+Left", [this] { selectStream(document_, Stream::Up); }));
         onSelection(add("Select Do&wnstream", "Ctrl+Shift+Right", [this] { selectStream(document_, Stream::Down); }));
-        parts.canvas->addAction(onSelection(add("&Keep Only What the Selection Needs", "K", [this] { cut({}, lastValuesOf(document_)); })));
-        parts.canvas->addAction(onSelection(add("Keep Only What &Follows the Selection", "Shift+K", [this] { cut(lastValuesOf(document_), {}); })));
-        parts.canvas->addAction(onSelection(add("&Replace All Like the Selection…", "Ctrl+H", [this] { searchForReplacement(); })));
+        parts.canvas->addAction(
+            onSelection(add("&Keep Only What the Selection Needs", "K", [this] { cut({}, lastValuesOf(document_)); })));
+        parts.canvas->addAction(onSelection(
+            add("Keep Only What &Follows the Selection", "Shift+K", [this] { cut(lastValuesOf(document_), {}); })));
+        parts.canvas->addAction(
+            onSelection(add("&Replace All Like the Selection…", "Ctrl+H", [this] { searchForReplacement(); })));
         add("Replace by Two Graph Fi&les…", "", [this] { replaceByFiles(); });
         add("&Join a Model On…", "", [this] { join(); });
         menu.addSeparator();
@@ -79,7 +83,9 @@ public:
         add("Take the Picture as &Bytes", "Ctrl+Shift+U", [this] { takeBytes(); });
         menu.addSeparator();
         add("&Simplify", "Ctrl+Shift+Y", [this] {
-            steps_.start("Simplify", [](const Graph& model, const std::stop_token& stop) { return surgery::simplify(model, false, stop); });
+            steps_.start("Simplify", [](const Graph& model, const std::stop_token& stop) {
+                return surgery::simplify(model, false, stop);
+            });
         });
         add("Make It float&16", "", [this] { halve({}); });
         onSelection(add("Make It float16, &Except the Selection", "", [this] { halve(selectedPaths(document_)); }));
@@ -103,7 +109,8 @@ private:
 
     QAction* onSelection(QAction* action) {
         action->setEnabled(false);
-        connect(&document_, &Document::selectionChanged, action, [this, action] { action->setEnabled(!document_.selection().empty()); });
+        connect(&document_, &Document::selectionChanged, action,
+                [this, action] { action->setEnabled(!document_.selection().empty()); });
         return action;
     }
 
@@ -111,7 +118,8 @@ private:
     std::vector<std::pair<std::string, Fact>> inputs() const {
         std::vector<std::pair<std::string, Fact>> all;
         for (const Slot slot : nodesWithRole(document_.model(), Role::Input))
-            if (const Fact* fact = document_.mainLevel().inference.fact({slot})) all.emplace_back(document_.model().idOf(slot), *fact);
+            if (const Fact* fact = document_.mainLevel().inference.fact({slot}))
+                all.emplace_back(document_.model().idOf(slot), *fact);
         return all;
     }
 
@@ -122,22 +130,27 @@ private:
     }
 
     void cut(const std::vector<std::string>& from, const std::vector<std::string>& to) {
-        steps_.start("Cut the Model", [from, to](const Graph& model, const auto&) { return surgery::cut(model, from, to); });
+        steps_.start("Cut the Model",
+                     [from, to](const Graph& model, const auto&) { return surgery::cut(model, from, to); });
     }
 
     void halve(const std::vector<std::string>& excepted) {
-        steps_.start("Make It float16", [excepted](const Graph& model, const auto&) { return surgery::halve(model, excepted); });
+        steps_.start("Make It float16",
+                     [excepted](const Graph& model, const auto&) { return surgery::halve(model, excepted); });
     }
 
     void searchForReplacement() {
-        auto* list = new OperatorList(OperatorList::Use::Popup, document_, [] { return Wire(); }, &OperatorChoice::suitsAWire);
-        QFrame* popup = makeSearchPopup(*parts_.canvas, makeLabel("Replace all like the selection with", "heading"), list);
+        auto* list =
+            new OperatorList(OperatorList::Use::Popup, document_, [] { return Wire(); }, &OperatorChoice::suitsAWire);
+        QFrame* popup =
+            makeSearchPopup(*parts_.canvas, makeLabel("Replace all like the selection with", "heading"), list);
         connect(list, &OperatorList::chosen, this, [this, popup](const OperatorChoice& choice) {
             popup->close();
             try {
-                steps_.start("Replace All", [graphs = replacementFor(document_, choice)](const Graph& model, const auto&) {
-                    return surgery::replace(model, graphs.first, graphs.second);
-                });
+                steps_.start("Replace All",
+                             [graphs = replacementFor(document_, choice)](const Graph& model, const auto&) {
+                                 return surgery::replace(model, graphs.first, graphs.second);
+                             });
             } catch (const Error& failure) {
                 parts_.files.showFailure(failure.what());
             }
@@ -160,7 +173,8 @@ private:
     void join() {
         std::vector<std::string> outputs;
         for (const Slot slot : nodesWithRole(document_.model(), Role::Output))
-            if (!document_.block() && document_.selection().contains(slot)) outputs.push_back(document_.model().idOf(slot));
+            if (!document_.block() && document_.selection().contains(slot))
+                outputs.push_back(document_.model().idOf(slot));
         const QString file = parts_.files.chooseModel("The model to join on");
         if (file.isEmpty()) return;
         steps_.start("Join a Model On", [outputs, file, folder = document_.folder()](const Graph& model, const auto&) {
@@ -174,8 +188,11 @@ private:
 
     void setShapes() {
         Answers fields;
-        for (const auto& [id, fact] : inputs()) fields.emplace_back(id, toQString(toBriefString(fact.shape)).replace("×", ", "));
-        const Answers typed = ask("Set the inputs' shapes", "A name frees a size. Nodes that have the old sizes written into them follow.", fields, "The model has no input whose shape is known.");
+        for (const auto& [id, fact] : inputs())
+            fields.emplace_back(id, toQString(toBriefString(fact.shape)).replace("×", ", "));
+        const Answers typed = ask("Set the inputs' shapes",
+                                  "A name frees a size. Nodes that have the old sizes written into them follow.",
+                                  fields, "The model has no input whose shape is known.");
         if (typed.empty()) return;
         steps_.start("Set the Shapes", [typed](const Graph& model, const auto&) {
             std::map<std::string, Shape> shapes;
@@ -188,7 +205,8 @@ private:
         Answers fields;
         for (const auto& [name, size] : usualTrialSizes(document_.model(), document_.mainLevel().inference))
             if (!name.starts_with('#')) fields.emplace_back(name, "");
-        const Answers typed = ask("Fix named sizes", "A size that is left empty stays free.", fields, "No input has a named size.");
+        const Answers typed =
+            ask("Fix named sizes", "A size that is left empty stays free.", fields, "No input has a named size.");
         if (typed.empty()) return;
         steps_.start("Fix the Sizes", [typed](const Graph& model, const auto&) {
             std::map<std::string, int64_t> sizes;
@@ -202,19 +220,24 @@ private:
         std::string chosen;
         for (const auto& [id, fact] : inputs()) {
             const bool isSelected = !document_.block() && document_.selection().contains(document_.model().slotOf(id));
-            if (isSelected || (chosen.empty() && isFloat(fact.dtype) && pictureAxesOf(fact.shape, fact.roles))) chosen = id;
+            if (isSelected || (chosen.empty() && isFloat(fact.dtype) && pictureAxesOf(fact.shape, fact.roles)))
+                chosen = id;
         }
         if (chosen.empty())
             parts_.canvas->showHint("No input is a picture of floats.");
         else
-            steps_.start("Take the Picture as Bytes", [chosen](const Graph& model, const auto&) { return surgery::takeBytes(model, chosen); });
+            steps_.start("Take the Picture as Bytes",
+                         [chosen](const Graph& model, const auto&) { return surgery::takeBytes(model, chosen); });
     }
 
     void setOpset() {
-        const QString help = QString("Exports are now written at opset %1.").arg(onnx::plannedOpsetOf(document_.model()));
+        const QString help =
+            QString("Exports are now written at opset %1.").arg(onnx::plannedOpsetOf(document_.model()));
         const Answers typed = askFor(parts_.canvas->window(), "Set the ONNX opset", help, {{"opset", ""}});
         if (typed.empty()) return;
-        steps_.start("Set the Opset", [text = typed[0].second](const Graph& model, const auto&) { return surgery::setOpset(model, wholeNumberIn(text)); });
+        steps_.start("Set the Opset", [text = typed[0].second](const Graph& model, const auto&) {
+            return surgery::setOpset(model, wholeNumberIn(text));
+        });
     }
 
     QMenu& menu_;

@@ -21,7 +21,8 @@ QString asSentence(const std::string& text) {
     return words.front().toUpper() + words.sliced(1) + (words.endsWith('.') ? "" : ".");
 }
 
-TakenStep takeStep(const Graph& model, const StepRunner::StepMaker& make, const std::optional<PreviewJob>& data, const std::stop_token& stop) {
+TakenStep takeStep(const Graph& model, const StepRunner::StepMaker& make, const std::optional<PreviewJob>& data,
+                   const std::stop_token& stop) {
     surgery::Step step = make(model, stop);
     Graph edited = model;
     edited.apply(step.patch);
@@ -54,11 +55,15 @@ void StepRunner::start(const QString& what, StepMaker make) {
     FileWorker& worker = parts_.files.worker();
     worker.start(
         what + "…",
-        [taken, make = std::move(make), model = parts_.document.model(), data = isProving_ ? std::optional(data) : std::nullopt,
+        [taken, make = std::move(make), model = parts_.document.model(),
+         data = isProving_ ? std::optional(data) : std::nullopt,
          stop = worker.stopToken()] { *taken = takeStep(model, make, data, stop); },
         [this, taken, what, asked = revision_](const QString& failure) {
             if (!failure.isEmpty() || asked != revision_) {
-                parts_.files.showFailure("Nothing was changed. " + asSentence(failure.isEmpty() ? "the model was edited meanwhile, so take the step again" : failure.toStdString()));
+                parts_.files.showFailure("Nothing was changed. " +
+                                         asSentence(failure.isEmpty()
+                                                        ? "the model was edited meanwhile, so take the step again"
+                                                        : failure.toStdString()));
                 return;
             }
             const bool changes = !taken->patch.empty();

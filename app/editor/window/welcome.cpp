@@ -19,8 +19,8 @@ Welcome::Welcome(QWidget& canvas, Document& document, FileCommands& files)
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(28, 22, 28, 22);
     column->addWidget(makeLabel("Shapewire", "title"));
-    column->addWidget(
-        makeLabel("Drop a picture, an array, a graph or an ONNX model here, or press Tab to add a node.", "muted"));
+    column->addWidget(makeLabel(
+        "Drop a picture, an array, a graph, or an ONNX or TFLite model here, or press Tab to add a node.", "muted"));
     column->addLayout(links_);
     auto* centring = new QGridLayout(&canvas);
     centring->setSizeConstraint(QLayout::SetNoConstraint);

@@ -169,7 +169,8 @@ private:
         const CheckedNode& checked = inference_.checked(slot);
         if (checked.is(Role::Input) || checked.is(Role::Constant)) {
             if (const Fact* fact = inference_.fact({slot});
-                fact && opset_ < firstOpsetWith(fact->dtype) && (rememberedOf(graph_.extras()).empty() || graph_.extras().find(opsetKey)))
+                fact && opset_ < firstOpsetWith(fact->dtype) &&
+                (rememberedOf(graph_.extras()).empty() || graph_.extras().find(opsetKey)))
                 throw NeedsOpset(firstOpsetWith(fact->dtype));
             if (checked.is(Role::Constant)) addConstant(slot, remembered);
             const Fields hinted = hintedAttributes(graph_.node(slot)->attrs, checked.is(Role::Input));
@@ -212,7 +213,8 @@ private:
 
     void addOpaque(Slot slot, const Fields& remembered) {
         const Node& node = *graph_.node(slot);
-        if (node.extras.find("tflite")) throw Error("it is TFLite's {}, which ONNX cannot say", toJson(node.attrs["op_type"]));
+        if (node.extras.find("tflite"))
+            throw Error("it is TFLite's {}, which ONNX cannot say", toJson(node.attrs["op_type"]));
         if (node.attachment && !node.attachment->tensor)
             throw Error("its data is missing: {}", node.attachment->problem);
         const std::optional<Tensor> data = node.attachment ? node.attachment->tensor : std::nullopt;
@@ -436,7 +438,8 @@ Model exportAtAskedOpset(const Graph& graph, int opset) {
     try {
         return exportAt(fitted, Inference(fitted), header);
     } catch (const RaiseOpset& raise) {
-        throw Error("node {} cannot be said in opset {}: it needs {} or later", quote(raise.path), opset, raise.version);
+        throw Error("node {} cannot be said in opset {}: it needs {} or later", quote(raise.path), opset,
+                    raise.version);
     }
 }
 

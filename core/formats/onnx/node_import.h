@@ -11,8 +11,6 @@
 
 namespace sw::onnx {
 
-
-
 inline constexpr int noInput = -1;
 
 /// An operation as one of our nodes.

@@ -25,12 +25,14 @@ bool exportsAlike(const Operation& operation, const Value::List& inputs, const T
 /// in any opset that has them in the same form.
 bool survivesInOpset(const Fields& original, int opset) {
     constexpr int firstWithMoreTypes = 19;
-    static const Fields firstOpsets{{"Cast", 9},         {"CastLike", 15},     {"QuantizeLinear", 13},       {"DequantizeLinear", 13},
-                                    {"QLinearConv", 10}, {"QLinearMatMul", 10}, {"DynamicQuantizeLinear", 11}};
+    static const Fields firstOpsets{
+        {"Cast", 9},         {"CastLike", 15},      {"QuantizeLinear", 13},       {"DequantizeLinear", 13},
+        {"QLinearConv", 10}, {"QLinearMatMul", 10}, {"DynamicQuantizeLinear", 11}};
     const std::string& type = original["op_type"].text();
     const int64_t written = original["opset"].integer();
     if (!firstOpsets.find(type) || opset >= written) return firstOpsets.find(type) != nullptr;
-    const bool isPlainCast = type.starts_with("Cast") && pick(fieldsOf(original["attributes"]), {"saturate", "round_mode"}).empty();
+    const bool isPlainCast =
+        type.starts_with("Cast") && pick(fieldsOf(original["attributes"]), {"saturate", "round_mode"}).empty();
     return opset >= firstOpsets[type].integer() && (written < firstWithMoreTypes || isPlainCast);
 }
 
@@ -62,7 +64,9 @@ std::optional<Operation> recallOriginal(const TypedNode& node, const std::vector
                                         const FactLookup& factOf, int opset) {
     const Fields& original = fieldsOf(rememberedOf(node.node.extras)["original"]);
     const std::string domain = original["domain"].isText() ? original["domain"].text() : "";
-    if (original.empty() || (original["opset"] != opset && isStandardDomain(domain) && !survivesInOpset(original, opset))) return std::nullopt;
+    if (original.empty() ||
+        (original["opset"] != opset && isStandardDomain(domain) && !survivesInOpset(original, opset)))
+        return std::nullopt;
     Operation operation{
         .type = original["op_type"].text(), .attributes = fieldsOf(original["attributes"]), .domain = domain};
     std::vector<int> ports;

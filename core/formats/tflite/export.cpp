@@ -29,12 +29,15 @@ Graph preparedForWriting(const Graph& graph, const Scope& scope, bool simplifies
     Graph flat = inlineBlocks(graph, inference, {.opens = std::not_fn(isWrittenAsItWas), .wiresWeights = true});
     if (simplifies) {
         const Dialect dialect{.isSealed = [](const Node& node) { return node.extras.find(extrasKey) != nullptr; }};
-        flat = simplified(flat, dialect, [](const Graph&, const std::vector<Wire>& values) { return std::vector<std::optional<Tensor>>(values.size()); });
+        flat = simplified(flat, dialect, [](const Graph&, const std::vector<Wire>& values) {
+            return std::vector<std::optional<Tensor>>(values.size());
+        });
     }
     const Inference known(flat, scope);
     Patch written;
     for (const Slot slot : flat.nodeSlots())
-        if (const NodeAt at{flat, known, slot}; !at.checked().attrs.wired().empty() && !isWrittenAsItWas(at)) written.put(withAttributesWritten(at));
+        if (const NodeAt at{flat, known, slot}; !at.checked().attrs.wired().empty() && !isWrittenAsItWas(at))
+            written.put(withAttributesWritten(at));
     flat.apply(written);
     return withChannelsLast(flat, Inference(flat, scope));
 }
@@ -42,7 +45,8 @@ Graph preparedForWriting(const Graph& graph, const Scope& scope, bool simplifies
 /// What the subgraphs of a model share while they are exported.
 class ModelExport {
 public:
-    explicit ModelExport(const Graph& graph) : graph_(graph), header_(rememberedOf(graph.extras())), scope_(Scope::of(graph)) {}
+    explicit ModelExport(const Graph& graph)
+        : graph_(graph), header_(rememberedOf(graph.extras())), scope_(Scope::of(graph)) {}
 
     Model finish();
     int subgraphOf(const std::string& block, std::span<const Fact* const> arguments, const Value& params);
@@ -74,7 +78,8 @@ public:
     /// The main one's outputs are found by name, so each needs a tensor of its own.
     Subgraph finish(bool isMain) {
         for (const Slot slot : graph_.nodeSlots())
-            if (isPortOfKind(*graph_.node(slot), Role::Input)) guarded(slot, [&] { return std::vector{addInput(slot)}; });
+            if (isPortOfKind(*graph_.node(slot), Role::Input))
+                guarded(slot, [&] { return std::vector{addInput(slot)}; });
         for (const Slot slot : topologyOf(graph_).order)
             if (!isPortOfKind(*graph_.node(slot), Role::Input) && !inference_.checked(slot).is(Role::Output))
                 guarded(slot, [&] { return addNode({graph_, inference_, slot}); });
@@ -88,7 +93,8 @@ public:
 
     /// An input of a type that we lack is an opaque node.
     static bool isPortOfKind(const Node& node, Role role) {
-        return roleOf(node) == role || (role == Role::Input && roleOf(node) == Role::Opaque && rememberedOf(node.extras)["source"] == "input");
+        return roleOf(node) == role ||
+               (role == Role::Input && roleOf(node) == Role::Opaque && rememberedOf(node.extras)["source"] == "input");
     }
 
 private:
@@ -99,11 +105,14 @@ private:
         try {
             symbols_[slot] = write();
             for (int port = 0; port < std::ssize(symbols_[slot]); ++port)
-                if (symbols_[slot][port].index >= firstNew) describeTensor(node, port, writer.entry(symbols_[slot][port]));
+                if (symbols_[slot][port].index >= firstNew)
+                    describeTensor(node, port, writer.entry(symbols_[slot][port]));
         } catch (const Unsupported& reason) {
             const std::string refusal = fmt::format("node {}: {}", quote(node.id), reason.what());
-            if (!inference_.fact({slot, std::max(inference_.checked(slot).outputCount - 1, 0)})) throw Error("{}", refusal);
-            for (const Fact& fact : inference_.outputs(slot)) symbols_[slot].push_back(writer.addRefused(fact, refusal));
+            if (!inference_.fact({slot, std::max(inference_.checked(slot).outputCount - 1, 0)}))
+                throw Error("{}", refusal);
+            for (const Fact& fact : inference_.outputs(slot))
+                symbols_[slot].push_back(writer.addRefused(fact, refusal));
         } catch (const std::bad_variant_access&) {
             throw Error(R"(node {}: what it has under "tflite" is damaged)", quote(node.id));
         }
@@ -113,11 +122,13 @@ private:
         const Value::List& entries = listOf(rememberedOf(node.extras)["outputs"]);
         const bool isPort = roleOf(node) == Role::Input || roleOf(node) == Role::Output;
         tensor.name = isPort && entries.empty() ? node.id : foreignNameOf(graph_, {node.id, port});
-        if (port < std::ssize(entries) && entries[port].isFields() && tensor.scales.steps.empty()) tensor.scales = scalesFrom(entries[port].fields());
+        if (port < std::ssize(entries) && entries[port].isFields() && tensor.scales.steps.empty())
+            tensor.scales = scalesFrom(entries[port].fields());
     }
 
     const Fact& resultOf(Slot slot) const {
-        if (!inference_.fact({slot})) throw Unsupported("TFLite needs its rank, which is not known before the graph runs");
+        if (!inference_.fact({slot}))
+            throw Unsupported("TFLite needs its rank, which is not known before the graph runs");
         return *inference_.fact({slot});
     }
 
@@ -133,7 +144,8 @@ private:
         const Source source = graph_.sources(slot)[0];
         Symbol value = symbols_[source.slot][source.port];
         const Fact& wanted = resultOf(slot);
-        if (value.fact().dtype != wanted.dtype) value = writer.emit({.type = "CAST"}, {value}, std::array{makeFact(wanted.dtype, value.shape())})[0];
+        if (value.fact().dtype != wanted.dtype)
+            value = writer.emit({.type = "CAST"}, {value}, std::array{makeFact(wanted.dtype, value.shape())})[0];
         TensorEntry named;
         describeTensor(*graph_.node(slot), 0, named);
         const bool isTaken = std::ranges::count(earlier, value) + std::ranges::count(writer.inputs(), value) > 0;
@@ -144,8 +156,10 @@ private:
 
     std::vector<Symbol> addNode(const NodeAt& at) {
         std::vector<Symbol> inputs;
-        for (const Source source : graph_.sources(at.slot)) inputs.push_back(source.slot == noSlot ? Symbol() : symbols_[source.slot].at(source.port));
-        if (at.checked().is(Role::Constant)) return {writer.constant(constantData(at.checked()).withQuantization(resultOf(at.slot).quantization))};
+        for (const Source source : graph_.sources(at.slot))
+            inputs.push_back(source.slot == noSlot ? Symbol() : symbols_[source.slot].at(source.port));
+        if (at.checked().is(Role::Constant))
+            return {writer.constant(constantData(at.checked()).withQuantization(resultOf(at.slot).quantization))};
         if (at.checked().is(Role::Opaque)) return addOpaque(at, inputs);
         if (!isWrittenAsItWas(at)) return writer.apply(at.node(), inputs);
         const Fields& original = originalOf(at);
@@ -154,7 +168,8 @@ private:
         for (Symbol& input : inputs) input = writer.widened(input);
         for (Fact& result : results) result.dtype = isFloat(result.dtype) ? DType::Float32 : result.dtype;
         const std::string& type = original["op_type"].text();
-        return writer.emit({.type = type, .options = optionsFrom(original), .optionsType = optionTableOf(type).type}, operandsFrom(original, inputs), results);
+        return writer.emit({.type = type, .options = optionsFrom(original), .optionsType = optionTableOf(type).type},
+                           operandsFrom(original, inputs), results);
     }
 
     std::vector<Symbol> addOpaque(const NodeAt& at, const std::vector<Symbol>& inputs) {
@@ -162,17 +177,25 @@ private:
         const Fields& remembered = rememberedOf(node.extras);
         if (!remembered.find("version") && !remembered.find("source"))
             throw Unsupported("it is another format's {}, which TFLite cannot say", toJson(node.attrs["op_type"]));
-        if (node.attachment && !node.attachment->tensor) throw Unsupported("its data is missing: {}", node.attachment->problem);
+        if (node.attachment && !node.attachment->tensor)
+            throw Unsupported("its data is missing: {}", node.attachment->problem);
         const std::optional<Tensor> data = node.attachment ? node.attachment->tensor : std::nullopt;
         if (remembered["source"] == "constant") {
             const Fact& fact = resultOf(at.slot);
-            return {writer.add({.type = std::string(fact.typeName()), .shape = toDims(fact.shape).value_or(Dims()), .data = data})};
+            return {writer.add(
+                {.type = std::string(fact.typeName()), .shape = toDims(fact.shape).value_or(Dims()), .data = data})};
         }
-        if (std::ssize(inference_.outputs(at.slot)) < at.checked().outputCount) throw Unsupported("the types of its results are not stated");
-        Operation operation{.type = node.attrs["op_type"].text(), .options = optionsFrom(remembered), .version = remembered["version"].integer(),
-                            .optionsType = remembered.find("options_type") ? static_cast<int>(remembered["options_type"].integer()) : 0,
-                            .isCustom = node.attrs["domain"] == "custom", .customOptions = data};
-        for (const Value& tensor : listOf(remembered["intermediates"])) operation.intermediates.push_back(writer.add(tensorFrom(tensor.fields())).index);
+        if (std::ssize(inference_.outputs(at.slot)) < at.checked().outputCount)
+            throw Unsupported("the types of its results are not stated");
+        Operation operation{
+            .type = node.attrs["op_type"].text(),
+            .options = optionsFrom(remembered),
+            .version = remembered["version"].integer(),
+            .optionsType = remembered.find("options_type") ? static_cast<int>(remembered["options_type"].integer()) : 0,
+            .isCustom = node.attrs["domain"] == "custom",
+            .customOptions = data};
+        for (const Value& tensor : listOf(remembered["intermediates"]))
+            operation.intermediates.push_back(writer.add(tensorFrom(tensor.fields())).index);
         return writer.emit(std::move(operation), operandsFrom(remembered, inputs), inference_.outputs(at.slot));
     }
 
@@ -192,7 +215,8 @@ private:
                 if (!kept) kept = writer.add(tensorFrom(input.fields()));
                 operands.push_back(kept);
             } else {
-                if (!input.isNull() && (input.integer() < 0 || input.integer() >= std::ssize(ports))) throw Unsupported("it has lost an input");
+                if (!input.isNull() && (input.integer() < 0 || input.integer() >= std::ssize(ports)))
+                    throw Unsupported("it has lost an input");
                 operands.push_back(input.isNull() ? Symbol() : ports[input.integer()]);
             }
         }
@@ -249,7 +273,8 @@ void ModelExport::write(int index, const Graph& graph, const Scope& scope) {
     const Value& name = rememberedOf(graph.extras())["name"];
     subgraph.name = name.isText() ? name.text() : index == 0 ? "main" : blockAt_[index];
     for (Operation& operation : subgraph.operations)
-        if (const Value& version = fieldsOf(header_["versions"])[operation.type]; version.isInteger() && !operation.isCustom)
+        if (const Value& version = fieldsOf(header_["versions"])[operation.type];
+            version.isInteger() && !operation.isCustom)
             operation.version = version.integer();
     model_.subgraphs[index] = std::move(subgraph);
     addSignatures(index, flat);
@@ -272,20 +297,25 @@ void ModelExport::addSignatures(int index, const Graph& graph) {
                 aliases.emplace_back(alias.isText() ? alias.text() : node->id, *tensor++);
             }
             const Value::List& order = listOf(remembered["order"]);
-            std::ranges::stable_sort(aliases, {}, [&](const auto& alias) { return std::ranges::find(order, Value(alias.first)); });
+            std::ranges::stable_sort(aliases, {},
+                                     [&](const auto& alias) { return std::ranges::find(order, Value(alias.first)); });
             return aliases;
         };
         const Subgraph& subgraph = model_.subgraphs[index];
-        model_.signatures.push_back({remembered["key"].text(), index, aliasesOf(Role::Input, subgraph.inputs), aliasesOf(Role::Output, subgraph.outputs)});
+        model_.signatures.push_back({remembered["key"].text(), index, aliasesOf(Role::Input, subgraph.inputs),
+                                     aliasesOf(Role::Output, subgraph.outputs)});
     }
 }
 
 void ModelExport::addMetadata() {
     model_.description = header_.empty() ? "Shapewire" : header_["description"].text();
     model_.metadata = fieldsOf(header_["metadata"]);
-    for (const std::string_view numbered : {"OfflineMemoryAllocation", "model_control_dependencies", "debug_metadata"}) {
+    for (const std::string_view numbered :
+         {"OfflineMemoryAllocation", "model_control_dependencies", "debug_metadata"}) {
         if (model_.metadata.find(numbered))
-            model_.changes.push_back(fmt::format("the metadata {} is left out, since it goes by the numbers that tensors and operators had", quote(numbered)));
+            model_.changes.push_back(
+                fmt::format("the metadata {} is left out, since it goes by the numbers that tensors and operators had",
+                            quote(numbered)));
         model_.metadata.erase(numbered);
     }
     if (header_.find("associated_files")) model_.associatedFiles = bytesOf(header_["associated_files"]);
@@ -295,14 +325,17 @@ void ModelExport::addMetadata() {
 Model ModelExport::finish() {
     model_.subgraphs.resize(1);
     for (const Value& name : listOf(header_["subgraphs"]))
-        if (graph_.blocks().contains(name.text()) && reserved_.try_emplace(name.text(), model_.subgraphs.size()).second) model_.subgraphs.emplace_back();
+        if (graph_.blocks().contains(name.text()) && reserved_.try_emplace(name.text(), model_.subgraphs.size()).second)
+            model_.subgraphs.emplace_back();
     write(0, graph_, scope_);
     while (!reserved_.empty()) subgraphOf(std::string(reserved_.begin()->first), {}, {});
     const Value::List& listed = listOf(header_["signatures"]);
     std::ranges::stable_sort(model_.signatures, {}, [&](const Signature& signature) {
-        return std::ranges::find(listed, Value(signature.key), [](const Value& entry) { return entry.fields()["key"]; });
+        return std::ranges::find(listed, Value(signature.key),
+                                 [](const Value& entry) { return entry.fields()["key"]; });
     });
-    if (model_.signatures.size() < listed.size()) model_.changes.emplace_back("signatures whose blocks are gone are left out");
+    if (model_.signatures.size() < listed.size())
+        model_.changes.emplace_back("signatures whose blocks are gone are left out");
     addMetadata();
     return std::move(model_);
 }

@@ -9,7 +9,7 @@
 #include "core/infer/uses.h"
 #include "core/ops/block_library.h"
 #include "core/ops/constants.h"
-#include "core/primitives/builder.h"
+#include "core/primitives/transposed_tensor.h"
 #include "core/tensor/limits.h"
 
 namespace sw::tflite {
@@ -38,10 +38,7 @@ Tensor withAxesMoved(const Tensor& data, const std::vector<int>& order) {
     if (order.empty()) return data;
     Dims dims;
     for (const int axis : order) dims.push_back(data.dims()[axis]);
-    const auto move = [=] {
-        prim::Builder builder;
-        return builder.valueOf(builder.constant(data).transpose(order));
-    };
+    const auto move = [=] { return prim::transposed(data, order); };
     return data.isLoaded() ? move() : Tensor::deferred(data.dtype(), dims, move);
 }
 
@@ -63,7 +60,8 @@ public:
         shared.reserve(nodes.size());
         for (const Node& node : nodes) shared.push_back(std::make_shared<const Node>(node));
         const auto block = std::make_shared<const Graph>(shared);
-        const bool isTaken = std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(wanted); });
+        const bool isTaken =
+            std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(wanted); });
         std::string name = addBlock(blocks, isTaken ? blockNames_.fresh(wanted + "_operator") : wanted, block);
         if (!index_->find(name)) index_->add(name, block);
         return name;
@@ -87,7 +85,11 @@ private:
 class SubgraphImport : public ImportTarget {
 public:
     SubgraphImport(ModelImport& context, int index)
-        : context_(context), index_(index), subgraph_(context.model.subgraphs[index]), values_(subgraph_.tensors.size()), stored_(subgraph_.tensors.size(), noTensor) {}
+        : context_(context),
+          index_(index),
+          subgraph_(context.model.subgraphs[index]),
+          values_(subgraph_.tensors.size()),
+          stored_(subgraph_.tensors.size(), noTensor) {}
 
     std::vector<NodePtr> nodes() {
         // These names are what users give and get, so they have first call on ids.
@@ -99,7 +101,8 @@ public:
         for (size_t k = 0; k < outputIds.size(); ++k) {
             const int tensor = subgraph_.outputs[k];
             Fields remembered = aliasesOf(tensor, &Signature::outputs);
-            if (outputIds[k] != subgraph_.tensors[tensor].name) remembered.append("outputs", Value::List{subgraph_.tensors[tensor].name});
+            if (outputIds[k] != subgraph_.tensors[tensor].name)
+                remembered.append("outputs", Value::List{subgraph_.tensors[tensor].name});
             add({outputIds[k], "output", {keptValueOf(tensor)}}, remembered);
         }
         return withoutUnreadWeights();
@@ -108,7 +111,8 @@ public:
     Part valueOf(int tensor, const std::vector<int>& order) override {
         if (values_[tensor]) return *values_[tensor];
         if (const auto known = weights_.find({tensor, order}); known != weights_.end()) return known->second;
-        const Part made = stored_[tensor] == noTensor || dataOf(tensor) ? addConstant(tensor, order) : addWidening(tensor, order);
+        const Part made =
+            stored_[tensor] == noTensor || dataOf(tensor) ? addConstant(tensor, order) : addWidening(tensor, order);
         weightIds_.insert(made.wire.node);
         return weights_[{tensor, order}] = made;
     }
@@ -116,7 +120,8 @@ public:
     bool isWeight(int tensor) const override { return dataOf(tensor) || stored_[tensor] != noTensor; }
 
     const Tensor* dataOf(int tensor) const override {
-        const bool isDensified = stored_[tensor] != noTensor && subgraph_.tensors[stored_[tensor]].type == subgraph_.tensors[tensor].type;
+        const bool isDensified =
+            stored_[tensor] != noTensor && subgraph_.tensors[stored_[tensor]].type == subgraph_.tensors[tensor].type;
         const std::optional<Tensor>& data = subgraph_.tensors[isDensified ? stored_[tensor] : tensor].data;
         return data && !values_[tensor] ? &*data : nullptr;
     }
@@ -130,7 +135,9 @@ public:
     }
 
     std::string subgraph(int64_t index) override { return context_.subgraph(index); }
-    std::string addBlock(const std::string& wanted, const std::vector<Node>& nodes) override { return context_.addOwnBlock(wanted, nodes); }
+    std::string addBlock(const std::string& wanted, const std::vector<Node>& nodes) override {
+        return context_.addOwnBlock(wanted, nodes);
+    }
     const Scope& scope() const override { return context_.scope; }
 
 private:
@@ -171,19 +178,23 @@ private:
             if (signature.subgraph != index_) continue;
             // Two ports may give one tensor, each under a name of its own.
             for (const auto& alias : signature.*side)
-                if (alias.second == tensor && !aliases.find(signature.key) && takenAliases_.insert(&alias).second) aliases.append(signature.key, alias.first);
+                if (alias.second == tensor && !aliases.find(signature.key) && takenAliases_.insert(&alias).second)
+                    aliases.append(signature.key, alias.first);
         }
         return aliases.empty() ? aliases : Fields{{"aliases", aliases}};
     }
 
     static Node foreignSource(std::string_view kind, const TensorEntry& tensor) {
-        const std::string reason = parseDType(tensor.type) ? "it has too many axes" : fmt::format("the type {} is not supported", tensor.type);
-        return {.op = "opaque", .attrs = {{"op_type", kind}, {"reason", reason}, {"outputs", Value::List{declaredType(tensor)}}}};
+        const std::string reason =
+            parseDType(tensor.type) ? "it has too many axes" : fmt::format("the type {} is not supported", tensor.type);
+        return {.op = "opaque",
+                .attrs = {{"op_type", kind}, {"reason", reason}, {"outputs", Value::List{declaredType(tensor)}}}};
     }
 
     void addInput(int index) {
         const TensorEntry& tensor = subgraph_.tensors[index];
-        Node node = tensor.dtype() ? Node{.op = "input", .attrs = declaredType(tensor)} : foreignSource("input", tensor);
+        Node node =
+            tensor.dtype() ? Node{.op = "input", .attrs = declaredType(tensor)} : foreignSource("input", tensor);
         node.id = portId(index, "input");
         Fields remembered = merged(rememberTensors({index}, node.id, true), aliasesOf(index, &Signature::inputs));
         if (!tensor.dtype()) remembered.set("source", "input");
@@ -199,9 +210,12 @@ private:
     Part addConstant(int index, const std::vector<int>& order) {
         const TensorEntry& tensor = subgraph_.tensors[index];
         const Tensor* data = dataOf(index);
-        if (!data && elementCount(tensor.shape) > 0) throw Error("tensor {} is read before any operator gives it", quote(tensor.name));
-        Node node = tensor.dtype() ? constantNode(withAxesMoved(data ? *data : Tensor(*tensor.dtype(), tensor.shape), order).withQuantization(quantizationOf(tensor)))
-                                   : foreignSource("constant", tensor);
+        if (!data && elementCount(tensor.shape) > 0)
+            throw Error("tensor {} is read before any operator gives it", quote(tensor.name));
+        Node node = tensor.dtype()
+                        ? constantNode(withAxesMoved(data ? *data : Tensor(*tensor.dtype(), tensor.shape), order)
+                                           .withQuantization(quantizationOf(tensor)))
+                        : foreignSource("constant", tensor);
         node.id = ids_.fresh(shortNameOf(tensor, "constant"));
         Fields remembered = rememberTensors({index}, node.id);
         if (!tensor.dtype()) {
@@ -221,22 +235,28 @@ private:
         if (scales.steps.size() < 2) return addTyped(node, {&narrow.fact}, remembered)[0];
         const Part steps = scalesOf(stored_[index]);
         node.inputs.push_back(steps.wire);
-        node.attrs = {{"scale", "wired"}, {"axis", order.empty() ? scales.axis : std::ranges::find(order, scales.axis) - order.begin()}};
+        node.attrs = {{"scale", "wired"},
+                      {"axis", order.empty() ? scales.axis : std::ranges::find(order, scales.axis) - order.begin()}};
         return addTyped(node, {&narrow.fact, &steps.fact}, remembered)[0];
     }
 
     /// Its nodes are made when they are read, since a convolution wants their axes in another order.
     bool onlyUnpacksWeights(const Operation& operation) const {
-        if (operation.isCustom || operation.inputs.size() != 1 || operation.outputs.size() != 1 || operation.inputs[0] == noTensor || !dataOf(operation.inputs[0]))
+        if (operation.isCustom || operation.inputs.size() != 1 || operation.outputs.size() != 1 ||
+            operation.inputs[0] == noTensor || !dataOf(operation.inputs[0]))
             return false;
         const TensorEntry& from = subgraph_.tensors[operation.inputs[0]];
         const TensorEntry& to = subgraph_.tensors[operation.outputs[0]];
-        if (from.shape != to.shape || !from.dtype() || isWeight(operation.outputs[0]) || values_[operation.outputs[0]]) return false;
+        if (from.shape != to.shape || !from.dtype() || isWeight(operation.outputs[0]) || values_[operation.outputs[0]])
+            return false;
         if (operation.type == "DENSIFY") return from.type == to.type && from.data;
         const Scales& scales = from.scales;
-        const bool isPerAxis = from.type == "int8" && scales.steps.size() > 1 && scales.axis >= 0 && scales.axis < std::ssize(from.shape) &&
-                               std::ranges::count(scales.zeroPoints, 0) == from.shape[scales.axis] && std::ssize(scales.steps) == from.shape[scales.axis];
-        return operation.type == "DEQUANTIZE" && to.type == "float32" && (from.type == "float16" || quantizationOf(from) || isPerAxis);
+        const bool isPerAxis = from.type == "int8" && scales.steps.size() > 1 && scales.axis >= 0 &&
+                               scales.axis < std::ssize(from.shape) &&
+                               std::ranges::count(scales.zeroPoints, 0) == from.shape[scales.axis] &&
+                               std::ssize(scales.steps) == from.shape[scales.axis];
+        return operation.type == "DEQUANTIZE" && to.type == "float32" &&
+               (from.type == "float16" || quantizationOf(from) || isPerAxis);
     }
 
     /// For a reader that knows nothing of scales, so that a constant must remember its own.
@@ -249,7 +269,8 @@ private:
     std::string idFor(const Operation& operation) {
         std::string kind = operation.type.empty() ? "operator" : operation.type;
         std::ranges::transform(kind, kind.begin(), [](unsigned char letter) { return std::tolower(letter); });
-        const std::string named = operation.outputs.empty() ? "" : shortNameOf(subgraph_.tensors[operation.outputs[0]], "");
+        const std::string named =
+            operation.outputs.empty() ? "" : shortNameOf(subgraph_.tensors[operation.outputs[0]], "");
         if (ids_.claim(named)) return named;
         return ids_.fresh(named.find('/') == std::string::npos ? kind : named);
     }
@@ -261,12 +282,14 @@ private:
             if (name.starts_with("field ") && value != 0) throw Unsupported("it has an option that is not known");
         OperationImport imported(operation, subgraph_, *this);
         const Parts results = rule->second.apply(imported);
-        Placement placed = place(imported, results, rule->second.memory, id, [&](const std::string& wanted) { return ids_.fresh(wanted); });
+        Placement placed = place(imported, results, rule->second.memory, id,
+                                 [&](const std::string& wanted) { return ids_.fresh(wanted); });
         for (Node& node : placed.nodes) {
             const bool isLast = node.id == id;
             add(std::move(node), isLast ? merged(rememberTensors(operation.outputs, id), placed.remembered) : Fields());
         }
-        for (size_t k = 0; k < results.size(); ++k) values_[operation.outputs[k]] = {placed.results[k], results[k].fact};
+        for (size_t k = 0; k < results.size(); ++k)
+            values_[operation.outputs[k]] = {placed.results[k], results[k].fact};
     }
 
     void addOpaque(const Operation& operation, const std::string& id, const std::string& reason) {
@@ -279,20 +302,25 @@ private:
         std::vector<const Fact*> facts;
         for (const int tensor : operation.inputs) {
             if (tensor == noTensor || subgraph_.tensors[tensor].isVariable) {
-                inputs.push_back(tensor == noTensor ? Value() : Value(variableFields(subgraph_.tensors[tensor], tensor)));
+                inputs.push_back(tensor == noTensor ? Value()
+                                                    : Value(variableFields(subgraph_.tensors[tensor], tensor)));
                 continue;
             }
             inputs.emplace_back(node.inputs.size());
             node.inputs.push_back(keptValueOf(tensor));
             facts.push_back(values_[tensor] ? &values_[tensor]->fact : &weights_.at({tensor, {}}).fact);
         }
-        Fields remembered = merged(rememberTensors(operation.outputs, id, true), {{"inputs", inputs}, {"version", operation.version}});
+        Fields remembered =
+            merged(rememberTensors(operation.outputs, id, true), {{"inputs", inputs}, {"version", operation.version}});
         if (operation.optionsType != 0)
-            remembered = merged(remembered, {{"options_type", operation.optionsType}, {"attributes", keptOptions(operation, *this)}});
+            remembered = merged(
+                remembered, {{"options_type", operation.optionsType}, {"attributes", keptOptions(operation, *this)}});
         Value::List intermediates;
-        for (const int tensor : operation.intermediates) intermediates.emplace_back(tensorFields(subgraph_.tensors[tensor]));
+        for (const int tensor : operation.intermediates)
+            intermediates.emplace_back(tensorFields(subgraph_.tensors[tensor]));
         if (!intermediates.empty()) remembered.set("intermediates", intermediates);
-        if (operation.customOptions) node.attachment = std::make_shared<const Attachment>(Attachment{operation.customOptions});
+        if (operation.customOptions)
+            node.attachment = std::make_shared<const Attachment>(Attachment{operation.customOptions});
         const Parts results = addTyped(std::move(node), facts, remembered);
         for (size_t k = 0; k < results.size(); ++k) values_[operation.outputs[k]] = results[k];
     }
@@ -320,7 +348,8 @@ private:
             if (weightIds_.contains(node->id) && !read.contains(node->id)) continue;
             for (const Wire& wire : node->inputs) read.insert(wire.node);
             if (const auto scaled = keptScales_.find(node->id); scaled != keptScales_.end())
-                node->extras.set(extrasKey, merged(rememberedOf(node->extras), rememberTensors({scaled->second}, "", true)));
+                node->extras.set(extrasKey,
+                                 merged(rememberedOf(node->extras), rememberTensors({scaled->second}, "", true)));
             kept.push_back(std::make_shared<const Node>(std::move(*node)));
         }
         return {kept.rbegin(), kept.rend()};
@@ -342,7 +371,8 @@ private:
 };
 
 const std::string& ModelImport::subgraph(int64_t index) {
-    if (index < 1 || index >= std::ssize(states_)) throw Error("an operator calls subgraph {}, which is not one that can be called", index);
+    if (index < 1 || index >= std::ssize(states_))
+        throw Error("an operator calls subgraph {}, which is not one that can be called", index);
     if (states_[index] == State::Open) throw Error("subgraph {} calls itself", quote(names[index]));
     if (states_[index] == State::Done) return names[index];
     if (++depth_ > maxBlockDepth) throw Error("its subgraphs nest more than {} deep", maxBlockDepth);
@@ -359,17 +389,26 @@ Fields headerOf(const Model& model, const std::vector<std::string>& subgraphName
     Fields versions;
     for (const Subgraph& subgraph : model.subgraphs)
         for (const Operation& operation : subgraph.operations)
-            if (!operation.isCustom && operation.version > (versions.find(operation.type) ? versions[operation.type].integer() : 1))
+            if (!operation.isCustom &&
+                operation.version > (versions.find(operation.type) ? versions[operation.type].integer() : 1))
                 versions.set(operation.type, operation.version);
     Value::List signatures;
     for (const Signature& signature : model.signatures) {
         Value::List order;
         for (const auto* side : {&signature.inputs, &signature.outputs})
             for (const auto& alias : *side) order.emplace_back(alias.first);
-        signatures.emplace_back(Fields{{"key", signature.key}, {"subgraph", signature.subgraph == 0 ? Value() : Value(subgraphNames[signature.subgraph])}, {"order", order}});
+        signatures.emplace_back(
+            Fields{{"key", signature.key},
+                   {"subgraph", signature.subgraph == 0 ? Value() : Value(subgraphNames[signature.subgraph])},
+                   {"order", order}});
     }
-    Fields header{{"name", model.subgraphs[0].name}, {"description", model.description}, {"versions", versions}, {"signatures", signatures}, {"metadata", model.metadata}};
-    if (subgraphNames.size() > 1) header.append("subgraphs", Value::List(subgraphNames.begin() + 1, subgraphNames.end()));
+    Fields header{{"name", model.subgraphs[0].name},
+                  {"description", model.description},
+                  {"versions", versions},
+                  {"signatures", signatures},
+                  {"metadata", model.metadata}};
+    if (subgraphNames.size() > 1)
+        header.append("subgraphs", Value::List(subgraphNames.begin() + 1, subgraphNames.end()));
     if (!model.associatedFiles.empty()) header.append("associated_files", bytesValue(model.associatedFiles));
     if (model.hasWeightsOutside) header.append("weights_outside", true);
     return header;

@@ -7,6 +7,7 @@
 #include "core/ops/quantization.h"
 #include "core/ops/quantized_form.h"
 #include "core/ops/tflite_arithmetic.h"
+#include "core/primitives/transposed_tensor.h"
 
 namespace sw::tflite {
 namespace {
@@ -20,7 +21,8 @@ Symbol sizeFor(const Size& size, const std::vector<Symbol>& candidates) {
             if (!factor.isNumber()) continue;
             const std::array type{makeFact(DType::Int32, {candidate.rank()})};
             const Symbol all = writer.emit({.type = "SHAPE", .options = {{"output_type", 2}}}, {candidate}, type)[0];
-            return all.then("slice", {{"starts", Dims{axis}}, {"ends", Dims{axis + 1}}}) * static_cast<double>(factor.number());
+            return all.then("slice", {{"starts", Dims{axis}}, {"ends", Dims{axis + 1}}}) *
+                   static_cast<double>(factor.number());
         }
     }
     return {};
@@ -62,23 +64,29 @@ Fields NodeExport::activation() const {
 
 void NodeExport::requireDefaults(std::initializer_list<std::string_view> names) const {
     for (const AttributeSpec& spec : typed.checked.op->attributes)
-        if (std::ranges::count(names, spec.name) > 0) require(attrs[spec.name] == spec.fallback, fmt::format("{} for {}", toBriefJson(attrs[spec.name]), quote(spec.name)));
+        if (std::ranges::count(names, spec.name) > 0)
+            require(attrs[spec.name] == spec.fallback,
+                    fmt::format("{} for {}", toBriefJson(attrs[spec.name]), quote(spec.name)));
 }
 
 void NodeExport::require(bool holds, std::string_view what) const {
     if (!holds) throw Unsupported("TFLite has no {} with {}", typed.node.op, what);
 }
 
-std::vector<Symbol> NodeExport::emit(std::string_view builtin, const std::vector<Symbol>& operands, const Fields& options, int version) const {
+std::vector<Symbol> NodeExport::emit(std::string_view builtin, const std::vector<Symbol>& operands,
+                                     const Fields& options, int version) const {
     const Fields& original = fieldsOf(remembered()["original"]);
     const bool isAsBefore = original["op_type"] == builtin;
     if (isInQuantizedForm(typed.checked) && fact(0).quantization) {
-        require(isAsBefore || ops::isExactAsTflite(typed.checked.op->name, *this), "these attributes for quantized tensors");
-        if (!ops::roundsAsTflite(attrs)) writer.note("quantized results now round as TFLite's do, and so may be a step away");
+        require(isAsBefore || ops::isExactAsTflite(typed.checked.op->name, *this),
+                "these attributes for quantized tensors");
+        if (!ops::roundsAsTflite(attrs))
+            writer.note("quantized results now round as TFLite's do, and so may be a step away");
     }
     // Those that were kept for writing the operator back whole do not outlast an edit.
     const Fields unread = isAsBefore && !original.find("inputs") ? fieldsOf(original["attributes"]) : Fields();
-    return writer.emit({.type = std::string(builtin), .options = merged(unread, options), .version = version}, operands, typed.findings.outputs);
+    return writer.emit({.type = std::string(builtin), .options = merged(unread, options), .version = version}, operands,
+                       typed.findings.outputs);
 }
 
 Symbol NodeExport::again(const std::vector<Symbol>& others, const Fields& changes) const {
@@ -124,8 +132,8 @@ Symbol transposed(Symbol value, const std::vector<int>& order) {
     const Symbol narrow = writer.sourceOf(value, "DEQUANTIZE");
     const Symbol stored = narrow.data() ? narrow : value;
     if (!stored.data()) return value.then("transpose", {{"order", order}});
-    prim::Builder builder;
-    Symbol moved = writer.constant(builder.valueOf(builder.constant(*stored.data()).transpose(order)).withQuantization(stored.fact().quantization));
+    Symbol moved =
+        writer.constant(prim::transposed(*stored.data(), order).withQuantization(stored.fact().quantization));
     TensorEntry& entry = writer.entry(moved);
     entry.name = writer.entry(stored).name;
     entry.scales = writer.entry(stored).scales;

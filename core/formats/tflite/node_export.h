@@ -12,7 +12,10 @@ namespace sw::tflite {
 class NodeExport : public NodeView {
 public:
     NodeExport(const TypedNode& node, std::vector<Symbol> symbols, SubgraphWriter& itsWriter)
-        : NodeView(node.checked.attrs, node.inputs, nullptr), typed(node), inputs(std::move(symbols)), writer(itsWriter) {}
+        : NodeView(node.checked.attrs, node.inputs, nullptr),
+          typed(node),
+          inputs(std::move(symbols)),
+          writer(itsWriter) {}
 
     const TypedNode& typed;
     std::vector<Symbol> inputs;
@@ -36,7 +39,8 @@ public:
     void require(bool holds, std::string_view what) const;
 
     /// The one operator that gives the node's results.
-    std::vector<Symbol> emit(std::string_view builtin, const std::vector<Symbol>& operands, const Fields& options = {}, int version = 1) const;
+    std::vector<Symbol> emit(std::string_view builtin, const std::vector<Symbol>& operands, const Fields& options = {},
+                             int version = 1) const;
     /// The same node on other inputs, with some attributes changed. Null leaves one out.
     Symbol again(const std::vector<Symbol>& others, const Fields& changes = {}) const;
     /// The node's `activation`, after a result that was computed without it.

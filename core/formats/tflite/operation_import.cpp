@@ -50,9 +50,11 @@ Part OperationImport::weights(int k, const std::vector<int>& order) {
 
 std::optional<Dims> OperationImport::integers(int k) const {
     const Tensor* data = has(k) ? target.dataOf(operation.inputs[k]) : nullptr;
-    if (!data || !tensor(k).dtype() || !isInteger(data->dtype()) || data->count() > mostKnownElements) return std::nullopt;
+    if (!data || !tensor(k).dtype() || !isInteger(data->dtype()) || data->count() > mostKnownElements)
+        return std::nullopt;
     Dims values;
-    for (int64_t i = 0; i < data->count(); ++i) values.push_back(std::clamp<int64_t>(data->at(i).integer(), INT32_MIN, INT32_MAX));
+    for (int64_t i = 0; i < data->count(); ++i)
+        values.push_back(std::clamp<int64_t>(data->at(i).integer(), INT32_MIN, INT32_MAX));
     return values;
 }
 
@@ -84,7 +86,8 @@ Value OperationImport::option(const std::string& name) {
 Fields OperationImport::activation() {
     const Value code = option("activation");
     if (code.isNull() || code == 0) return {};
-    if (code.integer() < 0 || code.integer() >= std::ssize(fusedActivations)) throw Unsupported("its fused activation is not supported");
+    if (code.integer() < 0 || code.integer() >= std::ssize(fusedActivations))
+        throw Unsupported("its fused activation is not supported");
     return {{"activation", fusedActivations[code.integer()]}};
 }
 
@@ -94,7 +97,8 @@ Fields OperationImport::withRounding(std::string_view op, const std::vector<Part
     const std::optional<Quantization> grid = quantizationOf(result());
     const auto isOnGrid = [&](const Part& part) { return part.fact.quantization == grid; };
     if (std::ranges::count(findOperator(op)->attributes, "output_scale", &AttributeSpec::name) == 0 ||
-        (leading == operands.end() && !attrs.find("weight_scales")) || (op == "concat" && std::ranges::all_of(operands, isOnGrid)))
+        (leading == operands.end() && !attrs.find("weight_scales")) ||
+        (op == "concat" && std::ranges::all_of(operands, isOnGrid)))
         return attrs;
     attrs.set("rounding_rule", "tflite");
     // The kernels of the last two have one scale, which the attributes must say.
@@ -105,16 +109,19 @@ Fields OperationImport::withRounding(std::string_view op, const std::vector<Part
 
 std::vector<Part> OperationImport::addAll(std::string_view op, const std::vector<Part>& operands, Fields attrs) {
     Node node{.id = std::string(op), .op = std::string(op), .attrs = withRounding(op, operands, std::move(attrs))};
-    if (std::ranges::any_of(added, [&](const Added& earlier) { return earlier.node.id == op; })) node.id += "_" + std::to_string(added.size());
+    if (std::ranges::any_of(added, [&](const Added& earlier) { return earlier.node.id == op; }))
+        node.id += "_" + std::to_string(added.size());
     std::vector<const Fact*> facts;
     for (const Part& operand : operands) {
         node.inputs.push_back(operand.wire);
         facts.push_back(operand.wire.isWired() ? &operand.fact : nullptr);
     }
-    const TypedNode typed(node, facts, target.scope(), fmt::format("{}/{}", operation.outputs.empty() ? 0 : operation.outputs[0], node.id));
+    const TypedNode typed(node, facts, target.scope(),
+                          fmt::format("{}/{}", operation.outputs.empty() ? 0 : operation.outputs[0], node.id));
     for (const Problem& problem : typed.findings.problems)
         if (problem.severity == Severity::Error) throw Unsupported("as our {}, it {}", op, problem.complaint);
-    if (std::ssize(typed.findings.outputs) < std::max(typed.checked.outputCount, 1)) throw Unsupported("the rank of its result is not known");
+    if (std::ssize(typed.findings.outputs) < std::max(typed.checked.outputCount, 1))
+        throw Unsupported("the rank of its result is not known");
     std::vector<Part> results;
     for (int port = 0; const Fact& fact : typed.findings.outputs) results.push_back({{node.id, port++}, fact, true});
     added.push_back({std::move(node), operands});
@@ -122,7 +129,8 @@ std::vector<Part> OperationImport::addAll(std::string_view op, const std::vector
 }
 
 Part OperationImport::constant(const Tensor& data) {
-    return add("constant", {}, {{"dtype", toString(data.dtype())}, {"shape", data.dims()}, {"values", elementValues(data)}});
+    return add("constant", {},
+               {{"dtype", toString(data.dtype())}, {"shape", data.dims()}, {"values", elementValues(data)}});
 }
 
 Part OperationImport::asResult(const Part& value, size_t k) {

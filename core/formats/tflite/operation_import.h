@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "core/formats/kit/typed_node.h"
 #include "core/formats/kit/refusals.h"
+#include "core/formats/kit/typed_node.h"
 #include "core/formats/tflite/model.h"
 
 namespace sw::tflite {
@@ -71,7 +71,9 @@ public:
 
     /// With quantized inputs, the node rounds as TFLite does, to the scale of the operation's result.
     std::vector<Part> addAll(std::string_view op, const std::vector<Part>& operands, Fields attrs = {});
-    Part add(std::string_view op, const std::vector<Part>& operands, const Fields& attrs = {}) { return addAll(op, operands, attrs)[0]; }
+    Part add(std::string_view op, const std::vector<Part>& operands, const Fields& attrs = {}) {
+        return addAll(op, operands, attrs)[0];
+    }
     Part constant(const Tensor& data);
     /// Adds a cast unless it has the type of that result already.
     Part asResult(const Part& value, size_t k = 0);

@@ -14,8 +14,10 @@ void requireDeclaredTypes(const OperationImport& imported, const Parts& results)
     for (size_t k = 0; k < results.size(); ++k) {
         const TensorEntry& declared = imported.result(k);
         const Fact& fact = results[k].fact;
-        if (fact.dtype != imported.resultType(k) || fact.quantization != quantizationOf(declared) || (!fact.quantization && !declared.scales.steps.empty()))
-            throw Unsupported("it would give {}, and the file has another type or scale for {}", toString(fact), quote(declared.name));
+        if (fact.dtype != imported.resultType(k) || fact.quantization != quantizationOf(declared) ||
+            (!fact.quantization && !declared.scales.steps.empty()))
+            throw Unsupported("it would give {}, and the file has another type or scale for {}", toString(fact),
+                              quote(declared.name));
     }
 }
 
@@ -24,7 +26,8 @@ Parts outerOperandsOf(const OperationImport& imported) {
     Parts outer;
     for (const OperationImport::Added& added : imported.added)
         for (const Part& operand : added.operands)
-            if (!operand.isInner && operand.wire.isWired() && std::ranges::count(outer, operand.wire, &Part::wire) == 0) outer.push_back(operand);
+            if (!operand.isInner && operand.wire.isWired() && std::ranges::count(outer, operand.wire, &Part::wire) == 0)
+                outer.push_back(operand);
     return outer;
 }
 
@@ -33,14 +36,16 @@ Value inputsAmong(const OperationImport& imported, const Parts& ports) {
     Value::List inputs;
     for (int k = 0; k < imported.inputCount(); ++k) {
         const auto read = imported.wiresOfInputs.find(k);
-        const auto port = read == imported.wiresOfInputs.end() ? ports.end() : std::ranges::find(ports, read->second, &Part::wire);
+        const auto port =
+            read == imported.wiresOfInputs.end() ? ports.end() : std::ranges::find(ports, read->second, &Part::wire);
         if (!imported.has(k))
             inputs.emplace_back();
         else if (port != ports.end())
             inputs.emplace_back(port - ports.begin());
         else if (imported.tensor(k).isVariable)
             inputs.emplace_back(variableFields(imported.tensor(k), imported.operation.inputs[k]));
-        else if (const TensorEntry& tensor = imported.tensor(k); tensor.data && tensor.dtype() && tensor.data->count() <= mostKnownElements)
+        else if (const TensorEntry& tensor = imported.tensor(k);
+                 tensor.data && tensor.dtype() && tensor.data->count() <= mostKnownElements)
             inputs.emplace_back(tensorFields(tensor));
         else
             return {};
@@ -55,9 +60,11 @@ Node blockUseFor(OperationImport& imported, const Parts& ports, const Parts& res
         nodes.push_back(node);
         for (size_t k = 0; k < operands.size(); ++k)
             if (!operands[k].isInner && operands[k].wire.isWired())
-                nodes.back().inputs[k] = {nodes[std::ranges::find(ports, operands[k].wire, &Part::wire) - ports.begin()].id};
+                nodes.back().inputs[k] = {
+                    nodes[std::ranges::find(ports, operands[k].wire, &Part::wire) - ports.begin()].id};
     }
-    for (size_t k = 0; k < results.size(); ++k) nodes.push_back({fmt::format("output_{}", k), "output", {results[k].wire}});
+    for (size_t k = 0; k < results.size(); ++k)
+        nodes.push_back({fmt::format("output_{}", k), "output", {results[k].wire}});
     Node use{.op = "block", .attrs = {{"name", imported.target.addBlock(imported.operation.type, nodes)}}};
     for (const Part& port : ports) use.inputs.push_back(port.wire);
     return use;
@@ -84,7 +91,8 @@ Placement place(OperationImport& imported, const Parts& results, ImportRule::Mem
     requireDeclaredTypes(imported, results);
     const bool isOneNode = imported.added.size() == 1;
     Parts ports = isOneNode ? imported.added[0].operands : outerOperandsOf(imported);
-    const Value inputs = imported.staysOpen || (isOneNode && memory == ImportRule::Implied) ? Value() : inputsAmong(imported, ports);
+    const Value inputs =
+        imported.staysOpen || (isOneNode && memory == ImportRule::Implied) ? Value() : inputsAmong(imported, ports);
     Placement placed;
     if (isOneNode || inputs.isNull()) {
         placed = placedOpenly(imported, results, id, freshId);
@@ -101,7 +109,8 @@ Placement place(OperationImport& imported, const Parts& results, ImportRule::Mem
     else
         original.append("inputs", inputs);
     if (!options.empty()) original.append("attributes", options);
-    const bool hasState = std::ranges::any_of(listOf(inputs), [](const Value& input) { return fieldsOf(input).find("variable"); });
+    const bool hasState =
+        std::ranges::any_of(listOf(inputs), [](const Value& input) { return fieldsOf(input).find("variable"); });
     if (hasState) original.append("has_state", true);
     std::vector<const Fact*> facts;
     for (const Part& port : ports) facts.push_back(port.wire.isWired() ? &port.fact : nullptr);

@@ -13,7 +13,8 @@ namespace {
 Value meaningOf(const Node& node, const Scope& scope) {
     Fields attrs = node.attrs;
     const Operator* op = findOperator(node.op);
-    for (const std::string_view name : op && usesBlocks(op->role) ? blockAttributesOf(*op) : std::vector<std::string_view>()) {
+    for (const std::string_view name :
+         op&& usesBlocks(op->role) ? blockAttributesOf(*op) : std::vector<std::string_view>()) {
         const Block* block = attrs[name].isText() ? scope.blocks->find(attrs[name].text()) : nullptr;
         if (!block || block->graph->extras().find(extrasKey)) continue;
         Value::List nodes;
@@ -30,8 +31,8 @@ Value meaningOf(const Node& node, const Scope& scope) {
 
 std::optional<Quantization> quantizationOf(const TensorEntry& tensor) {
     const Scales& scales = tensor.scales;
-    if (!tensor.dtype() || !ops::isQuantizable(*tensor.dtype()) || scales.steps.size() != 1 || !std::isfinite(scales.steps[0]) ||
-        scales.steps[0] <= 0 || !Number(scales.zeroPoints[0]).fits(*tensor.dtype()))
+    if (!tensor.dtype() || !ops::isQuantizable(*tensor.dtype()) || scales.steps.size() != 1 ||
+        !std::isfinite(scales.steps[0]) || scales.steps[0] <= 0 || !Number(scales.zeroPoints[0]).fits(*tensor.dtype()))
         return std::nullopt;
     return Quantization{elementValue(scales.steps[0], DType::Float32).real(), scales.zeroPoints[0]};
 }
@@ -51,14 +52,18 @@ Scales scalesFrom(const Fields& fields) {
 }
 
 Fields tensorFields(const TensorEntry& tensor) {
-    Fields fields = merged({{"name", tensor.name}, {"dtype", tensor.type}, {"shape", tensor.shape}}, scalesFields(tensor.scales));
+    Fields fields =
+        merged({{"name", tensor.name}, {"dtype", tensor.type}, {"shape", tensor.shape}}, scalesFields(tensor.scales));
     if (tensor.data) fields.append("values", elementValues(*tensor.data));
     return fields;
 }
 
 TensorEntry tensorFrom(const Fields& fields) {
-    TensorEntry tensor{.name = fields["name"].text(), .type = fields["dtype"].text(), .shape = integersOf(fields["shape"]),
-                       .scales = scalesFrom(fields), .isVariable = fields.find("variable") != nullptr};
+    TensorEntry tensor{.name = fields["name"].text(),
+                       .type = fields["dtype"].text(),
+                       .shape = integersOf(fields["shape"]),
+                       .scales = scalesFrom(fields),
+                       .isVariable = fields.find("variable") != nullptr};
     if (fields.find("values") && tensor.dtype()) tensor.data = toTensor(fields["values"], *tensor.dtype());
     return tensor;
 }
@@ -67,7 +72,8 @@ std::string digestOf(const Node& node, std::span<const Fact* const> inputs, cons
     Value::List parts{meaningOf(node, scope)};
     for (const Fact* input : inputs) {
         Dims sizes;
-        for (const Size& size : input ? input->shape : Shape()) sizes.push_back(hasState && size.isNumber() ? size.number() : 1);
+        for (const Size& size : input ? input->shape : Shape())
+            sizes.push_back(hasState && size.isNumber() ? size.number() : 1);
         parts.emplace_back(sizes);
     }
     return fmt::format("{:016x}", hashOf(toJson(parts)));
@@ -76,8 +82,9 @@ std::string digestOf(const Node& node, std::span<const Fact* const> inputs, cons
 const Fields& originalOf(const NodeAt& at) {
     static const Fields edited;
     const Fields& original = fieldsOf(rememberedOf(at.node().extras)["original"]);
-    const bool isAsImported = !original.empty() && at.checked().isSound() &&
-                              original["digest"] == digestOf(at.node(), at.inputFacts(), at.inference.scope(), original.find("has_state"));
+    const bool isAsImported =
+        !original.empty() && at.checked().isSound() &&
+        original["digest"] == digestOf(at.node(), at.inputFacts(), at.inference.scope(), original.find("has_state"));
     return isAsImported ? original : edited;
 }
 

@@ -5,7 +5,8 @@ namespace sw::tflite {
 const Rules& allRules() {
     static const Rules all = [] {
         Rules rules;
-        for (const auto add : {addElementwiseRules, addProductRules, addWindowRules, addReductionRules, addShapeRules, addSliceRules, addControlRules})
+        for (const auto add : {addElementwiseRules, addProductRules, addWindowRules, addReductionRules, addShapeRules,
+                               addSliceRules, addControlRules})
             add(rules);
         return rules;
     }();

@@ -14,7 +14,8 @@ void giveShape(TensorEntry& tensor, const Shape& shape, const std::map<std::stri
     for (const Size& size : shape) {
         const Size usual = size.substituted(sizes);
         tensor.signature.push_back(size.isNumber() ? size.number() : -1);
-        if (tensor.shape.size() < shape.size()) tensor.shape.push_back(usual.isNumber() && usual.number() >= 0 ? usual.number() : 1);
+        if (tensor.shape.size() < shape.size())
+            tensor.shape.push_back(usual.isNumber() && usual.number() >= 0 ? usual.number() : 1);
     }
     if (tensor.signature == tensor.shape) tensor.signature.clear();
 }
@@ -54,7 +55,8 @@ Symbol operator*(Symbol a, double b) {
 Symbol SubgraphWriter::addTyped(const Fact& fact) {
     TensorEntry tensor{.name = fmt::format("{}_{}", nodeId, tensors_.size()), .type = std::string(fact.typeName())};
     if (fact.items) throw Unsupported("TFLite has no sequences");
-    if (fact.quantization) tensor.scales = {{static_cast<float>(fact.quantization->scale)}, {fact.quantization->zeroPoint}};
+    if (fact.quantization)
+        tensor.scales = {{static_cast<float>(fact.quantization->scale)}, {fact.quantization->zeroPoint}};
     tensors_.push_back({std::move(tensor), fact});
     return {this, tensorCount() - 1};
 }
@@ -90,7 +92,9 @@ Symbol SubgraphWriter::add(TensorEntry tensor) {
 
 Symbol SubgraphWriter::sourceOf(Symbol symbol, std::string_view builtin) {
     const int producer = tensors_[symbol.index].producer;
-    if (producer < 0 || operations_[producer].isCustom || operations_[producer].type != builtin || operations_[producer].inputs.empty()) return {};
+    if (producer < 0 || operations_[producer].isCustom || operations_[producer].type != builtin ||
+        operations_[producer].inputs.empty())
+        return {};
     return {this, operations_[producer].inputs[0]};
 }
 
@@ -98,45 +102,54 @@ void SubgraphWriter::note(const std::string& change) {
     if (std::ranges::count(changes, change) == 0) changes.push_back(change);
 }
 
-std::vector<Symbol> SubgraphWriter::emit(Operation operation, const std::vector<Symbol>& inputs, std::span<const Fact> results) {
+std::vector<Symbol> SubgraphWriter::emit(Operation operation, const std::vector<Symbol>& inputs,
+                                         std::span<const Fact> results) {
     for (const Symbol input : inputs) operation.inputs.push_back(input.index);
     std::vector<Symbol> outputs;
     for (const Fact& result : results) {
         operation.outputs.push_back(outputs.emplace_back(addTyped(result)).index);
         tensors_.back().producer = static_cast<int>(operations_.size());
     }
-    if (operation.optionsType == 0 && !operation.options.empty()) operation.optionsType = optionTableOf(operation.type).type;
+    if (operation.optionsType == 0 && !operation.options.empty())
+        operation.optionsType = optionTableOf(operation.type).type;
     operations_.push_back(std::move(operation));
     return outputs;
 }
 
 Symbol SubgraphWriter::widened(Symbol value) {
-    if (!value || !isFloat(value.fact().dtype) || value.fact().dtype == DType::Float32 || value.fact().quantization) return value;
+    if (!value || !isFloat(value.fact().dtype) || value.fact().dtype == DType::Float32 || value.fact().quantization)
+        return value;
     const std::array result{makeFact(DType::Float32, value.shape())};
-    if (value.data() && value.fact().dtype == DType::Float16) return emit({.type = "DEQUANTIZE", .version = 3}, {value}, result)[0];
-    note(fmt::format("what was computed in {} is computed in float32, as TFLite's kernels do", toString(value.fact().dtype)));
+    if (value.data() && value.fact().dtype == DType::Float16)
+        return emit({.type = "DEQUANTIZE", .version = 3}, {value}, result)[0];
+    note(fmt::format("what was computed in {} is computed in float32, as TFLite's kernels do",
+                     toString(value.fact().dtype)));
     if (value.data()) return constant(value.data()->castTo(DType::Float32));
     const Symbol source = sourceOf(value, "CAST");
     return source && source.fact().dtype == DType::Float32 ? source : emit({.type = "CAST"}, {value}, result)[0];
 }
 
 std::optional<std::vector<Symbol>> SubgraphWriter::folded(const TypedNode& typed, const std::vector<Symbol>& inputs) {
-    if (!typed.checked.is(Role::Compute) || typed.node.op == "dequantize" || !std::ranges::all_of(inputs, [](Symbol input) { return !input || input.data(); }))
+    if (!typed.checked.is(Role::Compute) || typed.node.op == "dequantize" ||
+        !std::ranges::all_of(inputs, [](Symbol input) { return !input || input.data(); }))
         return std::nullopt;
     // A constant must not swell the file.
     int64_t room = 4096;
     for (const Symbol input : inputs) room += input ? input.data()->count() : 0;
     for (const Fact& result : typed.findings.outputs)
-        if (!toDims(result.shape) || result.items || (room -= elementCount(*toDims(result.shape))) < 0) return std::nullopt;
+        if (!toDims(result.shape) || result.items || (room -= elementCount(*toDims(result.shape))) < 0)
+            return std::nullopt;
     prim::Builder builder;
     std::vector<std::optional<Ref>> operands;
     operands.reserve(inputs.size());
-    for (const Symbol input : inputs) operands.push_back(input ? std::optional(builder.constant(*input.data())) : std::nullopt);
+    for (const Symbol input : inputs)
+        operands.push_back(input ? std::optional(builder.constant(*input.data())) : std::nullopt);
     const std::vector<Ref> values = lowerNode(typed.checked, builder, operands, typed.inputs, typed.findings.outputs);
     if (!builder.checks().empty()) return std::nullopt;
     std::vector<Symbol> results;
     for (size_t port = 0; port < values.size(); ++port)
-        results.push_back(constant(builder.valueOf(values[port]).withQuantization(typed.findings.outputs[port].quantization)));
+        results.push_back(
+            constant(builder.valueOf(values[port]).withQuantization(typed.findings.outputs[port].quantization)));
     return results;
 }
 
@@ -165,7 +178,9 @@ Subgraph SubgraphWriter::finish(const std::vector<Symbol>& outputs, const TrialS
     Subgraph subgraph;
     for (auto operation = operations_.rbegin(); operation != operations_.rend(); ++operation) {
         // One without outputs is there for its effect.
-        if (!operation->outputs.empty() && std::ranges::none_of(operation->outputs, [&](int tensor) { return isNeeded[tensor]; })) continue;
+        if (!operation->outputs.empty() &&
+            std::ranges::none_of(operation->outputs, [&](int tensor) { return isNeeded[tensor]; }))
+            continue;
         for (const auto* tensors : {&operation->inputs, &operation->outputs, &operation->intermediates})
             for (const int tensor : *tensors)
                 if (tensor != noTensor) isNeeded[tensor] = true;

@@ -32,10 +32,18 @@ struct Symbol {
 };
 
 Symbol eltwise(std::string_view mode, Symbol a, Symbol b);
-inline Symbol operator+(Symbol a, Symbol b) { return eltwise("sum", a, b); }
-inline Symbol operator-(Symbol a, Symbol b) { return eltwise("sub", a, b); }
-inline Symbol operator*(Symbol a, Symbol b) { return eltwise("prod", a, b); }
-inline Symbol operator/(Symbol a, Symbol b) { return eltwise("div", a, b); }
+inline Symbol operator+(Symbol a, Symbol b) {
+    return eltwise("sum", a, b);
+}
+inline Symbol operator-(Symbol a, Symbol b) {
+    return eltwise("sub", a, b);
+}
+inline Symbol operator*(Symbol a, Symbol b) {
+    return eltwise("prod", a, b);
+}
+inline Symbol operator/(Symbol a, Symbol b) {
+    return eltwise("div", a, b);
+}
 /// These add nothing where the number has no effect.
 Symbol operator+(Symbol a, double b);
 Symbol operator*(Symbol a, double b);
@@ -44,7 +52,8 @@ Symbol operator*(Symbol a, double b);
 class SubgraphWriter {
 public:
     /// Gives the index of a block's subgraph, for arguments of these types if there are any.
-    using SubgraphLookup = std::function<int(const std::string& block, std::span<const Fact* const> arguments, const Value& params)>;
+    using SubgraphLookup =
+        std::function<int(const std::string& block, std::span<const Fact* const> arguments, const Value& params)>;
 
     SubgraphWriter(Scope scope, SubgraphLookup lookup) : subgraphOf(std::move(lookup)), scope_(std::move(scope)) {}
 

@@ -72,7 +72,8 @@ void validateQuantize(const Rule& rule) {
 
 std::vector<Fact> inferQuantize(const Rule& rule) {
     const Shape& shape = rule.input(0).shape;
-    const bool requantizes = rule.input(0).quantization && rule.attrs.has("rounding_rule") && quantizationOf(rule.attrs);
+    const bool requantizes =
+        rule.input(0).quantization && rule.attrs.has("rounding_rule") && quantizationOf(rule.attrs);
     if (rule.input(0).dtype != DType::Int32 && !requantizes) rule.requireFloat(0);
     if (isDynamic(rule.attrs))
         return {makeFact(DType::UInt8, shape), makeFact(DType::Float32, {}), makeFact(DType::UInt8, {})};

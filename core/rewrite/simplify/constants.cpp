@@ -94,7 +94,9 @@ bool foldConstants(const Visit& visit) {
     std::vector<std::optional<Tensor>> values;
     for (int port = 0; visit.rewriter.fact({visit.slot, port}); ++port)
         values.push_back(visit.rewriter.constant({visit.slot, port}));
-    const auto areKnown = [&] { return !values.empty() && std::ranges::all_of(values, &std::optional<Tensor>::has_value); };
+    const auto areKnown = [&] {
+        return !values.empty() && std::ranges::all_of(values, &std::optional<Tensor>::has_value);
+    };
     if (!areKnown()) values = computeAlone(visit);
     if (!areKnown()) return false;
     if (values.size() == 1) return visit.rewriter.attempt(visit.slot, constantNode(*values[0]));
@@ -111,8 +113,9 @@ bool takeKnownBranch(const Visit& visit) {
     const Use& taken = uses[uses[0].isTaken ? 0 : 1];
     if (holdsLayers(*taken.inference)) return false;
     const Node branch = visit.rewriter.node(visit.slot);
-    visit.rewriter.bypass(visit.slot, visit.rewriter.splice(*taken.graph, {branch.inputs.begin() + 1, branch.inputs.end()},
-                                                            branch.id + "/", taken.inference->scope().params));
+    visit.rewriter.bypass(visit.slot,
+                          visit.rewriter.splice(*taken.graph, {branch.inputs.begin() + 1, branch.inputs.end()},
+                                                branch.id + "/", taken.inference->scope().params));
     return true;
 }
 

@@ -23,17 +23,21 @@ public:
     }
 
     Wire gelu() {
-        const Wire scaled = choose(2) == 0 ? over(x_, number(std::numbers::sqrt2)) : times(x_, number(1 / std::numbers::sqrt2));
+        const Wire scaled =
+            choose(2) == 0 ? over(x_, number(std::numbers::sqrt2)) : times(x_, number(1 / std::numbers::sqrt2));
         return halfGated(function("unary", "erf", scaled));
     }
     Wire geluByTanh() {
         const Wire cube = choose(2) == 0 ? parts_.combine("pow", x_, number(3)) : times(times(x_, x_), x_);
         const Wire inner = plus(x_, times(cube, number(0.044715)));
-        return halfGated(function("activation", "tanh", times(inner, number(std::numbers::sqrt2 * std::numbers::inv_sqrtpi))));
+        return halfGated(
+            function("activation", "tanh", times(inner, number(std::numbers::sqrt2 * std::numbers::inv_sqrtpi))));
     }
     Wire hardSwish() {
         const int way = choose(3);
-        if (way == 0) return times(x_, parts_.add("gate", "activation", {x_}, {{"mode", "hard_sigmoid"}, {"alpha", 1.0 / 6}, {"beta", gateOffset()}}));
+        if (way == 0)
+            return times(x_, parts_.add("gate", "activation", {x_},
+                                        {{"mode", "hard_sigmoid"}, {"alpha", 1.0 / 6}, {"beta", gateOffset()}}));
         const Wire gate = parts_.add("gate", "clip", {plus(x_, number(3))}, {{"min", 0}, {"max", 6}});
         return way == 1 ? over(times(x_, gate), number(6)) : times(x_, over(gate, number(6)));
     }
@@ -51,7 +55,9 @@ private:
     Wire plus(const Wire& a, const Wire& b) { return parts_.combine("sum", a, b); }
     Wire times(const Wire& a, const Wire& b) { return parts_.combine("prod", a, b); }
     Wire over(const Wire& a, const Wire& b) { return parts_.combine("div", a, b); }
-    Wire function(std::string_view op, const char* mode, const Wire& a) { return parts_.add(mode, op, {a}, {{"mode", mode}}); }
+    Wire function(std::string_view op, const char* mode, const Wire& a) {
+        return parts_.add(mode, op, {a}, {{"mode", mode}});
+    }
     Wire mean(const Wire& a) { return parts_.add("mean", "reduce", {a}, {{"mode", "mean"}, {"axes", Dims{-1}}}); }
     Value gateOffset() { return choose(2) == 0 ? Value() : Value(0.5); }
 
@@ -60,14 +66,17 @@ private:
         const Wire gate = plus(curve, number(1));
         const Wire half = number(0.5);
         const int way = choose(3);
-        return way == 0 ? times(times(x_, gate), half) : way == 1 ? times(times(x_, half), gate) : times(x_, times(gate, half));
+        return way == 0   ? times(times(x_, gate), half)
+               : way == 1 ? times(times(x_, half), gate)
+                          : times(x_, times(gate, half));
     }
 
     Wire overRootMeanSquare(const Wire& a) {
         const Wire square = choose(2) == 0 ? parts_.combine("pow", a, number(2)) : times(a, a);
         const Wire root = function("unary", "sqrt", plus(mean(square), parts_.input("epsilon")));
         const int way = choose(3);
-        return way == 0 ? over(a, root) : times(a, way == 1 ? function("unary", "reciprocal", root) : over(number(1), root));
+        return way == 0 ? over(a, root)
+                        : times(a, way == 1 ? function("unary", "reciprocal", root) : over(number(1), root));
     }
 
     Composition parts_;
@@ -110,7 +119,8 @@ bool addNormalizationParts(const Visit& visit, const Pattern::Match& match, Node
     const Fact result = visit.result();
     if (!epsilon || epsilon->count() != 1 || result.rank() == 0 || !result.shape.back().isNumber()) return false;
     node.attrs.set("epsilon", elementValue(epsilon->at(0), realTypeFor(result.dtype)));
-    node.inputs.push_back(visit.rewriter.addConstant("scale", Tensor::filled(result.dtype, {result.shape.back().number()}, 1)));
+    node.inputs.push_back(
+        visit.rewriter.addConstant("scale", Tensor::filled(result.dtype, {result.shape.back().number()}, 1)));
     return true;
 }
 

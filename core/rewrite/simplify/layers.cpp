@@ -25,7 +25,8 @@ std::optional<Reals> perChannel(const Visit& visit, const Canonical& node, size_
     if (!data || !isFloat(data->dtype()) || (data->count() != channels && data->count() != 1)) return std::nullopt;
     Reals values;
     for (int64_t k = 0; k < channels; ++k) values.push_back(data->at(k % data->count()).real());
-    return std::ranges::all_of(values, [](double x) { return std::isfinite(x); }) ? std::optional(values) : std::nullopt;
+    return std::ranges::all_of(values, [](double x) { return std::isfinite(x); }) ? std::optional(values)
+                                                                                  : std::nullopt;
 }
 
 /// Whether an operand, broadcast against a tensor of that rank, varies along no other axis.
@@ -36,7 +37,8 @@ bool runsAlong(const Fact& operand, int axis, int rank) {
 }
 
 int channelAxisOf(const Canonical& node, int rank) {
-    return node.attrs["layout"] == "NCHW" && node.attrs["mode"] != "layer" && node.attrs["mode"] != "rms" ? 1 : rank - 1;
+    return node.attrs["layout"] == "NCHW" && node.attrs["mode"] != "layer" && node.attrs["mode"] != "rms" ? 1
+                                                                                                          : rank - 1;
 }
 
 std::optional<Affine> affineOfBatchNorm(const Visit& visit, Affine affine, int64_t channels) {
@@ -61,9 +63,10 @@ std::optional<Affine> affineOf(const Visit& visit, size_t operand, int axis) {
     const int64_t channels = data.shape[axis].number();
     Affine affine{visit.operand(operand), axis, Reals(channels, 1), Reals(channels, 0)};
     if (visit.is("normalize")) return operand == 0 ? affineOfBatchNorm(visit, affine, channels) : std::nullopt;
-    const bool fits = visit.is("bias_add")
-                          ? (visit.rewriter.at(visit.slot).checked().attrs.integer("axis") + data.rank()) % data.rank() == axis
-                          : runsAlong(visit.input(1 - operand), axis, data.rank());
+    const bool fits =
+        visit.is("bias_add")
+            ? (visit.rewriter.at(visit.slot).checked().attrs.integer("axis") + data.rank()) % data.rank() == axis
+            : runsAlong(visit.input(1 - operand), axis, data.rank());
     const auto values = fits && (operand == 0 || visit.meaning.isCommutative())
                             ? perChannel(visit, visit.meaning, 1 - operand, channels, 0)
                             : std::nullopt;
@@ -116,7 +119,8 @@ bool absorb(const Visit& visit, const Canonical& layer, int filterAxis, const Af
     Node node = rewriter.node(affine.data.slot);
     const bool hasBias = node.inputs.size() > 2 && node.inputs[2].isWired();
     const int rank = visit.result().rank();
-    if (hasBias && layer.op->name == "dense" && !runsAlong(*rewriter.fact(layer.operands[2]), rank - 1, rank)) return false;
+    if (hasBias && layer.op->name == "dense" && !runsAlong(*rewriter.fact(layer.operands[2]), rank - 1, rank))
+        return false;
     if (std::ranges::count(affine.scale, 1) < channels) {
         const std::optional<Tensor> scaled = scaledAlong(*weights, filterAxis, affine.scale);
         if (!scaled) return false;
@@ -194,8 +198,9 @@ bool joinProductAndBias(const Visit& visit) {
     Rewriter& rewriter = visit.rewriter;
     for (size_t operand = 0; visit.isPlain("sum") && operand < 2; ++operand) {
         const Source product = visit.operand(operand);
-        if (!rewriter.comesFrom(product, "matmul") || !rewriter.hasOneReader(product) || !isFloat(visit.result().dtype) ||
-            visit.input(1 - operand).rank() != 1 || !rewriter.constant(visit.operand(1 - operand)))
+        if (!rewriter.comesFrom(product, "matmul") || !rewriter.hasOneReader(product) ||
+            !isFloat(visit.result().dtype) || visit.input(1 - operand).rank() != 1 ||
+            !rewriter.constant(visit.operand(1 - operand)))
             continue;
         const std::vector<Source> factors = rewriter.graph().sources(product.slot);
         // Quantized products are known to runtimes as they stand.

@@ -157,10 +157,10 @@ bool readSizesDirectly(const Visit& visit) {
         if (!readsShape) continue;
         const Shape shape = visit.rewriter.fact(value)->shape;
         const auto found = std::ranges::search(shape, *result.elements);
-        return !found.empty() &&
-               visit.become({.op = "shape_of",
-                             .inputs = {visit.rewriter.wireOf(value)},
-                             .attrs = {{"start", found.begin() - shape.begin()}, {"end", found.end() - shape.begin()}}});
+        return !found.empty() && visit.become({.op = "shape_of",
+                                               .inputs = {visit.rewriter.wireOf(value)},
+                                               .attrs = {{"start", found.begin() - shape.begin()},
+                                                         {"end", found.end() - shape.begin()}}});
     }
     return false;
 }

@@ -20,7 +20,8 @@ struct Visit {
     bool is(std::string_view op) const { return meaning.op->name == op; }
     /// Whether it is an `eltwise` of two operands that does nothing but this.
     bool isPlain(std::string_view mode) const {
-        return is("eltwise") && meaning.attrs.size() == 1 && meaning.attrs["mode"] == mode && meaning.operands.size() == 2;
+        return is("eltwise") && meaning.attrs.size() == 1 && meaning.attrs["mode"] == mode &&
+               meaning.operands.size() == 2;
     }
     Source operand(size_t k) const { return meaning.operands[k]; }
     /// Facts move as nodes are added, so these two are copies.

@@ -46,8 +46,9 @@ public:
                           isConstant ? Canonical{checked.op} : canonicalOf(rewriter_.at(slot))};
         if (!isKnown(visit)) return dropIdentity(visit) || takeKnownBranch(visit);
         // Any other way to compute it would round differently.
-        if (!isConstant && !isInQuantizedForm(checked) &&
-            std::ranges::any_of(rules, [&](const Rule& rule) { return !(hasParams_ && rule.readsNumbers) && rule.apply(visit); }))
+        if (!isConstant && !isInQuantizedForm(checked) && std::ranges::any_of(rules, [&](const Rule& rule) {
+                return !(hasParams_ && rule.readsNumbers) && rule.apply(visit);
+            }))
             return true;
         return !hasParams_ && (twins_.merge(visit) || readSizesDirectly(visit));
     }
@@ -77,7 +78,8 @@ bool Visit::passOn(Source value) const {
     // ONNX Runtime joins two casts in a row, even where the first rounds.
     const auto isCast = [&](Slot reader) { return rewriter.node(reader).op == "cast"; };
     if (rewriter.comesFrom(value, "cast") && isInteger(given.dtype) && !is("cast") &&
-        isFloat(rewriter.fact(rewriter.graph().sources(value.slot)[0])->dtype) && std::ranges::any_of(rewriter.graph().consumers(slot), isCast))
+        isFloat(rewriter.fact(rewriter.graph().sources(value.slot)[0])->dtype) &&
+        std::ranges::any_of(rewriter.graph().consumers(slot), isCast))
         return false;
     rewriter.bypass(slot, {rewriter.wireOf(value)});
     return true;

@@ -17,14 +17,16 @@ protected:
 };
 
 TEST_F(Edit, StepsGoInTheOrderGivenAndAreProved) {
-    const Finished done = call({"edit", "graph.json", "out.onnx", "--rename", "a=b=c", "--rename", "x=v", "--shape", "v=n,4", "--simplify", "--rename", "v=w", "--json"});
+    const Finished done = call({"edit", "graph.json", "out.onnx", "--rename", "a=b=c", "--rename", "x=v", "--shape",
+                                "v=n,4", "--simplify", "--rename", "v=w", "--json"});
     ASSERT_EQ(done.status, 0) << done.err;
     const Fields report = done.json();
     ASSERT_EQ(report["steps"].list().size(), 5);
     EXPECT_EQ(report["steps"].list()[3].fields()["summary"], "Simplified 3 nodes to 1");
     EXPECT_EQ(report["steps"].list()[3].fields()["difference"], 0);
     EXPECT_THAT(call({"check", "out.onnx"}).out, testing::ContainsRegex("w +input +float32 n×4"));
-    EXPECT_THAT(call({"edit", "graph.json", "out.json", "--simplify", "--no-verify"}).out, testing::Not(HasSubstr("sample data")));
+    EXPECT_THAT(call({"edit", "graph.json", "out.json", "--simplify", "--no-verify"}).out,
+                testing::Not(HasSubstr("sample data")));
 }
 
 TEST_F(Edit, AStepThatCannotBeDoneWritesNothing) {

@@ -6,8 +6,8 @@
 #include <QToolButton>
 
 #include "app/editor/document/new_nodes.h"
-#include "app/pictures/value_text.h"
 #include "app/pictures/qt_text.h"
+#include "app/pictures/value_text.h"
 #include "tests/app/editor/editor_test.h"
 
 namespace sw::editor {

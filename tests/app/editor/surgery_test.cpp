@@ -62,7 +62,8 @@ TEST_F(Surgery, AnExportSaysWhatItWillBeBeforeItWrites) {
     chooseNext(scratch / "model.onnx");
     answerNext(QMessageBox::Cancel);
     trigger("ONNX Model…");
-    EXPECT_THAT(lastMessage, testing::AllOf(HasSubstr("opset 22"), HasSubstr(" bytes"), HasSubstr("1 node reaches no output")));
+    EXPECT_THAT(lastMessage,
+                testing::AllOf(HasSubstr("opset 22"), HasSubstr(" bytes"), HasSubstr("1 node reaches no output")));
     EXPECT_FALSE(std::filesystem::exists(scratch / "model.onnx"));
 }
 

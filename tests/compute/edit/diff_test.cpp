@@ -19,7 +19,8 @@ Graph tower(const std::string& prefix, int seed = 0) {
         lines += fmt::format(R"(
             {0}w{1} = constant {{"dtype": "float32", "shape": [2, 2], "fill": "noise", "seed": {3}}}
             {0}{1} = dense {0}{2}+ {0}w{1}
-            {0}{1}+ = eltwise {0}{1} {0}{2}+ {{"mode": "sum"}})", prefix, k, k - 1, seed);
+            {0}{1}+ = eltwise {0}{1} {0}{2}+ {{"mode": "sum"}})",
+                             prefix, k, k - 1, seed);
     return modelOf(lines + fmt::format("\n {0}y = output {0}12+", prefix));
 }
 
@@ -73,13 +74,37 @@ TEST(Diff, ShapesThatFollowFromAChangeAreNotReported) {
     EXPECT_THAT(changedIds(diffModels(tower("a"), other, {})), ElementsAre("a0+"));
 }
 
+TEST(Diff, NaNIsEqualToItselfAndToNothingElse) {
+    const auto holding = [](const char* values) {
+        return modelOf(fmt::format(R"(x = input {{"dtype": "float32", "shape": [2]}}
+                                      k = constant {{"dtype": "float32", "shape": [2], "values": {}}}
+                                      sum = eltwise x k {{"mode": "sum"}}
+                                      y = output sum)",
+                                   values));
+    };
+    EXPECT_TRUE(diffModels(holding(R"(["nan", 1])"), holding(R"(["nan", 1])"), {}).isEmpty());
+    EXPECT_THAT(changedIds(diffModels(holding(R"(["nan", 1])"), holding("[0, 1]"), {})), ElementsAre("sum"));
+}
+
+TEST(Diff, OutputsThatChangePlacesAreReported) {
+    const auto giving = [](const std::string& outputs) {
+        return modelOf(
+            "x = input {\"dtype\": \"float32\", \"shape\": [2]}\n a = softmax x\n b = unary x {\"mode\": \"abs\"}\n" +
+            outputs);
+    };
+    const Graph model = giving("p = output a\n q = output b");
+    EXPECT_FALSE(diffModels(model, giving("p = output b\n q = output a"), {}).isEmpty());
+    EXPECT_FALSE(diffModels(model, giving("q = output b\n p = output a"), {}).isEmpty());
+}
+
 TEST(Diff, LooksIntoBranches) {
     const auto branching = [](const char* mode) {
         return modelOf(R"(c = input {"dtype": "bool", "shape": []}
                           x = input {"dtype": "float32", "shape": [2]}
                           choice = if c x {"then": "a", "else": "b"}
                           y = output choice)",
-                       {{"a", "v = input\n r = output v"}, {"b", fmt::format("v = input\n f = unary v {{\"mode\": \"{}\"}}\n r = output f", mode)}});
+                       {{"a", "v = input\n r = output v"},
+                        {"b", fmt::format("v = input\n f = unary v {{\"mode\": \"{}\"}}\n r = output f", mode)}});
     };
     EXPECT_THAT(changedIds(diffModels(branching("abs"), branching("neg"), {})), ElementsAre("choice/else/f"));
 }
@@ -107,7 +132,8 @@ TEST(QuantizedTwin, EachLayerGetsItsOwnErrorInEitherDirection) {
     saveGraph(real, scratch / "real.json");
     saveGraph(stored, scratch / "stored.json");
     Session session(BackendKind::Cpu);
-    for (const Compared& compared : {compareAgainst(session, stored, {}, scratch / "real.json"), compareAgainst(session, real, {}, scratch / "stored.json")}) {
+    for (const Compared& compared : {compareAgainst(session, stored, {}, scratch / "real.json"),
+                                     compareAgainst(session, real, {}, scratch / "stored.json")}) {
         std::map<std::string, ValueError> rows;
         for (const ValueError& row : compared.comparison.rows) rows[row.value.node] = row;
         EXPECT_EQ(compared.comparison.worstFirst()[0].value.node, "first");

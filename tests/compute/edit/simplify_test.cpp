@@ -9,7 +9,8 @@ using testing::ElementsAre;
 Graph simplifiedAlike(const Graph& model, const std::vector<Dims>& shapes, bool isForRuntime = false) {
     Graph simple = applied(model, surgery::simplify(model, isForRuntime));
     for (const Dims& dims : shapes)
-        EXPECT_TRUE(isClose(resultOf(simple, {{"x", noiseOf(dims)}}), resultOf(model, {{"x", noiseOf(dims)}}), 1e-4, 1e-4));
+        EXPECT_TRUE(
+            isClose(resultOf(simple, {{"x", noiseOf(dims)}}), resultOf(model, {{"x", noiseOf(dims)}}), 1e-4, 1e-4));
     return simple;
 }
 
@@ -56,7 +57,8 @@ TEST(Simplify, ANormalizationAndAPaddingFoldIntoTheirLayer) {
     const Graph simple = applied(model, surgery::simplify(model, false));
     EXPECT_THAT(operatorsOf(simple), ElementsAre("conv"));
     // (w x - mean) / deviation * scale + bias, for x of 0 and 4.
-    EXPECT_TRUE(isClose(resultOf(simple, {{"x", floats({1, 1, 1, 1}, {4})}}), floats({1, 2, 1, 2}, {0, 4, 0.75, 6.75})));
+    EXPECT_TRUE(
+        isClose(resultOf(simple, {{"x", floats({1, 1, 1, 1}, {4})}}), floats({1, 2, 1, 2}, {0, 4, 0.75, 6.75})));
 }
 
 TEST(Simplify, ALayerWhoseResultIsAlsoReadElsewhereKeepsItsWeights) {
@@ -95,7 +97,8 @@ constexpr const char* spelledOutFunctions = R"(
     y = output shifted)";
 
 TEST(Simplify, SpelledOutFunctionsBecomeOneNodeWhereTheOpsetHasIt) {
-    EXPECT_THAT(operatorsOf(simplifiedAlike(modelOf(spelledOutFunctions), {{3, 4}})), ElementsAre("activation gelu", "normalize layer"));
+    EXPECT_THAT(operatorsOf(simplifiedAlike(modelOf(spelledOutFunctions), {{3, 4}})),
+                ElementsAre("activation gelu", "normalize layer"));
     EXPECT_EQ(operatorsOf(simplifiedAlike(modelOf(spelledOutFunctions, {}, R"("opset": 17,)"), {{3, 4}})).size(), 6);
     EXPECT_EQ(operatorsOf(simplifiedAlike(modelOf(spelledOutFunctions, {}, R"("opset": 13,)"), {{3, 4}})).size(), 14);
 }
@@ -130,9 +133,11 @@ TEST(Simplify, LayersAndParamsStayUnlessARuntimeIsToGetThem) {
         twin = conv x {"filters": "width", "kernel": [1, 1]}
         norm = normalize conv {"mode": "batch", "learned": true}
         sum = eltwise norm twin {"mode": "sum"}
-        y = output sum)", {}, R"("params": {"width": 3},)");
+        y = output sum)",
+                                {}, R"("params": {"width": 3},)");
     EXPECT_TRUE(surgery::simplify(model, false).patch.empty());
-    EXPECT_THAT(operatorsOf(simplifiedAlike(model, {{1, 4, 4, 2}}, true)), testing::UnorderedElementsAre("conv", "conv", "eltwise sum"));
+    EXPECT_THAT(operatorsOf(simplifiedAlike(model, {{1, 4, 4, 2}}, true)),
+                testing::UnorderedElementsAre("conv", "conv", "eltwise sum"));
 }
 
 TEST(Simplify, StoredWeightsStayNarrow) {

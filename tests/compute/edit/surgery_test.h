@@ -24,17 +24,21 @@ inline std::string nodesFrom(const std::string& lines) {
         if (!(words >> id >> op >> op)) continue;
         Value::List inputs;
         for (std::string input; words >> input;)
-            inputs.push_back(input.ends_with(":1") ? Value(Value::List{input.substr(0, input.size() - 2), 1}) : Value(input));
-        nodes += fmt::format(R"({}{{"id": "{}", "op": "{}", "inputs": {}, "attrs": {}}})", nodes.empty() ? "" : ",", id, op, toJson(inputs),
-                             brace < line.size() ? line.substr(brace) : "{}");
+            inputs.push_back(input.ends_with(":1") ? Value(Value::List{input.substr(0, input.size() - 2), 1})
+                                                   : Value(input));
+        nodes += fmt::format(R"({}{{"id": "{}", "op": "{}", "inputs": {}, "attrs": {}}})", nodes.empty() ? "" : ",", id,
+                             op, toJson(inputs), brace < line.size() ? line.substr(brace) : "{}");
     }
     return nodes;
 }
 
-inline Graph modelOf(const std::string& lines, const std::map<std::string, std::string>& blocks = {}, const std::string& more = "") {
+inline Graph modelOf(const std::string& lines, const std::map<std::string, std::string>& blocks = {},
+                     const std::string& more = "") {
     std::string defined;
-    for (const auto& [name, block] : blocks) defined += fmt::format(R"({}"{}": {{"nodes": [{}]}})", defined.empty() ? "" : ",", name, nodesFrom(block));
-    return parseGraph(fmt::format(R"({{"shapewire": 1, {} "blocks": {{{}}}, "nodes": [{}]}})", more, defined, nodesFrom(lines)), {});
+    for (const auto& [name, block] : blocks)
+        defined += fmt::format(R"({}"{}": {{"nodes": [{}]}})", defined.empty() ? "" : ",", name, nodesFrom(block));
+    return parseGraph(
+        fmt::format(R"({{"shapewire": 1, {} "blocks": {{{}}}, "nodes": [{}]}})", more, defined, nodesFrom(lines)), {});
 }
 
 inline Graph applied(Graph model, const surgery::Step& step) {
@@ -55,7 +59,8 @@ inline std::vector<std::string> operatorsOf(const Graph& model) {
 
 /// The first output, on the reference backend.
 inline Tensor resultOf(const Graph& model, const std::map<std::string, Tensor>& feeds = {}) {
-    const Results results = Session(BackendKind::Reference).run(model, {{{model.idOf(nodesWithRole(model, Role::Output).at(0))}}, feeds});
+    const Results results =
+        Session(BackendKind::Reference).run(model, {{{model.idOf(nodesWithRole(model, Role::Output).at(0))}}, feeds});
     if (!results.tensors[0]) throw Error("{}", results.failures.at(0).reason);
     return *results.tensors[0];
 }

@@ -18,7 +18,8 @@ T zipField(std::string_view bytes, size_t offset) {
 
 /// Where the offsets stand: the directory's own, and each member's. None if the bytes end in no archive.
 std::vector<size_t> offsetFieldsOf(std::string_view bytes) {
-    if (bytes.size() < endRecordSize || !bytes.substr(bytes.size() - endRecordSize).starts_with("PK\x05\x06")) return {};
+    if (bytes.size() < endRecordSize || !bytes.substr(bytes.size() - endRecordSize).starts_with("PK\x05\x06"))
+        return {};
     const size_t end = bytes.size() - endRecordSize;
     std::vector<size_t> fields{end + 16};
     const size_t directorySize = zipField<uint32_t>(bytes, end + 12);
@@ -27,7 +28,8 @@ std::vector<size_t> offsetFieldsOf(std::string_view bytes) {
         if (entry + directoryEntrySize > end || !bytes.substr(entry).starts_with("PK\x01\x02")) return {};
         fields.push_back(entry + 42);
         // Its name, extra field and comment follow it.
-        entry += directoryEntrySize + zipField<uint16_t>(bytes, entry + 28) + zipField<uint16_t>(bytes, entry + 30) + zipField<uint16_t>(bytes, entry + 32);
+        entry += directoryEntrySize + zipField<uint16_t>(bytes, entry + 28) + zipField<uint16_t>(bytes, entry + 30) +
+                 zipField<uint16_t>(bytes, entry + 32);
     }
     return fields;
 }
@@ -40,7 +42,8 @@ std::string archiveAtEndOf(std::string_view file) {
     int64_t lowest = INT64_MAX;
     for (const size_t field : fields) lowest = std::min<int64_t>(lowest, zipField<uint32_t>(file, field));
     const size_t end = file.size() - endRecordSize;
-    const int64_t start = static_cast<int64_t>(end) - zipField<uint32_t>(file, end + 12) - zipField<uint32_t>(file, end + 16) + lowest;
+    const int64_t start =
+        static_cast<int64_t>(end) - zipField<uint32_t>(file, end + 12) - zipField<uint32_t>(file, end + 16) + lowest;
     return start < 0 ? "" : movedArchive(std::string(file.substr(start)), -lowest);
 }
 

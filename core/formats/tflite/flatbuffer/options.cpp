@@ -18,7 +18,8 @@ voffset_t fieldAt(size_t slot) {
 
 class OptionReader {
 public:
-    OptionReader(const fb::AnyTable& table, const flatbuffers::Verifier& verifier) : table_(table), verifier_(verifier) {}
+    OptionReader(const fb::AnyTable& table, const flatbuffers::Verifier& verifier)
+        : table_(table), verifier_(verifier) {}
 
     size_t offsetOf(size_t slot) const { return any().GetOptionalFieldOffset(fieldAt(slot)); }
 
@@ -63,7 +64,8 @@ private:
 };
 
 /// Null for a number.
-flatbuffers::Offset<void> writeVector(flatbuffers::FlatBufferBuilder& builder, const Value& value, OptionField::Kind kind) {
+flatbuffers::Offset<void> writeVector(flatbuffers::FlatBufferBuilder& builder, const Value& value,
+                                      OptionField::Kind kind) {
     if (kind == OptionField::Text || kind == OptionField::Bytes) return builder.CreateString(bytesOf(value)).Union();
     if (kind != OptionField::Integers && kind != OptionField::Longs) return {};
     const Dims numbers = integersOf(value);
@@ -82,13 +84,15 @@ Fields readOptions(const fb::AnyTable* table, int type, const flatbuffers::Verif
         const OptionField field = layout.field(slot);
         if (isThere)
             options.append(field.name, OptionReader(*table, verifier).read(slot, field.kind));
-        else if (field.kind == OptionField::Byte || field.kind == OptionField::Integer || field.kind == OptionField::Real)
+        else if (field.kind == OptionField::Byte || field.kind == OptionField::Integer ||
+                 field.kind == OptionField::Real)
             options.append(field.name, field.fallback);
     }
     return options;
 }
 
-flatbuffers::Offset<fb::AnyTable> writeOptions(flatbuffers::FlatBufferBuilder& builder, const Fields& options, int type) {
+flatbuffers::Offset<fb::AnyTable> writeOptions(flatbuffers::FlatBufferBuilder& builder, const Fields& options,
+                                               int type) {
     const OptionTable& layout = optionTable(type);
     std::vector<std::pair<size_t, OptionField>> given;
     std::array<flatbuffers::Offset<void>, mostSlots> vectors;

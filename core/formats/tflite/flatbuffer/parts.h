@@ -36,10 +36,12 @@ Dims vectorIn(const fb::AnyTable& table, size_t slot, const flatbuffers::Verifie
 
 /// Every known number, with its default if it is absent, and the other fields that are there.
 Fields readOptions(const fb::AnyTable* table, int type, const flatbuffers::Verifier& verifier);
-flatbuffers::Offset<fb::AnyTable> writeOptions(flatbuffers::FlatBufferBuilder& builder, const Fields& options, int type);
+flatbuffers::Offset<fb::AnyTable> writeOptions(flatbuffers::FlatBufferBuilder& builder, const Fields& options,
+                                               int type);
 
 /// `values` are those that are stored.
-Tensor densified(const Tensor& values, const Dims& shape, const fb::Sparsity& sparsity, const flatbuffers::Verifier& verifier);
+Tensor densified(const Tensor& values, const Dims& shape, const fb::Sparsity& sparsity,
+                 const flatbuffers::Verifier& verifier);
 
 /// The zip archive that ends a file, as if it stood alone; empty if there is none.
 std::string archiveAtEndOf(std::string_view file);

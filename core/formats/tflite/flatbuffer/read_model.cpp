@@ -32,7 +32,8 @@ public:
         : later_(path),
           file_(path),
           start_(reinterpret_cast<const uint8_t*>(file_.bytes().data())),
-          verifier_(start_, std::min<size_t>(file_.bytes().size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), maxBlockDepth, 8 * maxNodes) {}
+          verifier_(start_, std::min<size_t>(file_.bytes().size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), maxBlockDepth,
+                    8 * maxNodes) {}
 
     Model read() {
         constexpr size_t headerSize = 8;
@@ -40,12 +41,15 @@ public:
             throw Error(R"(it does not have the mark "TFL3" near its start)");
         if (!fb::VerifyModelBuffer(verifier_)) throw Error("it is cut off or damaged");
         const fb::Model& root = *fb::GetModel(start_);
-        if (root.version() != schemaVersion) throw Error("its schema has version {}, and only {} is known", root.version(), schemaVersion);
+        if (root.version() != schemaVersion)
+            throw Error("its schema has version {}, and only {} is known", root.version(), schemaVersion);
         codes_ = tablesOf(root.operator_codes());
         buffers_ = tablesOf(root.buffers());
-        for (const fb::Subgraph* subgraph : tablesOf(root.subgraphs())) model_.subgraphs.push_back(subgraphOf(*subgraph));
+        for (const fb::Subgraph* subgraph : tablesOf(root.subgraphs()))
+            model_.subgraphs.push_back(subgraphOf(*subgraph));
         if (model_.subgraphs.empty()) throw Error("it has no subgraph");
-        for (const fb::Signature* signature : tablesOf(root.signatures())) model_.signatures.push_back(signatureOf(*signature));
+        for (const fb::Signature* signature : tablesOf(root.signatures()))
+            model_.signatures.push_back(signatureOf(*signature));
         for (const fb::Metadata* entry : tablesOf(root.metadata())) {
             spend(4 * bufferAt(entry->buffer()).size() + model_.metadata.size());
             model_.metadata.set(textOf(entry->name()), bytesValue(bufferAt(entry->buffer())));
@@ -58,7 +62,8 @@ public:
 private:
     /// Any number of tables may share one list, so a small file could stand for more than the memory.
     void spend(size_t bytes) {
-        if (bytes > unspent_) throw Error("without its large weights, it comes to more than {}", describeBytes(maxTfliteStructureBytes));
+        if (bytes > unspent_)
+            throw Error("without its large weights, it comes to more than {}", describeBytes(maxTfliteStructureBytes));
         unspent_ -= bytes;
     }
 
@@ -74,13 +79,16 @@ private:
     }
 
     static void requireIndex(int64_t index, size_t count, std::string_view what) {
-        if (index < 0 || std::cmp_greater_equal(index, count)) throw Error("it refers to {} {}, and has only {}", what, index, count);
+        if (index < 0 || std::cmp_greater_equal(index, count))
+            throw Error("it refers to {} {}, and has only {}", what, index, count);
     }
 
     std::string_view bytesAt(const flatbuffers::Vector<uint8_t>* inside, uint64_t offset, uint64_t size) {
-        if (offset <= 1) return inside ? std::string_view(reinterpret_cast<const char*>(inside->data()), inside->size()) : "";
+        if (offset <= 1)
+            return inside ? std::string_view(reinterpret_cast<const char*>(inside->data()), inside->size()) : "";
         if (offset > file_.bytes().size() || size > file_.bytes().size() - offset)
-            throw Error("it is cut off: {} bytes should lie at byte {}, and the file has {}", size, offset, file_.bytes().size());
+            throw Error("it is cut off: {} bytes should lie at byte {}, and the file has {}", size, offset,
+                        file_.bytes().size());
         model_.hasWeightsOutside = true;
         return file_.bytes().substr(offset, size);
     }
@@ -96,7 +104,8 @@ private:
         const int64_t count = elementCount(dims);
         if (dtype == DType::Bool || dtype == DType::Int4) {
             const Tensor stored = tensorIn(bytes, DType::UInt8, {dtype == DType::Bool ? count : (count + 1) / 2});
-            return stored.isLoaded() ? elementsIn(stored, dtype, dims) : Tensor::deferred(dtype, dims, [=] { return elementsIn(stored, dtype, dims); });
+            return stored.isLoaded() ? elementsIn(stored, dtype, dims)
+                                     : Tensor::deferred(dtype, dims, [=] { return elementsIn(stored, dtype, dims); });
         }
         if (count * byteSize(dtype) >= leastDeferredBytes) {
             return Tensor::deferred(dtype, dims, [=, later = later_, offset = bytes.data() - file_.bytes().data()] {
@@ -126,7 +135,8 @@ private:
             return densified(tensorIn(bytes, *dtype, {held}), entry.shape, *stored.sparsity(), verifier_);
         }
         if (held < elementCount(entry.shape))
-            throw Error("it has {} bytes, which are too few for {} {}", bytes.size(), entry.type, toString(entry.shape));
+            throw Error("it has {} bytes, which are too few for {} {}", bytes.size(), entry.type,
+                        toString(entry.shape));
         return tensorIn(bytes, *dtype, entry.shape);
     }
 
@@ -141,11 +151,15 @@ private:
 
     TensorEntry tensorOf(const fb::Tensor& stored) {
         spend(sizeof(TensorEntry));
-        TensorEntry entry{.name = textOf(stored.name()), .type = typeName(stored.type()), .shape = listed<int64_t>(stored.shape()),
-                          .signature = listed<int64_t>(stored.shape_signature()), .isVariable = stored.is_variable()};
+        TensorEntry entry{.name = textOf(stored.name()),
+                          .type = typeName(stored.type()),
+                          .shape = listed<int64_t>(stored.shape()),
+                          .signature = listed<int64_t>(stored.shape_signature()),
+                          .isVariable = stored.is_variable()};
         if (entry.signature.size() != entry.shape.size() || entry.signature == entry.shape) entry.signature.clear();
         try {
-            if (std::ranges::any_of(entry.shape, [](int64_t size) { return size < 0; })) throw Error("its shape is {}", toString(entry.shape));
+            if (std::ranges::any_of(entry.shape, [](int64_t size) { return size < 0; }))
+                throw Error("its shape is {}", toString(entry.shape));
             elementCount(entry.shape);
             if (stored.quantization()) addScales(entry, *stored.quantization());
             if (!entry.isVariable) entry.data = dataOf(stored, entry);
@@ -157,7 +171,8 @@ private:
         return entry;
     }
 
-    std::vector<int> tensorsIn(const flatbuffers::Vector<int32_t>* stored, const Subgraph& subgraph, bool areOptional = false) {
+    std::vector<int> tensorsIn(const flatbuffers::Vector<int32_t>* stored, const Subgraph& subgraph,
+                               bool areOptional = false) {
         std::vector<int> indices = listed<int>(stored);
         for (const int index : indices)
             if (index != noTensor || !areOptional) requireIndex(index, subgraph.tensors.size(), "tensor");
@@ -173,12 +188,18 @@ private:
                             .inputs = tensorsIn(stored.inputs(), subgraph, true),
                             .outputs = tensorsIn(stored.outputs(), subgraph),
                             .version = code.version(),
-                            .optionsType = stored.second_options_type() != 0 ? secondUnion + stored.second_options_type() : stored.options_type(),
+                            .optionsType = stored.second_options_type() != 0
+                                               ? secondUnion + stored.second_options_type()
+                                               : stored.options_type(),
                             .isCustom = builtin == customCode,
                             .intermediates = tensorsIn(stored.intermediates(), subgraph)};
-        operation.options = readOptions(operation.optionsType > secondUnion ? stored.second_options() : stored.options(), operation.optionsType, verifier_);
-        for (const auto& option : operation.options) spend(sizeof(Value) * listOf(option.second).size() + toJson(option.second).size());
-        const std::string_view custom = bytesAt(stored.custom_options(), stored.custom_options_offset(), stored.custom_options_size());
+        operation.options =
+            readOptions(operation.optionsType > secondUnion ? stored.second_options() : stored.options(),
+                        operation.optionsType, verifier_);
+        for (const auto& option : operation.options)
+            spend(sizeof(Value) * listOf(option.second).size() + toJson(option.second).size());
+        const std::string_view custom =
+            bytesAt(stored.custom_options(), stored.custom_options_offset(), stored.custom_options_size());
         if (!custom.empty()) operation.customOptions = tensorIn(custom, DType::UInt8, {std::ssize(custom)});
         return operation;
     }
@@ -189,7 +210,8 @@ private:
         for (const fb::Tensor* tensor : tablesOf(stored.tensors())) subgraph.tensors.push_back(tensorOf(*tensor));
         subgraph.inputs = tensorsIn(stored.inputs(), subgraph);
         subgraph.outputs = tensorsIn(stored.outputs(), subgraph);
-        for (const fb::Operator* operation : tablesOf(stored.operators())) subgraph.operations.push_back(operationOf(*operation, subgraph));
+        for (const fb::Operator* operation : tablesOf(stored.operators()))
+            subgraph.operations.push_back(operationOf(*operation, subgraph));
         return subgraph;
     }
 
@@ -203,7 +225,8 @@ private:
             }
             return aliases;
         };
-        return {textOf(stored.key()), static_cast<int>(stored.subgraph()), aliasesOf(stored.inputs()), aliasesOf(stored.outputs())};
+        return {textOf(stored.key()), static_cast<int>(stored.subgraph()), aliasesOf(stored.inputs()),
+                aliasesOf(stored.outputs())};
     }
 
     DeferredFile later_;

@@ -26,7 +26,8 @@ Dims indicesIn(const fb::AnyTable* table, int type, const flatbuffers::Verifier&
     return type == 2 ? vectorIn<uint16_t>(*table, 0, verifier) : vectorIn<uint8_t>(*table, 0, verifier);
 }
 
-std::vector<SparseLevel> levelsOf(const Dims& shape, const fb::Sparsity& sparsity, const flatbuffers::Verifier& verifier) {
+std::vector<SparseLevel> levelsOf(const Dims& shape, const fb::Sparsity& sparsity,
+                                  const flatbuffers::Verifier& verifier) {
     const Dims order = copyOf<int64_t>(sparsity.traversal_order());
     const Dims blocked = copyOf<int64_t>(sparsity.block_map());
     requireSparse(blocked.size() <= shape.size() && sparsity.levels() && sparsity.levels()->size() == order.size() &&
@@ -34,7 +35,8 @@ std::vector<SparseLevel> levelsOf(const Dims& shape, const fb::Sparsity& sparsit
     Dims sizes = shape;
     Dims strides = rowMajorStrides(shape);
     for (const int64_t axis : blocked) {
-        const int64_t block = sparsity.levels()->Get(std::ranges::find(order, std::ssize(sizes)) - order.begin())->dense_size();
+        const int64_t block =
+            sparsity.levels()->Get(std::ranges::find(order, std::ssize(sizes)) - order.begin())->dense_size();
         requireSparse(axis >= 0 && axis < std::ssize(shape) && block > 0 && sizes[axis] % block == 0);
         sizes.push_back(block);
         strides.push_back(strides[axis]);
@@ -44,7 +46,8 @@ std::vector<SparseLevel> levelsOf(const Dims& shape, const fb::Sparsity& sparsit
     std::vector<SparseLevel> levels;
     for (const fb::SparseLevel* stored : *sparsity.levels()) {
         const int64_t axis = order[levels.size()];
-        levels.push_back({sizes[axis], strides[axis], stored->is_compressed() != 0, indicesIn(stored->segments(), stored->segments_type(), verifier),
+        levels.push_back({sizes[axis], strides[axis], stored->is_compressed() != 0,
+                          indicesIn(stored->segments(), stored->segments_type(), verifier),
                           indicesIn(stored->indices(), stored->indices_type(), verifier)});
         requireSparse(std::ranges::is_sorted(levels.back().segments));
     }
@@ -58,7 +61,8 @@ Dims startsWithin(const SparseLevel& level, const Dims& outer) {
     for (size_t k = 0; k < outer.size(); ++k) {
         const int64_t first = level.isCompressed ? level.segments[k] : 0;
         const int64_t end = level.isCompressed ? level.segments[k + 1] : level.size;
-        requireSparse(!level.isCompressed || (first >= 0 && end <= std::ssize(level.indices) && end - first <= level.size));
+        requireSparse(!level.isCompressed ||
+                      (first >= 0 && end <= std::ssize(level.indices) && end - first <= level.size));
         for (int64_t position = first; position < end; ++position) {
             const int64_t index = level.isCompressed ? level.indices[position] : position;
             requireSparse(index >= 0 && index < level.size);
@@ -70,7 +74,8 @@ Dims startsWithin(const SparseLevel& level, const Dims& outer) {
 
 }  // namespace
 
-Tensor densified(const Tensor& values, const Dims& shape, const fb::Sparsity& sparsity, const flatbuffers::Verifier& verifier) {
+Tensor densified(const Tensor& values, const Dims& shape, const fb::Sparsity& sparsity,
+                 const flatbuffers::Verifier& verifier) {
     Tensor dense = Tensor::filled(values.dtype(), shape, 0);
     if (dense.count() == 0) return dense;
     Dims starts{0};

@@ -60,11 +60,13 @@ public:
         const auto signatures = each(model.signatures, [&](const Signature& signature) {
             const auto inputs = writeAliases(signature.inputs);
             const auto outputs = writeAliases(signature.outputs);
-            return fb::CreateSignature(builder_, inputs, outputs, builder_.CreateString(signature.key), signature.subgraph);
+            return fb::CreateSignature(builder_, inputs, outputs, builder_.CreateString(signature.key),
+                                       signature.subgraph);
         });
         std::vector<uint32_t> ofMetadata;
         const auto metadata = each(model.metadata, [&](const Fields::Entry& entry) {
-            return fb::CreateMetadataDirect(builder_, entry.first.c_str(), ofMetadata.emplace_back(buffers_.indexOf(bytesOf(entry.second))));
+            return fb::CreateMetadataDirect(builder_, entry.first.c_str(),
+                                            ofMetadata.emplace_back(buffers_.indexOf(bytesOf(entry.second))));
         });
         constexpr size_t mostInside = FLATBUFFERS_MAX_BUFFER_SIZE - (size_t{64} << 20);
         const bool isOutside = model.hasWeightsOutside || buffers_.totalSize() + builder_.GetSize() > mostInside;
@@ -73,16 +75,20 @@ public:
             // Runtimes look for metadata within the FlatBuffer only.
             const bool isMetadata = std::ranges::count(ofMetadata, index++) > 0;
             if (bytes.empty()) return fb::CreateBuffer(builder_);
-            return isOutside && !isMetadata ? fb::CreateBuffer(builder_, 0, 1, bytes.size()) : fb::CreateBuffer(builder_, writeBytes(bytes));
+            return isOutside && !isMetadata ? fb::CreateBuffer(builder_, 0, 1, bytes.size())
+                                            : fb::CreateBuffer(builder_, writeBytes(bytes));
         });
         const auto codes = builder_.CreateVector(codes_);
-        fb::FinishModelBuffer(builder_, fb::CreateModel(builder_, schemaVersion, codes, subgraphs, builder_.CreateString(model.description), buffers, 0, metadata, signatures));
+        fb::FinishModelBuffer(
+            builder_, fb::CreateModel(builder_, schemaVersion, codes, subgraphs,
+                                      builder_.CreateString(model.description), buffers, 0, metadata, signatures));
     }
 
     /// The FlatBuffer, and then the weights that lie outside it, whose offsets are known only now.
     std::vector<std::string_view> parts() {
         static const std::string zeros(bufferAlignment, '\0');
-        std::vector<std::string_view> parts{{reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()}};
+        std::vector<std::string_view> parts{
+            {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()}};
         size_t size = builder_.GetSize();
         auto& buffers = *fb::GetMutableModel(builder_.GetBufferPointer())->mutable_buffers();
         for (uint32_t index = 0; index < buffers.size(); ++index) {
@@ -95,7 +101,8 @@ public:
     }
 
 private:
-    template <typename Items, typename Write, typename Written = std::invoke_result_t<Write, decltype(*std::declval<Items>().begin())>>
+    template <typename Items, typename Write,
+              typename Written = std::invoke_result_t<Write, decltype(*std::declval<Items>().begin())>>
     Offset<flatbuffers::Vector<Written>> each(const Items& items, const Write& write) {
         std::vector<Written> written;
         written.reserve(items.size());
@@ -109,18 +116,25 @@ private:
     }
 
     Offset<flatbuffers::Vector<Offset<fb::Alias>>> writeAliases(const Signature::Aliases& aliases) {
-        return each(aliases, [&](const auto& alias) { return fb::CreateAlias(builder_, builder_.CreateString(alias.first), alias.second); });
+        return each(aliases, [&](const auto& alias) {
+            return fb::CreateAlias(builder_, builder_.CreateString(alias.first), alias.second);
+        });
     }
 
     Offset<fb::Tensor> writeTensor(const TensorEntry& tensor) {
         if (std::ranges::any_of(tensor.shape, [](int64_t size) { return size > INT32_MAX; }))
             throw Error("tensor {} is {}, and TFLite's sizes have 32 bits", quote(tensor.name), toString(tensor.shape));
         const Scales& scales = tensor.scales;
-        const auto quantization = scales.steps.empty() ? 0 : fb::CreateQuantizationDirect(builder_, nullptr, nullptr, &scales.steps, &scales.zeroPoints, 0, 0, static_cast<int>(scales.axis));
+        const auto quantization = scales.steps.empty() ? 0
+                                                       : fb::CreateQuantizationDirect(
+                                                             builder_, nullptr, nullptr, &scales.steps,
+                                                             &scales.zeroPoints, 0, 0, static_cast<int>(scales.axis));
         const std::vector<int32_t> shape(tensor.shape.begin(), tensor.shape.end());
         const std::vector<int32_t> signature(tensor.signature.begin(), tensor.signature.end());
-        return fb::CreateTensorDirect(builder_, &shape, static_cast<int8_t>(typeCode(tensor.type)), tensor.data ? buffers_.indexOf(*tensor.data) : 0,
-                                      tensor.name.c_str(), quantization, tensor.isVariable, 0, signature.empty() ? nullptr : &signature, true);
+        return fb::CreateTensorDirect(builder_, &shape, static_cast<int8_t>(typeCode(tensor.type)),
+                                      tensor.data ? buffers_.indexOf(*tensor.data) : 0, tensor.name.c_str(),
+                                      quantization, tensor.isVariable, 0, signature.empty() ? nullptr : &signature,
+                                      true);
     }
 
     uint32_t codeIndexOf(const Operation& operation) {
@@ -128,7 +142,8 @@ private:
         const auto [entry, isNew] = codeIndices_.try_emplace({code, operation.type, operation.version}, codes_.size());
         if (isNew)
             codes_.push_back(fb::CreateOperatorCodeDirect(builder_, static_cast<int8_t>(std::min(code, INT8_MAX)),
-                                                          operation.isCustom ? operation.type.c_str() : nullptr, static_cast<int>(operation.version), code));
+                                                          operation.isCustom ? operation.type.c_str() : nullptr,
+                                                          static_cast<int>(operation.version), code));
         return entry->second;
     }
 
@@ -138,16 +153,19 @@ private:
         const auto outputs = builder_.CreateVector(operation.outputs);
         const auto intermediates = operation.intermediates.empty() ? 0 : builder_.CreateVector(operation.intermediates);
         const auto custom = operation.customOptions ? writeBytes(viewOf(*operation.customOptions)) : 0;
-        const auto options = operation.optionsType == 0 ? 0 : writeOptions(builder_, operation.options, operation.optionsType);
+        const auto options =
+            operation.optionsType == 0 ? 0 : writeOptions(builder_, operation.options, operation.optionsType);
         const auto type = static_cast<uint8_t>(operation.optionsType);
         if (operation.optionsType > secondUnion)
-            return fb::CreateOperator(builder_, code, inputs, outputs, 0, 0, custom, 0, 0, intermediates, 0, 0, type, options);
+            return fb::CreateOperator(builder_, code, inputs, outputs, 0, 0, custom, 0, 0, intermediates, 0, 0, type,
+                                      options);
         return fb::CreateOperator(builder_, code, inputs, outputs, type, options, custom, 0, 0, intermediates);
     }
 
     Offset<fb::Subgraph> writeSubgraph(const Subgraph& subgraph) {
         const auto tensors = each(subgraph.tensors, [&](const TensorEntry& tensor) { return writeTensor(tensor); });
-        const auto operations = each(subgraph.operations, [&](const Operation& operation) { return writeOperation(operation); });
+        const auto operations =
+            each(subgraph.operations, [&](const Operation& operation) { return writeOperation(operation); });
         const auto inputs = builder_.CreateVector(subgraph.inputs);
         const auto outputs = builder_.CreateVector(subgraph.outputs);
         return fb::CreateSubgraph(builder_, tensors, inputs, outputs, operations, builder_.CreateString(subgraph.name));

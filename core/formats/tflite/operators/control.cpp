@@ -5,7 +5,9 @@ namespace sw::tflite {
 namespace {
 
 Parts importIf(OperationImport& op) {
-    return op.addAll("if", op.inputs(), {{"then", op.target.subgraph(op.integer("then_subgraph"))}, {"else", op.target.subgraph(op.integer("else_subgraph"))}});
+    return op.addAll("if", op.inputs(),
+                     {{"then", op.target.subgraph(op.integer("then_subgraph"))},
+                      {"else", op.target.subgraph(op.integer("else_subgraph"))}});
 }
 
 /// Our loop's body gives the condition for the next iteration, so the first is found before it.
@@ -26,13 +28,15 @@ Parts importWhile(OperationImport& op) {
     Parts operands = op.inputs();
     const Part first = op.add("block", operands, condition);
     operands.insert(operands.begin(), {Part(), first});
-    return op.addAll("loop", operands, {{"body", op.target.addBlock("WHILE_iteration", inputs)}, {"carried", op.inputCount()}});
+    return op.addAll("loop", operands,
+                     {{"body", op.target.addBlock("WHILE_iteration", inputs)}, {"carried", op.inputCount()}});
 }
 
 /// Its inputs are the state, the cell, one step of the data, and each gate's weights, recurrence and bias.
 std::vector<Node> lstmCell(const Value& clip) {
     std::vector<Node> nodes{{"state", "input"}, {"cell", "input"}, {"data", "input"}};
-    const auto add = [&](const std::string& id, const std::string& op, const std::vector<std::string>& inputs, const Fields& attrs) {
+    const auto add = [&](const std::string& id, const std::string& op, const std::vector<std::string>& inputs,
+                         const Fields& attrs) {
         nodes.push_back({id, op, {}, attrs});
         for (const std::string& input : inputs) nodes.back().inputs.push_back({input});
     };
@@ -64,21 +68,26 @@ Parts importLstm(OperationImport& op) {
     if (op.tensor(FirstWeights).type != "float32" || data.fact.rank() != 3) throw Unsupported("it is quantized");
     for (const int input : {9, 10, 11, 16, 17, 20, 21, 22, 23})
         if (op.has(input)) throw Unsupported("it has peepholes, a projection or layer normalization");
-    if (op.integer("activation") != tanhCode || op.flag("diagonal") || !op.tensor(State).isVariable || !op.tensor(Cell).isVariable)
+    if (op.integer("activation") != tanhCode || op.flag("diagonal") || !op.tensor(State).isVariable ||
+        !op.tensor(Cell).isVariable)
         throw Unsupported("it has another activation than tanh, a diagonal recurrence, or a state that is given");
     const int64_t time = op.flag("time_major") ? 0 : 1;
     const Part batch = op.add("shape_of", {data}, {{"start", 1 - time}, {"end", 2 - time}});
     const Part sizes = op.add("concat", {batch, op.add("shape_of", {op.input(FirstBias)})}, {{"axis", 0}});
     const Part zeros = op.add("filled", {sizes}, {{"dtype", "float32"}, {"shape", "wired"}});
     Parts operands{zeros, zeros, data};
-    for (int gate = 0; gate < 4; ++gate) operands.insert(operands.end(), {op.input(FirstWeights + gate), op.input(FirstRecurrence + gate), op.input(FirstBias + gate)});
+    for (int gate = 0; gate < 4; ++gate)
+        operands.insert(operands.end(),
+                        {op.input(FirstWeights + gate), op.input(FirstRecurrence + gate), op.input(FirstBias + gate)});
     const std::string cell = op.target.addBlock("LSTM_cell", lstmCell(op.option("cell_clip")));
-    return {op.addAll("scan", operands, {{"body", cell}, {"carried", 2}, {"input_axes", Dims{time}}, {"output_axes", Dims{time}}})[2]};
+    return {op.addAll("scan", operands,
+                      {{"body", cell}, {"carried", 2}, {"input_axes", Dims{time}}, {"output_axes", Dims{time}}})[2]};
 }
 
 Symbols exportIf(NodeExport& node) {
     const auto branch = [&](std::string_view name) {
-        return node.writer.subgraphOf(node.attrs.word(name), std::span(node.typed.inputs).subspan(1), node.attrs["params"]);
+        return node.writer.subgraphOf(node.attrs.word(name), std::span(node.typed.inputs).subspan(1),
+                                      node.attrs["params"]);
     };
     const int first = branch("then");
     return node.emit("IF", node.inputs, {{"then_subgraph", first}, {"else_subgraph", branch("else")}});
@@ -87,7 +96,8 @@ Symbols exportIf(NodeExport& node) {
 }  // namespace
 
 void addControlRules(Rules& rules) {
-    rules.imports.insert({{"IF", {importIf}}, {"WHILE", {importWhile}}, {"UNIDIRECTIONAL_SEQUENCE_LSTM", {importLstm}}});
+    rules.imports.insert(
+        {{"IF", {importIf}}, {"WHILE", {importWhile}}, {"UNIDIRECTIONAL_SEQUENCE_LSTM", {importLstm}}});
     rules.exports["if"] = exportIf;
 }
 

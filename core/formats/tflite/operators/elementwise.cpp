@@ -25,12 +25,32 @@ const std::vector<Twin>& twins() {
         const auto addModes = [&](std::string_view op, const Fields& builtins) {
             for (const auto& [mode, builtin] : builtins) rows.push_back({builtin.text(), op, {{"mode", mode}}});
         };
-        static const Fields binary{{"sum", "ADD"}, {"sub", "SUB"}, {"prod", "MUL"}, {"div", "DIV"}, {"min", "MINIMUM"}, {"max", "MAXIMUM"}, {"pow", "POW"},
-            {"squared_diff", "SQUARED_DIFFERENCE"}, {"floor_mod", "FLOOR_MOD"}, {"eq", "EQUAL"}, {"ne", "NOT_EQUAL"}, {"lt", "LESS"}, {"le", "LESS_EQUAL"},
-            {"gt", "GREATER"}, {"ge", "GREATER_EQUAL"}, {"logic_and", "LOGICAL_AND"}, {"logic_or", "LOGICAL_OR"}, {"bit_xor", "BITWISE_XOR"}, {"shift_right", "RIGHT_SHIFT"}};
-        static const Fields unary{{"abs", "ABS"}, {"neg", "NEG"}, {"sign", "SIGN"}, {"floor", "FLOOR"}, {"ceil", "CEIL"}, {"round", "ROUND"}, {"sqrt", "SQRT"},
-            {"rsqrt", "RSQRT"}, {"exp", "EXP"}, {"log", "LOG"}, {"sin", "SIN"}, {"cos", "COS"}, {"not", "LOGICAL_NOT"}};
-        static const Fields activations{{"relu", "RELU"}, {"sigmoid", "LOGISTIC"}, {"tanh", "TANH"}, {"hard_swish", "HARD_SWISH"}, {"elu", "ELU"}, {"prelu", "PRELU"}};
+        static const Fields binary{{"sum", "ADD"},
+                                   {"sub", "SUB"},
+                                   {"prod", "MUL"},
+                                   {"div", "DIV"},
+                                   {"min", "MINIMUM"},
+                                   {"max", "MAXIMUM"},
+                                   {"pow", "POW"},
+                                   {"squared_diff", "SQUARED_DIFFERENCE"},
+                                   {"floor_mod", "FLOOR_MOD"},
+                                   {"eq", "EQUAL"},
+                                   {"ne", "NOT_EQUAL"},
+                                   {"lt", "LESS"},
+                                   {"le", "LESS_EQUAL"},
+                                   {"gt", "GREATER"},
+                                   {"ge", "GREATER_EQUAL"},
+                                   {"logic_and", "LOGICAL_AND"},
+                                   {"logic_or", "LOGICAL_OR"},
+                                   {"bit_xor", "BITWISE_XOR"},
+                                   {"shift_right", "RIGHT_SHIFT"}};
+        static const Fields unary{{"abs", "ABS"},        {"neg", "NEG"},     {"sign", "SIGN"}, {"floor", "FLOOR"},
+                                  {"ceil", "CEIL"},      {"round", "ROUND"}, {"sqrt", "SQRT"}, {"rsqrt", "RSQRT"},
+                                  {"exp", "EXP"},        {"log", "LOG"},     {"sin", "SIN"},   {"cos", "COS"},
+                                  {"not", "LOGICAL_NOT"}};
+        static const Fields activations{{"relu", "RELU"}, {"sigmoid", "LOGISTIC"},
+                                        {"tanh", "TANH"}, {"hard_swish", "HARD_SWISH"},
+                                        {"elu", "ELU"},   {"prelu", "PRELU"}};
         addModes("eltwise", binary);
         addModes("unary", unary);
         addModes("activation", activations);
@@ -63,7 +83,9 @@ Symbol chosen(Symbol condition, Symbol ifTrue, Symbol ifFalse) {
 /// TFLite's arithmetic on integers is for these two.
 void requireUsualType(const NodeExport& node) {
     const Fact& data = node.fact(0);
-    node.require(data.quantization || DTypeSet{DType::Float32, DType::Int32, DType::Int64, DType::Bool}.contains(data.dtype), fmt::format("plain {}", toString(data.dtype)));
+    node.require(
+        data.quantization || DTypeSet{DType::Float32, DType::Int32, DType::Int64, DType::Bool}.contains(data.dtype),
+        fmt::format("plain {}", toString(data.dtype)));
 }
 
 Symbol spelledOutEltwise(const NodeExport& node, Symbol a, Symbol b) {
@@ -78,7 +100,8 @@ Symbols exportEltwise(NodeExport& node) {
     Symbols operands = node.inputs;
     const std::string& mode = node.attrs.word("mode");
     if (node.attrs.has("coefficients") || mode == "mean" || operands.size() > 2) {
-        node.require(isFloat(node.fact(0).dtype) || (!node.attrs.has("coefficients") && mode != "mean"), "weights for integers");
+        node.require(isFloat(node.fact(0).dtype) || (!node.attrs.has("coefficients") && mode != "mean"),
+                     "weights for integers");
         const std::vector<double> coefficients = node.attrs.reals("coefficients");
         for (size_t k = 0; k < coefficients.size(); ++k) operands[k] = operands[k] * coefficients[k];
         Symbol total = operands[0];
@@ -92,7 +115,8 @@ Symbols exportEltwise(NodeExport& node) {
     const std::string_view builtin = twinOf(node);
     if (builtin.empty()) return {node.activated(spelledOutEltwise(node, operands[0], operands[1]))};
     if (node.fact(0).dtype == DType::Int64 && (mode == "div" || mode == "pow" || mode == "squared_diff"))
-        return {node.again({asInt32(operands[0]), asInt32(operands[1])}, {{"exponent_dtype", {}}}).then("cast", {{"dtype", "int64"}})};
+        return {node.again({asInt32(operands[0]), asInt32(operands[1])}, {{"exponent_dtype", {}}})
+                    .then("cast", {{"dtype", "int64"}})};
     if (optionTableOf(builtin).type != 0) return node.emit(builtin, operands, node.activation());
     if (!node.attrs.is("activation", "none")) return {node.activated(node.again(node.inputs, {{"activation", {}}}))};
     return node.emit(builtin, operands);
@@ -109,7 +133,9 @@ Symbols exportUnary(NodeExport& node) {
     if (mode == "reciprocal") return {x.like(1) / x};
     if (mode == "tan") return {unary("sin", x) / unary("cos", x)};
     if (mode == "is_nan") return {eltwise("ne", x, x)};
-    if (mode.ends_with("inf")) return {eltwise("eq", mode == "is_inf" ? unary("abs", x) : x, x.like(mode == "is_neg_inf" ? -INFINITY : INFINITY))};
+    if (mode.ends_with("inf"))
+        return {
+            eltwise("eq", mode == "is_inf" ? unary("abs", x) : x, x.like(mode == "is_neg_inf" ? -INFINITY : INFINITY))};
     node.require(mode == "sinh" || mode == "cosh", "the mode " + quote(mode));
     return {eltwise(mode == "sinh" ? "sub" : "sum", unary("exp", x), unary("exp", unary("neg", x))) * 0.5};
 }
@@ -117,16 +143,20 @@ Symbols exportUnary(NodeExport& node) {
 Symbol spelledOutActivation(const NodeExport& node, double alpha, double beta) {
     const Symbol x = node.input();
     const std::string& mode = node.attrs.word("mode");
-    const auto negativeOf = [&](Symbol scaled) { return activationOf("elu", eltwise("min", scaled, x.like(0))) * alpha; };
+    const auto negativeOf = [&](Symbol scaled) {
+        return activationOf("elu", eltwise("min", scaled, x.like(0))) * alpha;
+    };
     if (mode == "elu" || mode == "selu") return (activationOf("relu", x) + negativeOf(x)) * (mode == "elu" ? 1 : beta);
     if (mode == "celu") return activationOf("relu", x) + negativeOf(x * (1 / alpha));
     if (mode == "hard_sigmoid") return (x * (6 * alpha) + 6 * beta).then("clip", {{"min", 0}, {"max", 6}}) * (1.0 / 6);
     if (mode == "silu") return x * activationOf("sigmoid", x * alpha);
-    if (mode == "softplus") return activationOf("relu", x) + unary("log", unary("exp", unary("neg", unary("abs", x))) + 1);
+    if (mode == "softplus")
+        return activationOf("relu", x) + unary("log", unary("exp", unary("neg", unary("abs", x))) + 1);
     if (mode == "mish") return x * activationOf("tanh", activationOf("softplus", x));
     if (mode == "softsign") return x / (unary("abs", x) + 1);
     if (mode == "thresholded_relu") return chosen(eltwise("gt", x, x.like(alpha)), x, x.like(0));
-    if (mode == "shrink") return chosen(eltwise("gt", unary("abs", x), x.like(alpha)), x - unary("sign", x) * beta, x.like(0));
+    if (mode == "shrink")
+        return chosen(eltwise("gt", unary("abs", x), x.like(alpha)), x - unary("sign", x) * beta, x.like(0));
     if (mode == "affine") return x * alpha + beta;
     node.require(mode == "scaled_tanh", "the mode " + quote(mode));
     return activationOf("tanh", x * beta) * alpha;
@@ -143,7 +173,8 @@ Symbols exportActivation(NodeExport& node) {
     }
     if (mode.name == "leaky_relu") return node.emit("LEAKY_RELU", {x}, {{"alpha", alpha}});
     if (mode.name.starts_with("gelu")) return node.emit("GELU", {x}, {{"approximate", mode.name != "gelu"}});
-    if (const std::string_view builtin = twinOf(node); !builtin.empty() && (mode.name != "elu" || alpha == 1)) return node.emit(builtin, node.inputs);
+    if (const std::string_view builtin = twinOf(node); !builtin.empty() && (mode.name != "elu" || alpha == 1))
+        return node.emit(builtin, node.inputs);
     return {spelledOutActivation(node, alpha, beta)};
 }
 
@@ -154,7 +185,10 @@ Symbols exportClip(NodeExport& node) {
         if (node.attrs["min"] == 0 && !node.attrs.has("max")) return node.emit("RELU", {x});
     }
     for (const auto& [bound, mode] : {std::pair{"min", "max"}, {"max", "min"}})
-        if (node.attrs.has(bound)) x = eltwise(mode, x, node.attrs.isWired(bound) ? node.inputs[node.portOf(bound)] : x.like(toNumber(node.attrs[bound])));
+        if (node.attrs.has(bound))
+            x = eltwise(
+                mode, x,
+                node.attrs.isWired(bound) ? node.inputs[node.portOf(bound)] : x.like(toNumber(node.attrs[bound])));
     return {x};
 }
 
@@ -168,26 +202,36 @@ Symbols exportCast(NodeExport& node) {
     const DType from = node.fact(0).dtype;
     const DType to = node.result().dtype;
     if (from == to) return {node.input()};
-    node.require(traitsOf(from).bits != 4 && traitsOf(to).bits != 4 && from != DType::UInt64 && to != DType::UInt64 && (!isFloat(to) || traitsOf(to).bits > 8),
+    node.require(traitsOf(from).bits != 4 && traitsOf(to).bits != 4 && from != DType::UInt64 && to != DType::UInt64 &&
+                     (!isFloat(to) || traitsOf(to).bits > 8),
                  fmt::format("{} to {}", toString(from), toString(to)));
     return node.emit(node.attrs.boolean("reinterpret") ? "BITCAST" : "CAST", {node.input()});
 }
 
 Symbols exportQuantize(NodeExport& node) {
-    node.require(node.result().quantization && node.typed.checked.outputCount == 1, "a scale or zero point that is wired or dynamic");
-    node.require(DTypeSet{DType::Int8, DType::UInt8, DType::Int16}.contains(node.result().dtype) && node.fact(0).dtype != DType::Int32, "these types");
-    if (!node.attrs.is("rounding_rule", "tflite")) node.writer.note("quantized results now round as TFLite's do, and so may be a step away");
+    node.require(node.result().quantization && node.typed.checked.outputCount == 1,
+                 "a scale or zero point that is wired or dynamic");
+    node.require(DTypeSet{DType::Int8, DType::UInt8, DType::Int16}.contains(node.result().dtype) &&
+                     node.fact(0).dtype != DType::Int32,
+                 "these types");
+    if (!node.attrs.is("rounding_rule", "tflite"))
+        node.writer.note("quantized results now round as TFLite's do, and so may be a step away");
     return node.emit("QUANTIZE", {node.input()});
 }
 
 Symbols exportDequantize(NodeExport& node) {
     Symbol stored = node.input();
-    node.require(node.result().dtype == DType::Float32 && DTypeSet{DType::Int8, DType::UInt8, DType::Int16}.contains(stored.fact().dtype), "these types");
+    node.require(node.result().dtype == DType::Float32 &&
+                     DTypeSet{DType::Int8, DType::UInt8, DType::Int16}.contains(stored.fact().dtype),
+                 "these types");
     if (stored.fact().quantization) return node.emit("DEQUANTIZE", {stored});
-    const std::optional<Tensor> zeroPoints = node.attrs.isWired("zero_point") && node.inputs.back().data() ? *node.inputs.back().data() : node.numbers("zero_point", DType::Int64);
+    const std::optional<Tensor> zeroPoints = node.attrs.isWired("zero_point") && node.inputs.back().data()
+                                                 ? *node.inputs.back().data()
+                                                 : node.numbers("zero_point", DType::Int64);
     const Tensor* wired = node.attrs.isWired("scale") ? node.inputs[node.portOf("scale")].data() : nullptr;
     const std::optional<Tensor> steps = wired ? *wired : node.numbers("scale", DType::Float32);
-    node.require(stored.data() && steps && zeroPoints && node.attrs["block"] == 0, "a scale apart from its tensor, but for weights");
+    node.require(stored.data() && steps && zeroPoints && node.attrs["block"] == 0,
+                 "a scale apart from its tensor, but for weights");
     stored = node.writer.constant(*stored.data());
     TensorEntry& entry = node.writer.entry(stored);
     entry.name = node.writer.entry(node.input()).name;
@@ -202,7 +246,11 @@ Symbols exportDequantize(NodeExport& node) {
 Parts importQuantize(OperationImport& op) {
     const std::optional<Quantization> grid = quantizationOf(op.result());
     if (!grid) throw Unsupported("its result does not have one scale");
-    return {op.add("quantize", {op.input(0)}, {{"dtype", op.result().type}, {"scale", grid->scale}, {"zero_point", grid->zeroPoint}, {"rounding_rule", "tflite"}})};
+    return {op.add("quantize", {op.input(0)},
+                   {{"dtype", op.result().type},
+                    {"scale", grid->scale},
+                    {"zero_point", grid->zeroPoint},
+                    {"rounding_rule", "tflite"}})};
 }
 
 Parts importDequantize(OperationImport& op) {
@@ -212,7 +260,8 @@ Parts importDequantize(OperationImport& op) {
 Parts importFloorDiv(OperationImport& op) {
     Part a = op.input(0);
     const Part b = op.input(1);
-    if (isFloat(a.fact.dtype)) return {op.add("unary", {op.add("eltwise", {a, b}, {{"mode", "div"}})}, {{"mode", "floor"}})};
+    if (isFloat(a.fact.dtype))
+        return {op.add("unary", {op.add("eltwise", {a, b}, {{"mode", "div"}})}, {{"mode", "floor"}})};
     a = op.add("eltwise", {a, op.add("eltwise", {a, b}, {{"mode", "floor_mod"}})}, {{"mode", "sub"}});
     return {op.add("eltwise", {a, b}, {{"mode", "div"}})};
 }
@@ -230,26 +279,45 @@ Parts importSelect(OperationImport& op) {
 
 void addElementwiseRules(Rules& rules) {
     for (const Twin& twin : twins())
-        rules.imports[std::string(twin.builtin)] = {[&twin](OperationImport& op) { return op.addAll(twin.op, op.inputs(), merged(twin.attrs, op.activation())); }};
-    const auto kept = [&](const char* builtin, Parts (*rule)(OperationImport&)) { rules.imports[builtin] = {rule, ImportRule::Kept}; };
+        rules.imports[std::string(twin.builtin)] = {[&twin](OperationImport& op) {
+            return op.addAll(twin.op, op.inputs(), merged(twin.attrs, op.activation()));
+        }};
+    const auto kept = [&](const char* builtin, Parts (*rule)(OperationImport&)) {
+        rules.imports[builtin] = {rule, ImportRule::Kept};
+    };
     kept("ADD_N", [](OperationImport& op) { return op.addAll("eltwise", op.inputs(), {{"mode", "sum"}}); });
-    kept("SQUARE", [](OperationImport& op) { return op.addAll("eltwise", {op.input(0), op.input(0)}, {{"mode", "prod"}}); });
+    kept("SQUARE",
+         [](OperationImport& op) { return op.addAll("eltwise", {op.input(0), op.input(0)}, {{"mode", "prod"}}); });
     kept("FLOOR_DIV", importFloorDiv);
     kept("SELECT", importSelect);
-    rules.imports["LEAKY_RELU"] = {[](OperationImport& op) { return op.addAll("activation", op.inputs(), {{"mode", "leaky_relu"}, {"alpha", op.option("alpha")}}); }};
-    rules.imports["GELU"] = {[](OperationImport& op) { return op.addAll("activation", op.inputs(), {{"mode", op.flag("approximate") ? "gelu_tanh" : "gelu"}}); }};
+    rules.imports["LEAKY_RELU"] = {[](OperationImport& op) {
+        return op.addAll("activation", op.inputs(), {{"mode", "leaky_relu"}, {"alpha", op.option("alpha")}});
+    }};
+    rules.imports["GELU"] = {[](OperationImport& op) {
+        return op.addAll("activation", op.inputs(), {{"mode", op.flag("approximate") ? "gelu_tanh" : "gelu"}});
+    }};
     rules.imports["CAST"] = {[](OperationImport& op) {
         op.readOptions = {"from", "to"};
         return op.addAll("cast", op.inputs(), {{"dtype", op.result().type}});
     }};
-    rules.imports["BITCAST"] = {[](OperationImport& op) { return op.addAll("cast", op.inputs(), {{"dtype", op.result().type}, {"reinterpret", true}}); }};
+    rules.imports["BITCAST"] = {[](OperationImport& op) {
+        return op.addAll("cast", op.inputs(), {{"dtype", op.result().type}, {"reinterpret", true}});
+    }};
     rules.imports["QUANTIZE"] = {importQuantize};
     rules.imports["DEQUANTIZE"] = {importDequantize};
 
     const auto passOn = [](NodeExport& node) { return Symbols{node.input()}; };
-    rules.exports.insert({{"eltwise", exportEltwise}, {"unary", exportUnary}, {"activation", exportActivation}, {"clip", exportClip}, {"bias_add", exportBiasAdd},
-                          {"select", [](NodeExport& node) { return node.emit("SELECT_V2", node.inputs); }}, {"cast", exportCast}, {"quantize", exportQuantize},
-                          {"dequantize", exportDequantize}, {"identity", passOn}, {"dropout", passOn}});
+    rules.exports.insert({{"eltwise", exportEltwise},
+                          {"unary", exportUnary},
+                          {"activation", exportActivation},
+                          {"clip", exportClip},
+                          {"bias_add", exportBiasAdd},
+                          {"select", [](NodeExport& node) { return node.emit("SELECT_V2", node.inputs); }},
+                          {"cast", exportCast},
+                          {"quantize", exportQuantize},
+                          {"dequantize", exportDequantize},
+                          {"identity", passOn},
+                          {"dropout", passOn}});
 }
 
 }  // namespace sw::tflite

@@ -61,16 +61,25 @@ Symbols exportDense(NodeExport& node) {
     Symbol data = node.input();
     const Symbol bias = node.input(2);
     const bool isPlainBias = !bias || (bias.rank() == 1 && knownEqual(bias.shape()[0], node.result().shape.back()));
-    if (!isPlainBias || node.attrs.boolean("transpose_data") || node.attrs.real("alpha") != 1 || node.attrs.real("beta") != 1) {
+    if (!isPlainBias || node.attrs.boolean("transpose_data") || node.attrs.real("alpha") != 1 ||
+        node.attrs.real("beta") != 1) {
         if (node.attrs.boolean("transpose_data")) data = withLastAxesSwapped(data);
-        const Symbol product = data.then("dense", pick(node.typed.node.attrs, {"transpose_weights"}), {node.input(1)}) * node.attrs.real("alpha");
+        const Symbol product = data.then("dense", pick(node.typed.node.attrs, {"transpose_weights"}), {node.input(1)}) *
+                               node.attrs.real("alpha");
         return {node.activated(bias ? product + bias * node.attrs.real("beta") : product)};
     }
     node.require(isFloat(data.fact().dtype) || data.fact().quantization, "plain integers");
-    const auto [weights, steps] = weightsAndBiasOf(node, node.attrs.boolean("transpose_weights") ? std::vector{0, 1} : std::vector{1, 0}, 0);
+    const auto [weights, steps] =
+        weightsAndBiasOf(node, node.attrs.boolean("transpose_weights") ? std::vector{0, 1} : std::vector{1, 0}, 0);
     const bool keepsAxes = data.rank() != 2;
-    if (const Symbol whole = node.writer.sourceOf(data, "RESHAPE"); whole && !keepsAxes && node.remembered().find("flattens")) data = whole;
-    return node.emit("FULLY_CONNECTED", {data, weights, bias ? steps : Symbol()}, merged(node.activation(), {{"keep_num_dims", keepsAxes}}), !bias ? 6 : keepsAxes ? 5 : 1);
+    if (const Symbol whole = node.writer.sourceOf(data, "RESHAPE");
+        whole && !keepsAxes && node.remembered().find("flattens"))
+        data = whole;
+    return node.emit("FULLY_CONNECTED", {data, weights, bias ? steps : Symbol()},
+                     merged(node.activation(), {{"keep_num_dims", keepsAxes}}),
+                     !bias       ? 6
+                     : keepsAxes ? 5
+                                 : 1);
 }
 
 Symbols exportMatmul(NodeExport& node) {
@@ -78,8 +87,11 @@ Symbols exportMatmul(NodeExport& node) {
     const Symbol a = node.input();
     const Symbol b = node.input(1);
     node.require(isFloat(a.fact().dtype) || a.fact().quantization, "plain integers");
-    if (a.rank() == 1) return {node.again({a.then("unsqueeze", {{"axes", Dims{0}}}), b}).then("squeeze", {{"axes", Dims{b.rank() == 1 ? -1 : -2}}})};
-    if (b.rank() == 1) return {node.again({a, b.then("unsqueeze", {{"axes", Dims{1}}})}).then("squeeze", {{"axes", Dims{-1}}})};
+    if (a.rank() == 1)
+        return {node.again({a.then("unsqueeze", {{"axes", Dims{0}}}), b})
+                    .then("squeeze", {{"axes", Dims{b.rank() == 1 ? -1 : -2}}})};
+    if (b.rank() == 1)
+        return {node.again({a, b.then("unsqueeze", {{"axes", Dims{1}}})}).then("squeeze", {{"axes", Dims{-1}}})};
     const bool hasWeights = b.data() || node.writer.sourceOf(b, "DEQUANTIZE").data();
     if (hasWeights && b.rank() == 2 && !isInQuantizedForm(node.typed.checked)) return {a.then("dense", {}, {b})};
     node.require(node.result().rank() <= mostMatmulAxes, "more than 5 axes");
@@ -97,7 +109,8 @@ Symbol withHeadsRepeated(Symbol x, const Size& heads) {
     if (knownEqual(shape[1], heads) || shape[1] == 1) return x;
     const Size copies = exactDiv(heads, shape[1]);
     if (!copies.isNumber()) throw Unsupported("its count of heads is not known");
-    return reshaped(x.then("tile", {{"repeats", Dims{1, 1, copies.number(), 1}}}), {shape[0], heads, shape[2], shape[3]});
+    return reshaped(x.then("tile", {{"repeats", Dims{1, 1, copies.number(), 1}}}),
+                    {shape[0], heads, shape[2], shape[3]});
 }
 
 Symbol positionsUpTo(const Size& count, Symbol near) {
@@ -115,7 +128,8 @@ Symbols exportAttention(NodeExport& node) {
     const Symbol key = withHeadsRepeated(byHeads(node.input(1), keyHeads), query.shape()[1]);
     const Symbol values = withHeadsRepeated(byHeads(node.input(2), keyHeads), query.shape()[1]);
     node.require(node.attrs.has("scale") || query.shape()[3].isNumber(), "heads of unknown width");
-    const double scale = node.attrs.has("scale") ? node.attrs.real("scale") : 1 / std::sqrt(static_cast<double>(query.shape()[3].number()));
+    const double scale = node.attrs.has("scale") ? node.attrs.real("scale")
+                                                 : 1 / std::sqrt(static_cast<double>(query.shape()[3].number()));
     Symbol scores = (query * scale).then("matmul", {}, {withLastAxesSwapped(key)});
     const Symbol mask = node.input(3);
     const Symbol hidden = scores.like(-INFINITY);
@@ -126,21 +140,25 @@ Symbols exportAttention(NodeExport& node) {
     }
     Symbol weights = scores.then("softmax");
     // A query that sees no key gives zeros.
-    if (mask) weights = eltwise("gt", scores.then("reduce", {{"mode", "max"}, {"axes", Dims{3}}}), scores.like(-FLT_MAX)).then("select", {}, {weights, weights.like(0)});
+    if (mask)
+        weights = eltwise("gt", scores.then("reduce", {{"mode", "max"}, {"axes", Dims{3}}}), scores.like(-FLT_MAX))
+                      .then("select", {}, {weights, weights.like(0)});
     const Symbol mixed = weights.then("matmul", {}, {values});
     return {node.result().rank() == 4 ? mixed : reshaped(transposed(mixed, {0, 2, 1, 3}), node.result().shape)};
 }
 
 }  // namespace
 
-Part addProduct(OperationImport& op, std::string_view ours, const Part& data, const ProductInputs& inputs, Fields attrs) {
+Part addProduct(OperationImport& op, std::string_view ours, const Part& data, const ProductInputs& inputs,
+                Fields attrs) {
     const TensorEntry& weights = op.tensor(inputs.weights);
     // Such weights are read as if they were signed.
     if (isFloat(data.fact.dtype) && weights.type == "uint8") throw Unsupported("it has uint8 weights for float data");
     Parts operands{data, op.weights(inputs.weights, inputs.order)};
     if (op.has(inputs.bias)) operands.push_back(op.weights(inputs.bias));
     if (const Scales& scales = weights.scales; scales.steps.size() > 1) {
-        if (scales.axis != inputs.filterAxis || std::ranges::count(scales.zeroPoints, 0) != std::ssize(scales.zeroPoints))
+        if (scales.axis != inputs.filterAxis ||
+            std::ranges::count(scales.zeroPoints, 0) != std::ssize(scales.zeroPoints))
             throw Unsupported("its weights do not have one scale for each output channel, with zero points of 0");
         operands.resize(3);
         operands.push_back(op.target.scalesOf(op.operation.inputs[inputs.weights]));

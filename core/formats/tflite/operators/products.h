@@ -15,7 +15,8 @@ struct ProductInputs {
     std::vector<int> order;
 };
 
-Part addProduct(OperationImport& op, std::string_view ours, const Part& data, const ProductInputs& inputs, Fields attrs);
+Part addProduct(OperationImport& op, std::string_view ours, const Part& data, const ProductInputs& inputs,
+                Fields attrs);
 
 /// The node's weights with their axes in that order, and its bias, or zeros; both with their scales. `filterAxis` is
 /// after the move.

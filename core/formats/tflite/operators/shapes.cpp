@@ -7,12 +7,14 @@ namespace sw::tflite {
 namespace {
 
 /// A builtin whose second input is a list attribute.
-ImportRule listRule(std::string_view ours, const std::string& attribute, ImportRule::Memory memory = ImportRule::Implied) {
+ImportRule listRule(std::string_view ours, const std::string& attribute,
+                    ImportRule::Memory memory = ImportRule::Implied) {
     return {[=](OperationImport& op) {
-        Parts operands{op.input(0)};
-        const Value list = op.attribute(1, operands);
-        return op.addAll(ours, operands, {{attribute, list}});
-    }, memory};
+                Parts operands{op.input(0)};
+                const Value list = op.attribute(1, operands);
+                return op.addAll(ours, operands, {{attribute, list}});
+            },
+            memory};
 }
 
 Parts importReshape(OperationImport& op) {
@@ -40,7 +42,9 @@ std::vector<Dims> pairsIn(const OperationImport& op, int input) {
 }
 
 ImportRule batchRule(std::string_view ours, const std::string& border) {
-    return {[=](OperationImport& op) { return op.addAll(ours, {op.input(0)}, {{"block", op.requireIntegers(1)}, {border, pairsIn(op, 2)}}); }};
+    return {[=](OperationImport& op) {
+        return op.addAll(ours, {op.input(0)}, {{"block", op.requireIntegers(1)}, {border, pairsIn(op, 2)}});
+    }};
 }
 
 ImportRule depthRule(std::string_view ours) {
@@ -50,15 +54,18 @@ ImportRule depthRule(std::string_view ours) {
 Part addPad(OperationImport& op, const Parts& after, const Fields& attrs) {
     Parts operands{op.input(0)};
     // Wired, ours are every before and then every after.
-    if (!op.integers(1)) operands.push_back(op.add("reshape", {op.add("transpose", {op.input(1)})}, {{"shape", Dims{-1}}}));
+    if (!op.integers(1))
+        operands.push_back(op.add("reshape", {op.add("transpose", {op.input(1)})}, {{"shape", Dims{-1}}}));
     operands.insert(operands.end(), after.begin(), after.end());
-    return op.add("pad", operands, merged({{"padding", op.integers(1) ? Value(pairsIn(op, 1)) : Value("wired")}}, attrs));
+    return op.add("pad", operands,
+                  merged({{"padding", op.integers(1) ? Value(pairsIn(op, 1)) : Value("wired")}}, attrs));
 }
 
 Parts importPad(OperationImport& op) {
     if (!op.has(2)) return {addPad(op, {}, {})};
     const Part value = op.input(2);
-    if (value.fact.constant && value.fact.constant->count() == 1) return {addPad(op, {}, {{"value", elementValues(*value.fact.constant)[0]}})};
+    if (value.fact.constant && value.fact.constant->count() == 1)
+        return {addPad(op, {}, {{"value", elementValues(*value.fact.constant)[0]}})};
     return {addPad(op, {value}, {{"value", "wired"}})};
 }
 
@@ -69,7 +76,8 @@ Parts importMirrorPad(OperationImport& op) {
     int64_t axis = 0;
     for (const Dims& pair : pairsIn(op, 1)) {
         const auto backwards = [&](int64_t start, int64_t end) {
-            return op.add("slice", {x}, {{"starts", Dims{start}}, {"ends", Dims{end}}, {"axes", Dims{axis}}, {"steps", Dims{-1}}});
+            return op.add("slice", {x},
+                          {{"starts", Dims{start}}, {"ends", Dims{end}}, {"axes", Dims{axis}}, {"steps", Dims{-1}}});
         };
         Parts parts{x};
         if (pair[0] > 0) parts.insert(parts.begin(), backwards(pair[0] - 1, INT32_MIN));
@@ -93,10 +101,12 @@ Parts importFill(OperationImport& op) {
 Symbols exportReshape(NodeExport& node) {
     const Symbol x = node.input();
     const bool isWired = node.typed.checked.op->name == "reshape" && node.attrs.isWired("shape");
-    if (isWired && node.attrs.boolean("allow_zero") && node.inputs[1].fact().dtype == DType::Int32) return node.emit("RESHAPE", node.inputs);
+    if (isWired && node.attrs.boolean("allow_zero") && node.inputs[1].fact().dtype == DType::Int32)
+        return node.emit("RESHAPE", node.inputs);
     if (!isWired || sizesFor(node.result().shape, x, true)) return {reshaped(x, node.result().shape)};
     const std::optional<Shape> sizes = elementsOf(node.fact(1));
-    node.require(node.attrs.boolean("allow_zero") || (sizes && std::ranges::count(*sizes, Size(0)) == 0), "a computed shape in which 0 copies a size");
+    node.require(node.attrs.boolean("allow_zero") || (sizes && std::ranges::count(*sizes, Size(0)) == 0),
+                 "a computed shape in which 0 copies a size");
     return node.emit("RESHAPE", {x, node.attribute("shape")});
 }
 
@@ -120,7 +130,8 @@ Symbols exportExpand(NodeExport& node) {
     if (!sizes) {
         sizes = node.attribute("shape");
         const Symbol own = sizesFor(node.input().shape(), node.input());
-        sizes = node.writer.emit({.type = "BROADCAST_ARGS"}, {own, sizes}, std::array{makeFact(DType::Int32, {node.result().rank()})})[0];
+        sizes = node.writer.emit({.type = "BROADCAST_ARGS"}, {own, sizes},
+                                 std::array{makeFact(DType::Int32, {node.result().rank()})})[0];
     }
     return node.emit("BROADCAST_TO", {node.input(), sizes}, {}, 2);
 }
@@ -137,7 +148,8 @@ Symbol repeatedEdges(const NodeExport& node, const Dims& flat) {
         node.require(size.isNumber(), "this mode for free sizes");
         Dims cells;
         for (int64_t cell = -flat[2 * axis], count = size.number(); cell < count + flat[2 * axis + 1]; ++cell)
-            cells.push_back(node.attrs.is("mode", "edge") ? std::clamp<int64_t>(cell, 0, count - 1) : (cell % count + count) % count);
+            cells.push_back(node.attrs.is("mode", "edge") ? std::clamp<int64_t>(cell, 0, count - 1)
+                                                          : (cell % count + count) % count);
         x = x.then("gather", {{"axis", axis}}, {node.writer.integers(cells)});
     }
     return x;
@@ -146,7 +158,8 @@ Symbol repeatedEdges(const NodeExport& node, const Dims& flat) {
 Symbols exportPad(NodeExport& node) {
     constexpr int mostAxes = 5;
     Symbol x = node.input();
-    node.require(!node.attrs.isWired("padding") && x.rank() <= mostAxes, "amounts that are computed, or more than 5 axes");
+    node.require(!node.attrs.isWired("padding") && x.rank() <= mostAxes,
+                 "amounts that are computed, or more than 5 axes");
     const Dims axes = node.axes("axes", x.rank());
     Dims flat(size_t{2} * x.rank());
     Dims starts;
@@ -163,19 +176,25 @@ Symbols exportPad(NodeExport& node) {
         if (flat == Dims(flat.size())) return {x};
     }
     if (node.attrs.is("mode", "reflect")) {
-        for (size_t k = 0; k < flat.size(); ++k) node.require(!x.shape()[k / 2].isNumber() || flat[k] < x.shape()[k / 2].number(), "a reflection wider than its axis");
+        for (size_t k = 0; k < flat.size(); ++k)
+            node.require(!x.shape()[k / 2].isNumber() || flat[k] < x.shape()[k / 2].number(),
+                         "a reflection wider than its axis");
         return node.emit("MIRROR_PAD", {x, pairsTensor(node, flat)}, {{"symmetric", 0}});
     }
     if (!node.attrs.is("mode", "constant")) return {repeatedEdges(node, flat)};
     node.require(x.fact().dtype != DType::Bool, "bool");
     if (!node.attrs.has("value")) return node.emit("PAD", {x, pairsTensor(node, flat)});
-    return node.emit("PADV2", {x, pairsTensor(node, flat), node.attrs.isWired("value") ? node.inputs[node.portOf("value")] : x.like(toNumber(node.attrs["value"]))});
+    return node.emit("PADV2", {x, pairsTensor(node, flat),
+                               node.attrs.isWired("value") ? node.inputs[node.portOf("value")]
+                                                           : x.like(toNumber(node.attrs["value"]))});
 }
 
 auto batchExport(std::string_view builtin, std::string_view border) {
     return [=](NodeExport& node) {
         const Dims block = node.integers("block");
-        node.require(node.attrs.is("layout", "NHWC") && block.size() <= 2 && node.input().rank() == std::ssize(block) + 2, "other axes than a picture's");
+        node.require(
+            node.attrs.is("layout", "NHWC") && block.size() <= 2 && node.input().rank() == std::ssize(block) + 2,
+            "other axes than a picture's");
         Dims flat;
         for (const auto [before, after] : node.attrs.pairs(border)) flat.insert(flat.end(), {before, after});
         flat.resize(2 * block.size());
@@ -191,7 +210,8 @@ Symbols exportDepthToSpace(NodeExport& node) {
         const int64_t cells = node.attrs.integer("block") * node.attrs.integer("block");
         const int64_t depth = x.shape()[3].number() / cells;
         Dims channels;
-        for (int64_t channel = 0; channel < cells * depth; ++channel) channels.push_back(channel % depth * cells + channel / depth);
+        for (int64_t channel = 0; channel < cells * depth; ++channel)
+            channels.push_back(channel % depth * cells + channel / depth);
         x = x.then("gather", {{"axis", 3}}, {node.writer.integers(channels)});
     }
     return node.emit("DEPTH_TO_SPACE", {x}, {{"block_size", node.attrs["block"]}});
@@ -200,9 +220,11 @@ Symbols exportDepthToSpace(NodeExport& node) {
 Symbols exportShapeOf(NodeExport& node) {
     if (node.result().constant) return {node.writer.constant(*node.result().constant)};
     const std::array type{makeFact(DType::Int32, {node.input().rank()})};
-    Symbol sizes = node.writer.emit({.type = "SHAPE", .options = {{"output_type", typeCode("int32")}}}, {node.input()}, type)[0];
+    Symbol sizes =
+        node.writer.emit({.type = "SHAPE", .options = {{"output_type", typeCode("int32")}}}, {node.input()}, type)[0];
     if (node.attrs["start"] != 0 || node.attrs.has("end"))
-        sizes = sizes.then("slice", {{"starts", node.integers("start")}, {"ends", node.attrs.has("end") ? node.integers("end") : Dims{INT64_MAX}}});
+        sizes = sizes.then("slice", {{"starts", node.integers("start")},
+                                     {"ends", node.attrs.has("end") ? node.integers("end") : Dims{INT64_MAX}}});
     if (node.attrs.boolean("count")) sizes = sizes.then("reduce", {{"mode", "prod"}, {"keep_dims", false}});
     return node.emit("CAST", {sizes});
 }
@@ -210,7 +232,8 @@ Symbols exportShapeOf(NodeExport& node) {
 Symbols exportFilled(NodeExport& node) {
     const DType dtype = isFloat(node.result().dtype) ? DType::Float32 : node.result().dtype;
     const Symbol value = node.writer.constant(Tensor::filled(dtype, {}, toNumber(node.attrs["value"])));
-    return node.writer.emit({.type = "FILL"}, {node.attribute("shape"), value}, std::array{makeFact(dtype, node.result().shape)});
+    return node.writer.emit({.type = "FILL"}, {node.attribute("shape"), value},
+                            std::array{makeFact(dtype, node.result().shape)});
 }
 
 Symbols exportRange(NodeExport& node) {
@@ -218,32 +241,59 @@ Symbols exportRange(NodeExport& node) {
     node.require(DTypeSet{DType::Float32, DType::Int32, DType::Int64}.contains(dtype), toString(dtype));
     Symbols bounds;
     for (const char* name : {"start", "limit", "step"})
-        bounds.push_back(node.attrs.isWired(name) ? reshaped(node.inputs[node.portOf(name)], {}) : node.writer.constant(Tensor::filled(dtype, {}, toNumber(node.attrs[name]))));
+        bounds.push_back(node.attrs.isWired(name)
+                             ? reshaped(node.inputs[node.portOf(name)], {})
+                             : node.writer.constant(Tensor::filled(dtype, {}, toNumber(node.attrs[name]))));
     return node.emit("RANGE", bounds, {}, dtype == DType::Int64 ? 2 : 1);
 }
 
 }  // namespace
 
 void addShapeRules(Rules& rules) {
-    rules.imports.insert({{"RESHAPE", {importReshape}}, {"SQUEEZE", {importSqueeze}}, {"EXPAND_DIMS", listRule("unsqueeze", "axes")},
-                          {"TILE", listRule("tile", "repeats")}, {"BROADCAST_TO", listRule("expand", "shape", ImportRule::Kept)},
-                          {"SPACE_TO_BATCH_ND", batchRule("space_to_batch", "padding")}, {"BATCH_TO_SPACE_ND", batchRule("batch_to_space", "crops")},
-                          {"SPACE_TO_DEPTH", depthRule("space_to_depth")}, {"DEPTH_TO_SPACE", depthRule("depth_to_space")},
-                          {"PAD", {importPad}}, {"PADV2", {importPad}}, {"MIRROR_PAD", {importMirrorPad, ImportRule::Kept}},
-                          {"RANGE", {importRange, ImportRule::Kept}}, {"FILL", {importFill, ImportRule::Kept}}});
-    rules.imports["TRANSPOSE"] = {[](OperationImport& op) { return op.addAll("transpose", {op.input(0)}, {{"order", op.requireIntegers(1)}}); }};
-    rules.imports["SHAPE"] = {[](OperationImport& op) { return Parts{op.asResult(op.add("shape_of", {op.input(0)}))}; }, ImportRule::Kept};
-    rules.imports["RANK"] = {[](OperationImport& op) { return Parts{op.constant(Tensor::filled(DType::Int32, {}, op.input(0).fact.rank()))}; }};
+    rules.imports.insert({{"RESHAPE", {importReshape}},
+                          {"SQUEEZE", {importSqueeze}},
+                          {"EXPAND_DIMS", listRule("unsqueeze", "axes")},
+                          {"TILE", listRule("tile", "repeats")},
+                          {"BROADCAST_TO", listRule("expand", "shape", ImportRule::Kept)},
+                          {"SPACE_TO_BATCH_ND", batchRule("space_to_batch", "padding")},
+                          {"BATCH_TO_SPACE_ND", batchRule("batch_to_space", "crops")},
+                          {"SPACE_TO_DEPTH", depthRule("space_to_depth")},
+                          {"DEPTH_TO_SPACE", depthRule("depth_to_space")},
+                          {"PAD", {importPad}},
+                          {"PADV2", {importPad}},
+                          {"MIRROR_PAD", {importMirrorPad, ImportRule::Kept}},
+                          {"RANGE", {importRange, ImportRule::Kept}},
+                          {"FILL", {importFill, ImportRule::Kept}}});
+    rules.imports["TRANSPOSE"] = {
+        [](OperationImport& op) { return op.addAll("transpose", {op.input(0)}, {{"order", op.requireIntegers(1)}}); }};
+    rules.imports["SHAPE"] = {[](OperationImport& op) { return Parts{op.asResult(op.add("shape_of", {op.input(0)}))}; },
+                              ImportRule::Kept};
+    rules.imports["RANK"] = {[](OperationImport& op) {
+        return Parts{op.constant(Tensor::filled(DType::Int32, {}, op.input(0).fact.rank()))};
+    }};
     rules.imports["ZEROS_LIKE"] = {[](OperationImport& op) {
-        return op.addAll("filled", {op.add("shape_of", {op.input(0)})}, {{"dtype", op.result().type}, {"shape", "wired"}});
+        return op.addAll("filled", {op.add("shape_of", {op.input(0)})},
+                         {{"dtype", op.result().type}, {"shape", "wired"}});
     }};
 
-    rules.exports.insert({{"reshape", exportReshape}, {"flatten", exportReshape}, {"unsqueeze", exportUnsqueeze}, {"transpose", exportTranspose},
-                          {"expand", exportExpand}, {"pad", exportPad}, {"space_to_batch", batchExport("SPACE_TO_BATCH_ND", "padding")},
-                          {"batch_to_space", batchExport("BATCH_TO_SPACE_ND", "crops")}, {"depth_to_space", exportDepthToSpace},
-                          {"shape_of", exportShapeOf}, {"filled", exportFilled}, {"range", exportRange}});
-    rules.exports["squeeze"] = [](NodeExport& node) { return node.emit("SQUEEZE", {node.input()}, {{"axes", node.integers("axes")}}); };
-    rules.exports["tile"] = [](NodeExport& node) { return node.emit("TILE", {node.input(), node.attribute("repeats")}); };
+    rules.exports.insert({{"reshape", exportReshape},
+                          {"flatten", exportReshape},
+                          {"unsqueeze", exportUnsqueeze},
+                          {"transpose", exportTranspose},
+                          {"expand", exportExpand},
+                          {"pad", exportPad},
+                          {"space_to_batch", batchExport("SPACE_TO_BATCH_ND", "padding")},
+                          {"batch_to_space", batchExport("BATCH_TO_SPACE_ND", "crops")},
+                          {"depth_to_space", exportDepthToSpace},
+                          {"shape_of", exportShapeOf},
+                          {"filled", exportFilled},
+                          {"range", exportRange}});
+    rules.exports["squeeze"] = [](NodeExport& node) {
+        return node.emit("SQUEEZE", {node.input()}, {{"axes", node.integers("axes")}});
+    };
+    rules.exports["tile"] = [](NodeExport& node) {
+        return node.emit("TILE", {node.input(), node.attribute("repeats")});
+    };
     rules.exports["space_to_depth"] = [](NodeExport& node) {
         node.requireDefaults({"layout"});
         return node.emit("SPACE_TO_DEPTH", {node.input()}, {{"block_size", node.attrs["block"]}});

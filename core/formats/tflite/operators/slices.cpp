@@ -13,7 +13,9 @@ Part vectorOf(OperationImport& op, DType dtype, const Dims& values) {
 /// The bounds of a STRIDED_SLICE, entry by entry.
 struct SliceSpec {
     SliceSpec(OperationImport& op, int rank) : steps(op.requireIntegers(3)) {
-        const auto isSet = [&](const std::string& mask, size_t entry) { return (op.integer(mask + "_mask") >> entry & 1) != 0; };
+        const auto isSet = [&](const std::string& mask, size_t entry) {
+            return (op.integer(mask + "_mask") >> entry & 1) != 0;
+        };
         if (op.flag("offset") || steps.size() > 31) throw Unsupported("its ends are offsets, or too many");
         int64_t named = 0;
         for (size_t k = 0; k < steps.size(); ++k) named += isSet("ellipsis", k) || isSet("new_axis", k) ? 0 : 1;
@@ -50,7 +52,8 @@ struct SliceSpec {
 };
 
 Part addKnownSlice(OperationImport& op, const SliceSpec& spec, const Dims& begin, const Dims& end) {
-    if (begin.size() != spec.steps.size() || end.size() != spec.steps.size()) throw Unsupported("its bounds have different lengths");
+    if (begin.size() != spec.steps.size() || end.size() != spec.steps.size())
+        throw Unsupported("its bounds have different lengths");
     std::array<Dims, 4> lists;
     for (const auto& [k, axis, startsAtEdge, endsAtEdge, shrinks] : spec.entries) {
         const int64_t step = shrinks ? 1 : spec.steps[k];
@@ -68,7 +71,8 @@ Part addKnownSlice(OperationImport& op, const SliceSpec& spec, const Dims& begin
 }
 
 Part addComputedSlice(OperationImport& op, const SliceSpec& spec) {
-    if (spec.entries.size() != spec.steps.size()) throw Unsupported("its bounds are computed, and it has an ellipsis or new axes");
+    if (spec.entries.size() != spec.steps.size())
+        throw Unsupported("its bounds are computed, and it has an ellipsis or new axes");
     const auto bound = [&](int input, bool SliceSpec::Entry::* isAtEdge, int64_t forwards, int64_t backwards) {
         Dims masked;
         Dims edges;
@@ -77,15 +81,20 @@ Part addComputedSlice(OperationImport& op, const SliceSpec& spec) {
             edges.push_back(spec.steps[entry.index] > 0 ? forwards : backwards);
         }
         const Part given = op.input(input);
-        return masked == Dims(masked.size()) ? given : op.add("select", {vectorOf(op, DType::Bool, masked), vectorOf(op, given.fact.dtype, edges), given});
+        return masked == Dims(masked.size()) ? given
+                                             : op.add("select", {vectorOf(op, DType::Bool, masked),
+                                                                 vectorOf(op, given.fact.dtype, edges), given});
     };
-    return op.add("slice", {op.input(0), bound(1, &SliceSpec::Entry::startsAtEdge, 0, -1), bound(2, &SliceSpec::Entry::endsAtEdge, INT32_MAX, INT32_MIN)},
+    return op.add("slice",
+                  {op.input(0), bound(1, &SliceSpec::Entry::startsAtEdge, 0, -1),
+                   bound(2, &SliceSpec::Entry::endsAtEdge, INT32_MAX, INT32_MIN)},
                   {{"starts", "wired"}, {"ends", "wired"}, {"steps", spec.steps}});
 }
 
 Parts importStridedSlice(OperationImport& op) {
     const SliceSpec spec(op, op.input(0).fact.rank());
-    Part x = op.integers(1) && op.integers(2) ? addKnownSlice(op, spec, *op.integers(1), *op.integers(2)) : addComputedSlice(op, spec);
+    Part x = op.integers(1) && op.integers(2) ? addKnownSlice(op, spec, *op.integers(1), *op.integers(2))
+                                              : addComputedSlice(op, spec);
     if (!spec.dropped.empty()) x = op.add("squeeze", {x}, {{"axes", spec.dropped}});
     if (!spec.added.empty()) x = op.add("unsqueeze", {x}, {{"axes", spec.added}});
     return {x.isInner ? x : op.add("identity", {x})};
@@ -101,14 +110,16 @@ Parts importSlice(OperationImport& op) {
     }
     const Part sizes = op.input(2);
     const Part takesAll = op.add("eltwise", {sizes, vectorOf(op, sizes.fact.dtype, {-1})}, {{"mode", "eq"}});
-    const Part ends = op.add("select", {takesAll, vectorOf(op, sizes.fact.dtype, {INT32_MAX}), op.add("eltwise", {op.input(1), sizes}, {{"mode", "sum"}})});
+    const Part ends = op.add("select", {takesAll, vectorOf(op, sizes.fact.dtype, {INT32_MAX}),
+                                        op.add("eltwise", {op.input(1), sizes}, {{"mode", "sum"}})});
     return op.addAll("slice", {op.input(0), op.input(1), ends}, {{"starts", "wired"}, {"ends", "wired"}});
 }
 
 Parts importReverse(OperationImport& op) {
     const Dims axes = op.requireIntegers(1);
     const Dims back(axes.size(), -1);
-    return op.addAll("slice", {op.input(0)}, {{"starts", back}, {"ends", Dims(axes.size(), INT32_MIN)}, {"axes", axes}, {"steps", back}});
+    return op.addAll("slice", {op.input(0)},
+                     {{"starts", back}, {"ends", Dims(axes.size(), INT32_MIN)}, {"axes", axes}, {"steps", back}});
 }
 
 Parts importConcatenation(OperationImport& op) {
@@ -123,7 +134,8 @@ Parts importPack(OperationImport& op) {
 }
 
 Parts importUnpack(OperationImport& op) {
-    Parts parts = op.addAll("split", {op.input(0)}, {{"axis", op.option("axis")}, {"parts", op.operation.outputs.size()}});
+    Parts parts =
+        op.addAll("split", {op.input(0)}, {{"axis", op.option("axis")}, {"parts", op.operation.outputs.size()}});
     for (Part& part : parts) part = op.add("squeeze", {part}, {{"axes", Dims{op.integer("axis")}}});
     return parts;
 }
@@ -140,7 +152,8 @@ Parts importSplitV(OperationImport& op) {
     Dims sizes = op.requireIntegers(1);
     if (const auto rest = std::ranges::find(sizes, -1); rest != sizes.end()) {
         const int rank = x.fact.rank();
-        if (axis < -rank || axis >= rank || !x.fact.shape[(axis + rank) % rank].isNumber()) throw Unsupported("the size of one of its parts is not known");
+        if (axis < -rank || axis >= rank || !x.fact.shape[(axis + rank) % rank].isNumber())
+            throw Unsupported("the size of one of its parts is not known");
         *rest = x.fact.shape[(axis + rank) % rank].number() - std::accumulate(sizes.begin(), sizes.end(), int64_t{1});
     }
     return op.addAll("split", {x}, {{"axis", axis}, {"sizes", sizes}});
@@ -149,8 +162,10 @@ Parts importSplitV(OperationImport& op) {
 Parts importGather(OperationImport& op) {
     const int64_t batchAxes = op.integer("batch_dims");
     if (batchAxes == 0) return op.addAll("gather", op.inputs(), {{"axis", op.option("axis")}});
-    if (op.integer("axis") != batchAxes) throw Unsupported("it picks along another axis than the first after its batch");
-    return op.addAll("gather", {op.input(0), op.add("unsqueeze", {op.input(1)}, {{"axes", Dims{-1}}})}, {{"mode", "nd"}, {"batch_axes", batchAxes}});
+    if (op.integer("axis") != batchAxes)
+        throw Unsupported("it picks along another axis than the first after its batch");
+    return op.addAll("gather", {op.input(0), op.add("unsqueeze", {op.input(1)}, {{"axes", Dims{-1}}})},
+                     {{"mode", "nd"}, {"batch_axes", batchAxes}});
 }
 
 Parts importOneHot(OperationImport& op) {
@@ -159,8 +174,10 @@ Parts importOneHot(OperationImport& op) {
     const Part indices = op.input(0);
     const int64_t depth = op.requireInteger(1);
     const auto scalar = [&](int64_t value) { return op.constant(Tensor::filled(indices.fact.dtype, {}, value)); };
-    const Part inRange = op.add("select", {op.add("eltwise", {indices, scalar(0)}, {{"mode", "lt"}}), scalar(depth), indices});
-    return op.addAll("one_hot", {inRange, op.add("concat", {one(3), one(2)}, {{"axis", 0}})}, {{"depth", depth}, {"axis", op.option("axis")}});
+    const Part inRange =
+        op.add("select", {op.add("eltwise", {indices, scalar(0)}, {{"mode", "lt"}}), scalar(depth), indices});
+    return op.addAll("one_hot", {inRange, op.add("concat", {one(3), one(2)}, {{"axis", 0}})},
+                     {{"depth", depth}, {"axis", op.option("axis")}});
 }
 
 Parts importScatterNd(OperationImport& op) {
@@ -173,7 +190,8 @@ Parts importScatterNd(OperationImport& op) {
 Symbols exportConcat(NodeExport& node) {
     if (node.inputs.size() == 1 && node.fact(0).quantization == node.result().quantization) return {node.input()};
     const auto isOnGrid = [&](Symbol part) { return part.fact().quantization == node.result().quantization; };
-    node.require(node.result().dtype == DType::UInt8 || std::ranges::all_of(node.inputs, isOnGrid), "parts of different scales");
+    node.require(node.result().dtype == DType::UInt8 || std::ranges::all_of(node.inputs, isOnGrid),
+                 "parts of different scales");
     return node.emit("CONCATENATION", node.inputs, {{"axis", node.attrs["axis"]}});
 }
 
@@ -184,8 +202,10 @@ Symbols exportSplit(NodeExport& node) {
     const Fields options{{"count", node.typed.checked.outputCount}};
     Shape sizes;
     for (const Fact& part : node.typed.findings.outputs) sizes.push_back(part.shape[axis]);
-    if (!node.attrs.has("sizes") && (!toDims(sizes) || sizes.front() == sizes.back())) return node.emit("SPLIT", {along, x}, options);
-    return node.emit("SPLIT_V", {x, toDims(sizes) ? node.writer.integers(*toDims(sizes)) : node.attribute("sizes"), along}, options);
+    if (!node.attrs.has("sizes") && (!toDims(sizes) || sizes.front() == sizes.back()))
+        return node.emit("SPLIT", {along, x}, options);
+    return node.emit(
+        "SPLIT_V", {x, toDims(sizes) ? node.writer.integers(*toDims(sizes)) : node.attribute("sizes"), along}, options);
 }
 
 Symbols exportSlice(NodeExport& node) {
@@ -202,7 +222,8 @@ Symbols exportSlice(NodeExport& node) {
     Dims steps(x.rank(), 1);
     int64_t whole = (int64_t{1} << x.rank()) - 1;
     for (int64_t k = 0; const int64_t axis : axes) {
-        if (node.attrs.has("steps")) steps[axis] = std::clamp<int64_t>(node.integers("steps")[k], -INT32_MAX / 2, INT32_MAX / 2);
+        if (node.attrs.has("steps"))
+            steps[axis] = std::clamp<int64_t>(node.integers("steps")[k], -INT32_MAX / 2, INT32_MAX / 2);
         entries[axis] = k++;
         whole &= ~(int64_t{1} << axis);
     }
@@ -210,10 +231,12 @@ Symbols exportSlice(NodeExport& node) {
     const auto spread = [&](Symbol bounds) {
         if (!bounds.data()) return bounds.then("gather", {}, {node.writer.integers(entries)});
         Dims values;
-        for (const int64_t entry : entries) values.push_back((whole >> values.size() & 1) != 0 ? 0 : bounds.data()->at(entry).integer());
+        for (const int64_t entry : entries)
+            values.push_back((whole >> values.size() & 1) != 0 ? 0 : bounds.data()->at(entry).integer());
         return node.writer.integers(values);
     };
-    return node.emit("STRIDED_SLICE", {x, spread(starts), spread(ends), node.writer.integers(steps)}, {{"begin_mask", whole}, {"end_mask", whole}});
+    return node.emit("STRIDED_SLICE", {x, spread(starts), spread(ends), node.writer.integers(steps)},
+                     {{"begin_mask", whole}, {"end_mask", whole}});
 }
 
 Symbols exportGather(NodeExport& node) {
@@ -237,19 +260,35 @@ Symbols exportGather(NodeExport& node) {
 
 void addSliceRules(Rules& rules) {
     constexpr auto kept = ImportRule::Kept;
-    rules.imports.insert({{"STRIDED_SLICE", {importStridedSlice, kept}}, {"SLICE", {importSlice, kept}}, {"REVERSE_V2", {importReverse, kept}},
-                          {"CONCATENATION", {importConcatenation}}, {"PACK", {importPack}}, {"UNPACK", {importUnpack}}, {"SPLIT", {importSplit}},
-                          {"SPLIT_V", {importSplitV}}, {"GATHER", {importGather}}, {"ONE_HOT", {importOneHot}}, {"SCATTER_ND", {importScatterNd}}});
-    rules.imports["GATHER_ND"] = {[](OperationImport& op) { return op.addAll("gather", op.inputs(), {{"mode", "nd"}}); }};
-    rules.imports["WHERE"] = {[](OperationImport& op) { return op.addAll("transpose", op.addAll("nonzero", op.inputs())); }};
-    rules.imports["EMBEDDING_LOOKUP"] = {[](OperationImport& op) {
-        const Part rows = op.add("gather", {op.input(1), op.input(0)});
-        return Parts{rows.fact.quantization && isFloat(op.resultType()) ? op.add("dequantize", {rows}) : rows};
-    }, kept};
-    rules.imports["REVERSE_SEQUENCE"] = {[](OperationImport& op) {
-        return op.addAll("reverse_sequence", op.inputs(), {{"batch_axis", op.option("batch_axis")}, {"time_axis", op.option("time_axis")}});
-    }, kept};
-    rules.exports.insert({{"concat", exportConcat}, {"split", exportSplit}, {"slice", exportSlice}, {"gather", exportGather}});
+    rules.imports.insert({{"STRIDED_SLICE", {importStridedSlice, kept}},
+                          {"SLICE", {importSlice, kept}},
+                          {"REVERSE_V2", {importReverse, kept}},
+                          {"CONCATENATION", {importConcatenation}},
+                          {"PACK", {importPack}},
+                          {"UNPACK", {importUnpack}},
+                          {"SPLIT", {importSplit}},
+                          {"SPLIT_V", {importSplitV}},
+                          {"GATHER", {importGather}},
+                          {"ONE_HOT", {importOneHot}},
+                          {"SCATTER_ND", {importScatterNd}}});
+    rules.imports["GATHER_ND"] = {
+        [](OperationImport& op) { return op.addAll("gather", op.inputs(), {{"mode", "nd"}}); }};
+    rules.imports["WHERE"] = {
+        [](OperationImport& op) { return op.addAll("transpose", op.addAll("nonzero", op.inputs())); }};
+    rules.imports["EMBEDDING_LOOKUP"] = {
+        [](OperationImport& op) {
+            const Part rows = op.add("gather", {op.input(1), op.input(0)});
+            return Parts{rows.fact.quantization && isFloat(op.resultType()) ? op.add("dequantize", {rows}) : rows};
+        },
+        kept};
+    rules.imports["REVERSE_SEQUENCE"] = {
+        [](OperationImport& op) {
+            return op.addAll("reverse_sequence", op.inputs(),
+                             {{"batch_axis", op.option("batch_axis")}, {"time_axis", op.option("time_axis")}});
+        },
+        kept};
+    rules.exports.insert(
+        {{"concat", exportConcat}, {"split", exportSplit}, {"slice", exportSlice}, {"gather", exportGather}});
 }
 
 }  // namespace sw::tflite
