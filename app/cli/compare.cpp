@@ -71,7 +71,7 @@ Fields comparisonReport(const Session& session, const Compared& compared, double
     for (const ValueError& row : comparison.rows) {
         const auto partner = compared.partners.find(nameOf(row.value));
         rows.emplace_back(Fields{{"node", row.value.node},
-                                 {"against", partner == compared.partners.end() ? Value() : Value(partner->second)},
+
                                  {"port", row.value.port},
                                  {"own", numberOrWord(row.own)},
                                  {"inherited", numberOrWord(row.inherited)},
@@ -79,7 +79,8 @@ Fields comparisonReport(const Session& session, const Compared& compared, double
                                  {"cosine", row.cosine},
                                  {"snr_db", numberOrWord(row.signalToNoise)},
                                  {"weight", row.isWeight},
-                                 {"non_finite", row.nonFiniteCount}});
+                                 {"non_finite", row.nonFiniteCount},
+                                 {"against", partner == compared.partners.end() ? Value() : Value(partner->second)}});
     }
     const ValueError* failing = comparison.firstFailing(tolerance);
     return {{"backend", toString(session.kind())},

@@ -39,8 +39,9 @@ void printTable(const std::vector<Row>& rows, size_t textColumns) {
     for (const Row& row : rows) {
         std::string line;
         for (size_t k = 0; k < row.size(); ++k) {
-            line += k < textColumns ? fmt::format("{:{}}  ", row[k], widths[k])
-                                    : fmt::format("{:>{}}  ", row[k], widths[k]);
+            // A column without a heading holds remarks.
+            line += k < textColumns || rows[0][k].empty() ? fmt::format("{:{}}  ", row[k], widths[k])
+                                                          : fmt::format("{:>{}}  ", row[k], widths[k]);
         }
         fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
     }

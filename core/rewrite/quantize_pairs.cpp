@@ -62,7 +62,8 @@ private:
         switch (storageOf(view, port)) {
             case Stored::AsItIs: return stored;
             case Stored::Quantized: return rewriter_.add("input", "dequantize", {stored});
-            case Stored::Weights: return dequantized("weights", stored, weightScales(), filterAxisOf(view));
+            case Stored::Weights:
+                return dequantized("weights", stored, facts_[port]->dtype, weightScales(), filterAxisOf(view));
             case Stored::Bias: break;
         }
         const Tensor scales = weightScales();
@@ -71,13 +72,16 @@ private:
             steps.set(k, scales.at(k).real() * static_cast<float>(facts_[0]->quantization->scale));
         const bool isWide = facts_[port]->dtype == DType::Int64;
         return dequantized("bias", isWide ? rewriter_.add("bias", "cast", {stored}, {{"dtype", "int32"}}) : stored,
-                           steps, facts_[port]->rank() - 1);
+                           isWide ? DType::Int32 : facts_[port]->dtype, steps, facts_[port]->rank() - 1);
     }
 
-    Wire dequantized(const char* role, const Wire& stored, const Tensor& scales, int axis) {
+    Wire dequantized(const char* role, const Wire& stored, DType dtype, const Tensor& scales, int axis) {
         if (scales.count() == 1) return rewriter_.add(role, "dequantize", {stored}, {{"scale", scales.at(0).real()}});
-        return rewriter_.add(role, "dequantize", {stored, rewriter_.addConstant("scales", scales)},
-                             {{"scale", "wired"}, {"axis", axis}});
+        // ONNX Runtime fuses these into an operator that needs as many zero points as scales.
+        const Wire steps = rewriter_.addConstant("scales", scales);
+        const Wire zeros = rewriter_.addConstant("zero_points", Tensor::filled(dtype, scales.dims(), 0));
+        return rewriter_.add(role, "dequantize", {stored, steps, zeros},
+                             {{"scale", "wired"}, {"zero_point", "wired"}, {"axis", axis}});
     }
 
     Tensor weightScales() const {

@@ -29,7 +29,7 @@ std::vector<std::string> contentsOf(const tflite::Model& model) {
                 const tflite::TensorEntry& tensor = subgraph.tensors[output];
                 lines.push_back(fmt::format("{} {} {} {}", tensor.name, tensor.type,
                                             tensor.scales.steps.empty() ? 0 : tensor.scales.steps[0],
-                                            toString(tensor.shape)));
+                                            tensor.signature.empty() ? toString(tensor.shape) : "free"));
             }
         }
     }

@@ -144,6 +144,12 @@ Symbol transposed(Symbol value, const std::vector<int>& order) {
     return moved;
 }
 
+Symbol positionsUpTo(const Size& count, Symbol near) {
+    const Symbol limit = sizesFor({count}, near);
+    const std::array positions{makeFact(DType::Int32, {count})};
+    return near.writer->emit({.type = "RANGE"}, {limit.like(0), reshaped(limit, {}), limit.like(1)}, positions)[0];
+}
+
 Symbol asInt32(Symbol value) {
     if (value.fact().dtype == DType::Int32) return value;
     const Symbol narrow = value.writer->sourceOf(value, "CAST");

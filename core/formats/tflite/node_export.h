@@ -53,6 +53,8 @@ Symbol sizesFor(const Shape& shape, Symbol near, bool allowsFree = false);
 Symbol reshaped(Symbol value, const Shape& shape);
 /// Weights stay as narrow as they are stored.
 Symbol transposed(Symbol value, const std::vector<int>& order);
+/// 0, 1, 2 and so on, as int32.
+Symbol positionsUpTo(const Size& count, Symbol near);
 /// It saturates.
 Symbol asInt32(Symbol value);
 

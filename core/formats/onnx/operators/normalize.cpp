@@ -168,7 +168,9 @@ Symbol exportOverListedAxes(NodeExport& node) {
         return node.emit("Div", {centred, node.withNumber("Add", deviation, node.attrs.real("epsilon"))});
     }
     const bool sums = node.attrs.is("mode", "l1");
-    if (axes.size() == 1) return node.emit("LpNormalization", {x}, {{"axis", axes[0]}, {"p", sums ? 1 : 2}});
+    // ONNX Runtime has no kernel for the version of opset 22.
+    if (axes.size() == 1 && node.opset < 22)
+        return node.emit("LpNormalization", {x}, {{"axis", axes[0]}, {"p", sums ? 1 : 2}});
     const Symbol norm = node.reduce(sums ? "ReduceL1" : "ReduceL2", x, axes);
     return node.emit("Where", {node.compare("Equal", norm, node.scalar(typeOf(x), 0)), x, node.emit("Div", {x, norm})});
 }

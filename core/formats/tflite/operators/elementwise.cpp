@@ -9,6 +9,8 @@
 namespace sw::tflite {
 namespace {
 
+constexpr int mostBroadcastAxes = 5;
+
 /// A builtin that is one of our operators with fixed attributes, on the same inputs.
 struct Twin {
     std::string_view builtin;
@@ -108,7 +110,13 @@ Symbols exportEltwise(NodeExport& node) {
         for (size_t k = 1; k < operands.size(); ++k) total = eltwise(mode == "mean" ? "sum" : mode, total, operands[k]);
         return {node.activated(mode == "mean" ? total * (1.0 / static_cast<double>(operands.size())) : total)};
     }
-    const DType common = mode.starts_with("logic_") ? DType::Bool : node.fact(0).dtype;
+    const bool ordersBools =
+        node.fact(0).dtype == DType::Bool && mode != "eq" && mode != "ne" && node.result().dtype == DType::Bool;
+    const DType common = mode.starts_with("logic_") ? DType::Bool : ordersBools ? DType::Int32 : node.fact(0).dtype;
+    node.require(node.result().rank() <= mostBroadcastAxes || operands[0].shape() == operands.back().shape(),
+                 "broadcasting over more than 5 axes");
+    node.require(byteSize(common) < 8 || !(mode.starts_with("bit_") || mode.starts_with("shift_")),
+                 "bits of 64-bit integers");
     for (Symbol& operand : operands)
         if (operand.fact().dtype != common) operand = operand.then("cast", {{"dtype", toString(common)}});
     if (!mode.starts_with("bit_") && !mode.starts_with("shift_") && !mode.starts_with("logic_")) requireUsualType(node);

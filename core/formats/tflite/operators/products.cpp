@@ -113,12 +113,6 @@ Symbol withHeadsRepeated(Symbol x, const Size& heads) {
                     {shape[0], heads, shape[2], shape[3]});
 }
 
-Symbol positionsUpTo(const Size& count, Symbol near) {
-    const Symbol limit = sizesFor({count}, near);
-    const std::array positions{makeFact(DType::Int32, {count})};
-    return near.writer->emit({.type = "RANGE"}, {limit.like(0), reshaped(limit, {}), limit.like(1)}, positions)[0];
-}
-
 Symbols exportAttention(NodeExport& node) {
     node.requireDefaults({"softcap", "cache", "scores"});
     node.require(!node.input(4) && !node.input(6), "a past, or lengths of keys");
@@ -177,6 +171,8 @@ std::pair<Symbol, Symbol> weightsAndBiasOf(const NodeExport& node, const std::ve
     scales.zeroPoints.resize(scales.steps.size());
     if (node.attrs.has("weight_scales")) weights = withScales(weights, scales);
     if (!bias) bias = node.writer.constant(Tensor::filled(grid ? DType::Int32 : DType::Float32, {filters.number()}, 0));
+    if (bias.rank() == 1 && knownDifferent(bias.shape()[0], filters))
+        bias = bias.then("slice", {{"starts", Dims{0}}, {"ends", Dims{filters.number()}}});
     node.require(knownEqual(elementCount(bias.shape()), filters), "a bias of another length");
     if (!grid || !bias.data()) return {weights, bias};
     for (float& step : scales.steps) step *= static_cast<float>(grid->scale);

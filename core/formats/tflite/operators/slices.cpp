@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "core/formats/tflite/rules.h"
+#include "core/primitives/indexing.h"
 
 // Operators that join tensors, cut them, and pick from them.
 namespace sw::tflite {
@@ -239,10 +240,37 @@ Symbols exportSlice(NodeExport& node) {
                      {{"begin_mask", whole}, {"end_mask", whole}});
 }
 
+/// Each index becomes a position in the flattened data.
+Symbol gatheredElements(const NodeExport& node) {
+    const Symbol x = node.input();
+    const std::optional<Dims> sizes = toDims(x.shape());
+    const std::optional<Dims> picked = toDims(node.input(1).shape());
+    node.require(sizes && picked && elementCount(*sizes) <= INT32_MAX, "single elements of a tensor of free size");
+    const int64_t axis = node.axis("axis", x.rank());
+    Dims strides = rowMajorStrides(*sizes);
+    const int64_t step = std::exchange(strides[axis], 0);
+    Tensor starts(DType::Int32, *picked);
+    prim::forEachIndex(*picked, [&](const Dims& index, int64_t flat) { starts.set(flat, prim::dot(index, strides)); });
+    const Symbol indices = asInt32(node.input(1));
+    const Symbol fromFront = eltwise("floor_mod", indices, indices.like((*sizes)[axis]));
+    return reshaped(x, {elementCount(*sizes)})
+        .then("gather", {}, {fromFront * indices.like(step) + node.writer.constant(starts)});
+}
+
+Symbols exportTriangle(NodeExport& node) {
+    const Symbol x = node.input();
+    node.require(x.rank() <= 4, "more than 4 axes");
+    const Symbol rows = positionsUpTo(x.shape().end()[-2], x).then("unsqueeze", {{"axes", Dims{1}}});
+    const Symbol above = positionsUpTo(x.shape().back(), x) - rows;
+    const Symbol kept = eltwise(node.attrs.boolean("upper") ? "ge" : "le", above, node.attribute("diagonal"));
+    return {kept.then("select", {}, {x, x.like(0)})};
+}
+
 Symbols exportGather(NodeExport& node) {
+    if (node.attrs.is("mode", "elements")) return {gatheredElements(node)};
     const Symbol x = node.input();
     Symbol indices = node.input(1);
-    node.require(!node.attrs.is("mode", "elements") && node.attrs["batch_axes"] == 0, "this mode");
+    node.require(node.attrs["batch_axes"] == 0, "batch axes");
     const bool isNd = node.attrs.is("mode", "nd");
     const int64_t axis = isNd ? 0 : node.axis("axis", x.rank());
     // TFLite refuses an index that counts from the end.
@@ -287,8 +315,11 @@ void addSliceRules(Rules& rules) {
                              {{"batch_axis", op.option("batch_axis")}, {"time_axis", op.option("time_axis")}});
         },
         kept};
-    rules.exports.insert(
-        {{"concat", exportConcat}, {"split", exportSplit}, {"slice", exportSlice}, {"gather", exportGather}});
+    rules.exports.insert({{"concat", exportConcat},
+                          {"split", exportSplit},
+                          {"slice", exportSlice},
+                          {"gather", exportGather},
+                          {"triangle", exportTriangle}});
 }
 
 }  // namespace sw::tflite

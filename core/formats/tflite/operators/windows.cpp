@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include "core/formats/tflite/operators/products.h"
@@ -207,7 +208,7 @@ Symbols exportConv(NodeExport& node) {
     if (data.rank() == 5) {
         node.require(!hasGroups && isFloat(node.fact(1).dtype), "three spatial axes, in groups or quantized");
         const auto [weights, bias] = weightsAndBiasOf(node, {2, 3, 4, 1, 0}, 4);
-        return node.emit("CONV_3D", {data, weights, bias}, window.options);
+        return node.emit("CONV_3D", {data, weights, node.input(2) ? bias : Symbol()}, window.options);
     }
     if (hasGroups && stored[1] == 1 && multiplier.isNumber()) {
         const auto [weights, bias] = weightsAndBiasOf(node, {1, 2, 3, 0}, 3);
@@ -252,7 +253,7 @@ Symbols exportPool(NodeExport& node) {
     if (isMax)
         return {node.again(
             {window.padded(
-                x, {{"value", isFloat(x.fact().dtype) ? Value("-inf") : Value(lowestInteger(x.fact().dtype))}})},
+                x, {{"value", isFloat(x.fact().dtype) ? Value(-FLT_MAX) : Value(lowestInteger(x.fact().dtype))}})},
             valid)};
     node.require(!node.attrs.is("padding", "same") && !(countsBorder && node.attrs.boolean("ceil_mode")),
                  "this way of counting the padding");
