@@ -38,24 +38,19 @@ int ParallelFor::threadsFor(double work) {
     return static_cast<int>(std::clamp<double>(work / workPerThread, 1, omp_get_max_threads()));
 }
 
-void ParallelFor::run(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
+void ParallelFor::runOnThreads(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
                       const std::function<void(const Frame&, Chunks&)>& work) const {
     std::vector<Chunks::Range> ranges(threads_);
     for (int thread = 0; thread < threads_; ++thread) {
         ranges[thread].next = units_ * thread / threads_;
         ranges[thread].end = units_ * (thread + 1) / threads_;
     }
-    const auto runAs = [&](int thread) {
-        Chunks chunks(ranges, thread, grain_, stop);
-        work({frame.buffers, frame.scratchAt(thread * scratchBytes)}, chunks);
-    };
-    if (threads_ == 1) {
-        runAs(0);
-        return;
-    }
     // The whole thread pool starts, since OpenMP ends the threads that a smaller one leaves out.
 #pragma omp parallel
-    if (const int thread = omp_get_thread_num(); thread < threads_) runAs(thread);
+    if (const int thread = omp_get_thread_num(); thread < threads_) {
+        Chunks chunks(ranges, thread, grain_, stop);
+        work({frame.buffers, frame.scratchAt(thread * scratchBytes)}, chunks);
+    }
 }
 
 }  // namespace sw::cpu

@@ -46,10 +46,17 @@ public:
 
     int size() const { return threads_; }
     /// Each thread's frame has `scratchBytes` of its own.
-    void run(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
-             const std::function<void(const Frame&, Chunks&)>& work) const;
+    template <typename Work>
+    void run(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop, const Work& work) const {
+        if (threads_ > 1) return runOnThreads(frame, scratchBytes, stop, std::cref(work));
+        Chunks::Range all{0, units_};
+        Chunks chunks({&all, 1}, 0, grain_, stop);
+        work(frame, chunks);
+    }
 
 private:
+    void runOnThreads(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
+                      const std::function<void(const Frame&, Chunks&)>& work) const;
     int64_t units_ = 0;
     int threads_ = 1;
     int64_t grain_ = 1;

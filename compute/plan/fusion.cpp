@@ -36,6 +36,8 @@ bool readsFromMemory(const prim::Definition& definition) {
            std::holds_alternative<prim::MatMul>(primitive) || std::holds_alternative<prim::Sequential>(primitive);
 }
 
+}  // namespace
+
 std::vector<bool> dependsOnInput(const prim::Program& program) {
     std::vector<bool> varies;
     for (const prim::Definition& definition : program.values) {
@@ -44,8 +46,6 @@ std::vector<bool> dependsOnInput(const prim::Program& program) {
     }
     return varies;
 }
-
-}  // namespace
 
 double overlapOf(const prim::Window& window, const Dims& dims) {
     double repeats = 1;

@@ -11,4 +11,7 @@ std::vector<bool> chooseStoredValues(const prim::Program& program, Runs runs);
 /// About how many windows read each cell, where `dims` are the result's.
 double overlapOf(const prim::Window& window, const Dims& dims);
 
+/// By value.
+std::vector<bool> dependsOnInput(const prim::Program& program);
+
 }  // namespace sw::plan

@@ -34,6 +34,7 @@ void collectReads(const ConvKernel& kernel, std::vector<BufferId>& buffers) {
 
 void collectReads(const MatMulKernel& kernel, std::vector<BufferId>& buffers) {
     buffers.insert(buffers.end(), {kernel.a.buffer, kernel.b.buffer});
+    if (kernel.scales) buffers.push_back(kernel.scales->buffer);
     collectReads(kernel.epilogue, buffers);
 }
 

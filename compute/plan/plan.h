@@ -109,7 +109,7 @@ struct RowKernel {
 };
 
 /// An operand or result in place. Strides are not negative, and 0 only along a matrix product's batch axes or an axis
-/// of size 1. The operands of a product are both bytes, or each float32 or float16.
+/// of size 1. The operands of a product are both bytes, or each float32 or float16, unless it has scales.
 struct Strided {
     BufferId buffer = noBuffer;
     Dims dims;
@@ -138,6 +138,9 @@ struct MatMulKernel {
     Strided result;
     ScalarProgram epilogue;
     prim::ZeroPoints zeroPoints;
+    /// Only in a plan for the CPU. Row-major.
+    std::optional<Strided> scales;
+    int64_t scaleBlock = 0;
 };
 
 inline constexpr int64_t maxValueWidth = 128;

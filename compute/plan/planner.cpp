@@ -8,6 +8,7 @@
 #include "compute/plan/epilogues.h"
 #include "compute/plan/fusion.h"
 #include "compute/plan/loops.h"
+#include "compute/plan/quantized_products.h"
 #include "compute/plan/row_fusion.h"
 #include "core/primitives/evaluate.h"
 
@@ -243,6 +244,12 @@ private:
                expression.dims[naturalOrder(expression).back()] >= shortestRun;
     }
 
+    /// Such maps cost a product less than they would a reduction, which runs them on a few elements at a time.
+    bool isLongEpilogue(const Expression& expression) const {
+        return std::ssize(expression.program) > longestRepeatedTerm &&
+               std::ranges::any_of(expression.program, [&](const Instruction& each) { return products_.contains(each.load.buffer); });
+    }
+
     Strided addResult(const Definition& definition, const AxisOrder& order) {
         return {addBuffer(definition.dtype, definition.dims),
                 definition.dims,
@@ -320,7 +327,7 @@ private:
     Expression express(const prim::Window& window, const Definition& definition) {
         Expression& data = operand(definition, 0);
         const bool repeatsWork = overlapOf(window, definition.dims) > 1 && !isWorthRepeating(data);
-        if (data.reduction || !data.isWithinLimits() || repeatsWork) ensureStored(data);
+        if (data.reduction || !data.isWithinLimits() || repeatsWork || isLongEpilogue(data)) ensureStored(data);
         Expression result = data;
         result.window(window, definition.dims);
         return result;
@@ -380,10 +387,12 @@ private:
         const auto asMatrices = [&](Expression& each) { return storeAsMatrices(each, definition.origin); };
         if (processor_ == Processor::Gpu && !isFloat(definition.dtype) && definition.dims.size() == 2)
             storeAs(operand(definition, 1), {1, 0}, definition.origin);
-        const MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
+        MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
                                   .b = unwidened(operand(definition, 1), asMatrices),
-                                  .result = addResult(definition, allAxes(definition.dims.size())),
-                                  .zeroPoints = product.zeroPoints};
+                                  .zeroPoints = product.zeroPoints,
+                                  .scaleBlock = product.scaleBlock};
+        if (product.scaleBlock > 0) kernel.scales = storeAs(operand(definition, 2), {0, 1}, definition.origin);
+        kernel.result = addResult(definition, allAxes(definition.dims.size()));
         products_.insert(kernel.result.buffer);
         return addStep(kernel.result, {kernel}, {definition.origin});
     }
@@ -406,6 +415,7 @@ private:
 }  // namespace
 
 Planned makePlan(prim::Program program, Runs runs, Processor processor) {
+    readQuantizedOperands(program, processor);
     foldConstants(program);
     return Planner(program, runs, processor).run();
 }

@@ -39,7 +39,7 @@ void forEachAccess(Kernel& kernel, BufferId result, Visitor&& visitor) {
         loads(conv->epilogue, matrixDims(*conv));
     } else {
         auto& product = std::get<MatMulKernel>(kernel);
-        operands({&product.result, &product.a, &product.b});
+        operands({&product.result, &product.a, &product.b, product.scales ? &*product.scales : nullptr});
         loads(product.epilogue, matrixDims(product));
     }
 }

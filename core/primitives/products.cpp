@@ -8,8 +8,7 @@
 namespace sw::prim {
 namespace {
 
-/// A sum of this many products of bytes stays below 2^24, so float32 holds every step of it exactly.
-constexpr int64_t mostExactTerms = (1 << 24) / (255 * 255);
+
 
 /// The ordinary convolution that equals a transposed one: of data with zeros between its cells, and flipped weights.
 Ref untransposed(Ref data, Ref weights, Conv geometry, const Dims& dims) {
@@ -159,11 +158,6 @@ Ref matmul(Ref a, Ref b) {
 Ref convOfBytes(const OffsetBytes& data, const OffsetBytes& weights, Conv geometry, const Dims& dims) {
     if (geometry.transposed || data.stored.count() == 0 || weights.stored.count() == 0)
         return conv(data.centred(), weights.centred(), {}, geometry, dims);
-    // A depthwise convolution has no channels to multiply in pairs or fours.
-    if (weights.stored.dims()[1] == 1 && elementCount(tapCounts(geometry.axes)) <= mostExactTerms) {
-        return conv(data.centred().cast(DType::Float32), weights.centred().cast(DType::Float32), {}, geometry, dims)
-            .cast(DType::Int32);
-    }
     settle(geometry, data.stored.dims(), dims);
     const auto product = [&](Ref bytes, Ref filters, ZeroPoints zeroPoints) {
         geometry.zeroPoints = zeroPoints;

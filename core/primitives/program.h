@@ -92,6 +92,9 @@ struct Conv {
 /// [batch..., M, K] times [batch..., K, N], with equal batch dims.
 struct MatMul {
     ZeroPoints zeroPoints;
+    /// Only the planner sets it. The operands are then a float32 matrix, an int8 one, and a row of float32 scales for
+    /// each block of so many rows of that.
+    int64_t scaleBlock = 0;
 };
 
 /// A primitive whose work goes in order along the rows of a matrix, so that no loop kernel can say it.

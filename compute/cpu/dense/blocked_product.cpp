@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/cpu/dense/panels.h"
 #include "compute/cpu/dense/product_tasks.h"
 #include "compute/cpu/parallel_for.h"
 #include "compute/plan/rounding.h"
@@ -14,53 +13,38 @@ constexpr int64_t panelElements = 6144;
 constexpr int64_t leastDepth = 192;
 constexpr int64_t blockRows = 16 * rowsAtOnce;
 constexpr int64_t blockColumns = 512;
-/// Multiply-adds that take as long as an instruction of a loop kernel does on one element.
+/// Blocks of few columns have more rows.
+constexpr int64_t leastBlockSums = 4096;
+/// Multiply-adds of words that take as long as an instruction of a loop kernel does on one element.
 constexpr int64_t multiplyAddsPerResult = 4;
 
-/// The cells from the last axis outwards whose rows are evenly spaced in the result, and that spacing.
-std::pair<int64_t, int64_t> evenRowsOf(const Product& product) {
-    int64_t rows = 1;
-    int64_t pitch = 0;
-    for (auto axis = product.axes.rbegin(); axis != product.axes.rend(); ++axis) {
-        if (rows == 1) pitch = axis->resultStride;
-        if (axis->cells > 1 && axis->resultStride != rows * pitch) break;
-        rows *= axis->cells;
-    }
-    return {rows, pitch};
+constexpr std::array<float, widestPanel> noBias{};
+
+Words wordsFor(const Product& product, const VectorKernels& kernels) {
+    if (isFloat(product.data.dtype)) return Words::Floats;
+    return kernels.products.hasQuads ? Words::Quads : Words::Pairs;
 }
 
-/// Cuts the result into blocks. For each part of the sum, a block's rows are gathered and multiplied by each panel.
+/// Cuts the result into blocks. For each part of the sum, a block's patches are multiplied by each panel.
 class BlockedProduct final : public Task {
 public:
-    BlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue, const VectorKernels& kernels,
-                   PackedWeights& packed)
+    BlockedProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels, PackedWeights& packed)
         : product_(product),
           kernels_(&kernels),
-          epilogue_(std::move(epilogue)),
-          parts_(
-              splitTerms(product, std::max(leastDepth, panelElements / kernels.panelWidth) * 2 / product.wordsFor(2))),
-          panels_(plan, product, parts_, kernels, packed) {
-        const Product::Axis& first = product.axes.front();
-        const bool readsInPlace =
-            product.axes.size() == 1 && product.data.depthStride == 1 && first.taps.count == 1 &&
-            cellsReaching(first, 0, 0, first.cells) == std::pair<int64_t, int64_t>(0, first.cells);
-        if (!readsInPlace) gatherer_.emplace(product, kernels);
-        std::tie(bandRows_, resultPitch_) = evenRowsOf(product);
+          words_(wordsFor(product, kernels)),
+          cuts_(product, words_, wantedRows(plan)),
+          parts_(splitSum(product, cuts_.fetching, partWords() * termsIn(words_))) {
         chooseBlocks();
-
-        constexpr int64_t line = vectorBytes / sizeof(float);
-        // With room for what gathering overruns, and an odd number of lines, which spreads the rows over the cache.
-        patchPitch_ = ((divideUp(product.wordsFor(parts_.front().count()), line) + 1) | 1) * line;
-        const int64_t patchBytes = rows_ * patchPitch_ * int64_t{sizeof(float)};
-        if (gatherer_) patchesAt_ = layout_.reserve(patchBytes);
-        if (product.data.dtype != DType::Float32) wordsAt_ = layout_.reserve(patchBytes);
-        if (product.result.dtype != product.sumType()) {
-            sumPitch_ = divideUp(divideUp(product.columns, kernels.panelWidth), columnBlocks_) * kernels.panelWidth;
-            sumsAt_ = layout_.reserve(rows_ * sumPitch_ * int64_t{sizeof(float)} + 2 * vectorBytes);
-        }
-        panelAt_ = layout_.reserve(panels_.scratchBytes());
+        epilogue_ = Epilogue::of(product, {rows_, std::min(columns_, product.columns), cuts_.resultPitch}, kernels, layout_);
+        if (!epilogue_) return;
+        patches_.emplace(product, words_, cuts_, rows_, parts_.front().front().count(), kernels, layout_);
+        panels_.emplace(plan, product, words_, parts_, kernels, packed);
+        panelAt_ = layout_.reserve(panels_->scratchBytes());
+        if (panels_->zeroPointPanel(0)) rowTermsAt_ = layout_.reserve(rows_ * vectorBytes);
+        for (const SumPart& part : parts_) segments_.push_back(segmentsOf(part));
     }
 
+    bool hasEpilogue() const { return epilogue_.has_value(); }
     int64_t scratchBytes() const override { return layout_.byteCount() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
@@ -76,149 +60,154 @@ private:
         int64_t firstCell;
         int64_t rows;
         int64_t firstColumn;
-        int64_t endColumn;
+        int64_t columns;
     };
 
+    int64_t panelWidth() const { return kernels_->products.panelWidth; }
+
+    int64_t partWords() const {
+        return std::max(leastDepth, panelElements / std::min(panelWidth(), roundUp(product_.columns, kernels_->floatLanes)));
+    }
+
+    bool widensInRegisters() const { return product_.scaleBlock > 0 && rows_ <= mostScaledRows; }
+
+    std::vector<Segment> segmentsOf(const SumPart& part) const {
+        std::vector<Segment> segments;
+        for (const Terms& terms : part) {
+            if (!widensInRegisters()) {
+                segments.push_back({patches_->offsetOf(terms.firstTap, terms.firstChannel, terms), divideUp(terms.count(), termsIn(words_))});
+                continue;
+            }
+            const int64_t block = product_.scaleBlock;
+            for (int64_t channel = terms.firstChannel, end = channel + terms.channels; channel < end; channel += segments.back().words)
+                segments.push_back({patches_->offsetOf(0, channel, terms), std::min(block - channel % block, end - channel), channel / block * product_.scales.depthStride});
+        }
+        return segments;
+    }
+
+    /// Panels that are packed for each block need more rows to repay it.
+    int64_t wantedRows(const plan::Plan& plan) const {
+        const bool areKept = plan.runs == plan::Runs::Many && plan.buffers[product_.weights.buffer].constant;
+        return std::max(blockRows * (areKept ? 1 : 2), leastBlockSums / roundUp(product_.columns, kernels_->floatLanes));
+    }
+
     void chooseBlocks() {
-        bands_ = product_.cellCount() / bandRows_;
+        const int64_t bandRows = cuts_.bandRows;
+        bands_ = product_.cellCount() / bandRows;
         const int64_t outer = elementCount(product_.batch) * bands_;
-        const int64_t depth = std::max<int64_t>(1, elementCount(product_.tapCounts()) * product_.channels);
-        const int64_t threads = ParallelFor::threadsFor(static_cast<double>(outer * bandRows_ * product_.columns) *
-                                                        static_cast<double>(depth) / multiplyAddsPerResult);
-        // Panels that are packed for each block need more rows to repay it.
-        rowBlocks_ = divideUp(bandRows_, blockRows * (panels_.areKept() ? 1 : 2));
+        const int64_t depth = divideUp(elementCount(product_.tapCounts()) * product_.channels, termsIn(words_));
+        const int64_t workPerSum = 1 + (depth + 2 * std::ssize(product_.epilogue)) / multiplyAddsPerResult;
+        const int64_t threads = ParallelFor::threadsFor(static_cast<double>(outer * bandRows * roundUp(product_.columns, kernels_->floatLanes)) * static_cast<double>(workPerSum));
+        rowBlocks_ = divideUp(bandRows, cuts_.mostRows);
         columnBlocks_ = divideUp(product_.columns, blockColumns);
-        const int64_t panels = divideUp(product_.columns, kernels_->panelWidth);
         // Few blocks must come out even among the threads. They share whichever operand is the smaller.
         constexpr int64_t manyEach = 8;
-        if (const int64_t blocks = outer * rowBlocks_ * columnBlocks_;
-            blocks < manyEach * threads && blocks % threads != 0) {
-            int64_t& cut = product_.columns > bandRows_ ? columnBlocks_ : rowBlocks_;
-            cut = divideUp(cut, threads) * threads;
+        if (const int64_t blocks = outer * rowBlocks_ * columnBlocks_; blocks < manyEach * threads && blocks % threads != 0) {
+            int64_t& cut = product_.columns > std::max(bandRows, panelWidth()) ? columnBlocks_ : rowBlocks_;
+            cut = roundUp(cut, threads);
         }
-        rowBlocks_ = std::min(rowBlocks_, bandRows_);
-        columnBlocks_ = std::min(columnBlocks_, panels);
-        rows_ = divideUp(bandRows_, rowBlocks_);
-        if (rowBlocks_ >= manyEach * threads) rows_ = divideUp(rows_, rowsAtOnce) * rowsAtOnce;
-        rowBlocks_ = divideUp(bandRows_, rows_);
-        parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_,
-                                rows_ * (product_.columns / columnBlocks_) * depth / multiplyAddsPerResult);
+        rows_ = cuts_.rowsOfBlocks(rowBlocks_);
+        if (rowBlocks_ >= manyEach * threads && cuts_.granule == 1) rows_ = std::min(cuts_.mostRows, roundUp(rows_, rowsAtOnce));
+        rowBlocks_ = divideUp(bandRows, rows_);
+        columns_ = roundUp(divideUp(product_.columns, columnBlocks_), panelWidth());
+        columnBlocks_ = divideUp(product_.columns, columns_);
+        parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_, rows_ * roundUp(std::min(columns_, product_.columns), kernels_->floatLanes) * workPerSum);
     }
 
     Block blockAt(int64_t unit) const {
         const auto take = [&](int64_t count) { return std::exchange(unit, unit / count) % count; };
         // A thread's range of blocks has the larger operand to itself.
-        const bool byColumns = product_.columns > bandRows_;
-        int64_t columnBlock = byColumns ? 0 : take(columnBlocks_);
+        const bool byColumns = product_.columns > cuts_.bandRows;
+        int64_t column = byColumns ? 0 : take(columnBlocks_) * columns_;
         const int64_t row = take(rowBlocks_) * rows_;
-        if (byColumns) columnBlock = take(columnBlocks_);
+        if (byColumns) column = take(columnBlocks_) * columns_;
         const int64_t band = take(bands_);
-        const int64_t width = kernels_->panelWidth;
-        const int64_t panels = divideUp(product_.columns, width);
-        return {unit, band * bandRows_ + row, std::min(rows_, bandRows_ - row),
-                panels * columnBlock / columnBlocks_ * width,
-                std::min(product_.columns, panels * (columnBlock + 1) / columnBlocks_ * width)};
+        return {unit, band * cuts_.bandRows + row, std::min(rows_, cuts_.bandRows - row), column, std::min(columns_, product_.columns - column)};
     }
 
-    std::byte* resultAt(const Block& block, const Frame& frame) const {
-        int64_t address = product_.startOf(product_.result, block.item) + block.firstColumn;
-        int64_t cell = block.firstCell;
-        for (auto axis = product_.axes.rbegin(); axis != product_.axes.rend(); cell /= axis++->cells)
-            address += cell % axis->cells * axis->resultStride;
-        return frame.buffers[product_.result.buffer] + address * byteSize(product_.result.dtype);
+    template <typename T = std::byte>
+    T* addressIn(const Product::Operand& operand, int64_t address, const Frame& frame) const {
+        return reinterpret_cast<T*>(frame.buffers[operand.buffer] + address * byteSize(operand.dtype));
     }
 
-    /// Points the product at the block's rows under some terms.
-    void bringRows(PanelProduct& panel, const Block& block, const Terms& terms, const Frame& frame) const {
-        const DType dtype = product_.data.dtype;
-        const int64_t size = byteSize(dtype);
-        const std::byte* rows =
-            frame.buffers[product_.data.buffer] + product_.startOf(product_.data, block.item) * size;
-        int64_t pitch = patchPitch_ * int64_t{sizeof(float)} / size;
-        if (gatherer_) {
-            gatherer_->gather(rows, terms, block.firstCell, block.rows, frame.scratchAt(patchesAt_), pitch);
-            rows = frame.scratchAt(patchesAt_);
+    /// Adds a part's sums with the weights' zero point to those before it. Returns them once they are whole.
+    const float* addRowTerms(PanelProduct panel, size_t part, const Frame& frame) const {
+        panel.panel = panels_->zeroPointPanel(part);
+        if (!panel.panel) return nullptr;
+        panel.bias = part > 0 ? nullptr : noBias.data();
+        panel.result = frame.scratchAt<float>(rowTermsAt_);
+        panel.columns = panel.resultPitch = kernels_->floatLanes;
+        kernels_->products.multiply(words_, panel);
+        return part + 1 == parts_.size() ? panel.result : nullptr;
+    }
+
+    void takePanel(PanelProduct& panel, int64_t item, size_t part, int64_t column, const Frame& frame) const {
+        std::byte* scratch = frame.scratchAt(panelAt_);
+        if (widensInRegisters()) {
+            panel.panel = reinterpret_cast<const float*>(panels_->narrowPanelAt(item, part, column, frame, scratch));
+            panel.scales = addressIn<float>(product_.scales, product_.scales.start.offset + column, frame);
         } else {
-            const Product::Axis& axis = product_.axes.front();
-            rows += (positionOf(axis, block.firstCell, 0) * axis.dataStride + terms.firstChannel) * size;
-            pitch = axis.taps.stride * axis.dataStride;
-        }
-        auto* words = frame.scratchAt<float>(wordsAt_);
-        panel.left = dtype == DType::Float32 ? reinterpret_cast<const float*>(rows) : words;
-        panel.leftPitch = dtype == DType::Float32 ? pitch : patchPitch_;
-        if (dtype == DType::Float16) {
-            const MapFunction widen = kernels_->mapFor(ScalarOp::Cast, dtype, DType::Float32);
-            for (int64_t row = 0; row < block.rows; ++row) {
-                const Operand halves{rows + row * pitch * size};
-                widen(reinterpret_cast<std::byte*>(words + row * patchPitch_), &halves, terms.count());
-            }
-        } else if (!isFloat(dtype)) {
-            kernels_->pairColumns(
-                {rows, block.rows, terms.count(), pitch, isSigned(dtype), product_.data.zeroPoint, words, patchPitch_});
+            panel.panel = panels_->panelAt(item, part, column, frame, scratch);
         }
     }
 
     void multiply(const Block& block, const Frame& frame) const {
-        static constexpr std::array<float, widestPanel> zeros{};
         const bool hasBias = product_.bias.buffer != plan::noBuffer;
-        const float* bias =
-            hasBias ? frame.floats(product_.bias.buffer) + product_.startOf(product_.bias, block.item) : nullptr;
-        std::byte* result = resultAt(block, frame);
-        float* sums = sumsAt_ ? frame.scratchAt<float>(*sumsAt_) : reinterpret_cast<float*>(result);
-        const int64_t sumPitch = sumsAt_ ? sumPitch_ : resultPitch_;
-        const auto multiplyPanel = isFloat(product_.data.dtype) ? kernels_->multiplyPanel : kernels_->multiplyPairs;
+        const float* bias = hasBias ? addressIn<float>(product_.bias, product_.startOf(product_.bias, block.item) + block.firstColumn, frame) : nullptr;
+        const std::byte* data = addressIn(product_.data, product_.startOf(product_.data, block.item), frame);
+        const SumPlace place = epilogue_->placeFor(addressIn(product_.result, product_.resultAddress(block.item, block.firstCell) + block.firstColumn, frame), frame);
+        const int64_t columns = roundUp(block.columns, epilogue_->hasSumsApart() ? kernels_->floatLanes : 1);
+        PanelProduct panel{.rowOffsets = patches_->rowOffsets(), .resultPitch = place.pitch, .rows = block.rows};
         for (size_t part = 0; part < parts_.size(); ++part) {
-            PanelProduct panel{
-                .resultPitch = sumPitch, .rows = block.rows, .depth = product_.wordsFor(parts_[part].count())};
-            if (part + 1 == parts_.size()) panel.bounds = epilogue_.bounds();
-            bringRows(panel, block, parts_[part], frame);
-            for (int64_t column = block.firstColumn; column < block.endColumn; column += kernels_->panelWidth) {
-                panel.panel = panels_.panelAt(block.item, part, column, frame, frame.scratchAt<float>(panelAt_));
-                panel.bias = part > 0 ? nullptr : hasBias ? bias + column : zeros.data();
-                panel.result = sums + (column - block.firstColumn);
-                panel.columns = std::min(kernels_->panelWidth, block.endColumn - column);
-                multiplyPanel(panel);
+            if (part == 0 || patches_->fetchesByPart()) panel.data = patches_->fetch(data, parts_[part].front(), block.firstCell, block.rows, frame);
+            if (part + 1 == parts_.size()) panel.bounds = epilogue_->bounds();
+            panel.segments = segments_[part];
+            panel.depth = 0;
+            for (const Segment& segment : panel.segments) panel.depth += segment.words;
+            panel.rowTerms = addRowTerms(panel, part, frame);
+            for (int64_t column = 0; column < columns; column += panelWidth()) {
+                takePanel(panel, block.item, part, block.firstColumn + column, frame);
+                panel.bias = part > 0 ? nullptr : hasBias ? bias + column : noBias.data();
+                panel.result = place.sums + column;
+                panel.columns = std::min(panelWidth(), columns - column);
+                kernels_->products.multiply(words_, panel);
             }
         }
-        const std::array corner =
-            product_.itemsAreGroups ? std::array{block.firstCell, block.item * product_.columns + block.firstColumn}
-                                    : std::array{block.item * bands_ * bandRows_ + block.firstCell, block.firstColumn};
-        epilogue_.run({corner, block.rows, block.endColumn - block.firstColumn, sums, sumPitch, result}, frame);
+        const std::array corner = product_.itemsAreGroups ? std::array{block.firstCell, block.item * product_.columns + block.firstColumn}
+                                    : std::array{block.item * bands_ * cuts_.bandRows + block.firstCell, block.firstColumn};
+        epilogue_->run(place, corner, block.rows, block.columns, frame);
     }
 
     Product product_;
     const VectorKernels* kernels_;
-    Epilogue epilogue_;
-    std::vector<Terms> parts_;
-    Panels panels_;
-    /// Empty if the data's rows serve where they lie.
-    std::optional<PatchGatherer> gatherer_;
+    Words words_;
+    CellCuts cuts_;
+    std::vector<SumPart> parts_;
+    /// By part.
+    std::vector<std::vector<Segment>> segments_;
 
-    /// A band is as many rows as are evenly spaced in the result. No block crosses from one to the next.
-    int64_t bandRows_ = 1;
     int64_t bands_ = 1;
-    int64_t resultPitch_ = 0;
+    /// The size of a block, and how many a band has.
     int64_t rows_ = 1;
+    int64_t columns_ = 1;
     int64_t rowBlocks_ = 1;
     int64_t columnBlocks_ = 1;
     ParallelFor parallel_;
 
     ScratchLayout layout_;
-    int64_t patchPitch_ = 0;
-    int64_t patchesAt_ = 0;
-    /// For narrow data, once it is widened.
-    int64_t wordsAt_ = 0;
+    /// Without the first, there are none of these.
+    std::optional<Epilogue> epilogue_;
+    std::optional<Patches> patches_;
+    std::optional<Panels> panels_;
     int64_t panelAt_ = 0;
-    /// Empty if the result holds them.
-    std::optional<int64_t> sumsAt_;
-    int64_t sumPitch_ = 0;
+    int64_t rowTermsAt_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
-                                         const VectorKernels& kernels, PackedWeights& packed) {
-    return std::make_unique<BlockedProduct>(plan, product, std::move(epilogue), kernels, packed);
+std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels, PackedWeights& packed) {
+    auto task = std::make_unique<BlockedProduct>(plan, product, kernels, packed);
+    return task->hasEpilogue() ? std::move(task) : nullptr;
 }
 
 }  // namespace sw::cpu

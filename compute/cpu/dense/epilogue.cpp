@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compute/cpu/dense/product.h"
+#include "compute/plan/rounding.h"
 #include "compute/plan/scalar_program.h"
 
 namespace sw::cpu {
@@ -26,8 +27,9 @@ std::optional<float> takeBound(const plan::ScalarProgram& program, int& value, S
 
 }  // namespace
 
-std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels& kernels) {
+std::optional<Epilogue> Epilogue::of(const Product& product, BlockSize size, const VectorKernels& kernels, ScratchLayout& layout) {
     Epilogue epilogue;
+    epilogue.sumPitch_ = size.resultPitch;
     if (product.epilogue.empty()) return epilogue;
     // The result's buffer, which nothing else reads, stands for wherever the sums are.
     plan::ScalarProgram program = plan::withSumsFrom(product.epilogue, product.result.buffer, {0, {0, 1}});
@@ -40,23 +42,31 @@ std::optional<Epilogue> Epilogue::of(const Product& product, const VectorKernels
     program[bounded] = program[sum];
     std::optional<JitCode> code = compileJitCode(program, kernels);
     if (!code) return std::nullopt;
+    if (byteSize(product.result.dtype) != 4 || size.columns % kernels.floatLanes != 0 || size.resultPitch != size.columns) {
+        epilogue.sumPitch_ = roundUp(size.columns, kernels.floatLanes);
+        epilogue.sumsAt_ = layout.reserve(size.rows * epilogue.sumPitch_ * int64_t{sizeof(float)} + 2 * vectorBytes);
+    }
     epilogue.code_ = std::move(*code);
-    epilogue.routines_ = Routines::of({{&epilogue.code_, product.matrixColumns()}}, kernels);
-    const std::vector<Stream>& streams = epilogue.code_.streams;
+    std::vector<Stream>& streams = epilogue.code_.streams;
     epilogue.sumStream_ = std::ranges::find(streams, product.result.buffer, &Stream::buffer) - streams.begin();
-    epilogue.pitchBytes_ = product.matrixPitch * byteSize(product.result.dtype);
+    streams.at(epilogue.sumStream_).address.strides[0] = epilogue.sumPitch_;
+    epilogue.routines_ = Routines::of({{&epilogue.code_, size.columns, size.resultPitch}}, kernels);
+    epilogue.resultPitchBytes_ = size.resultPitch * byteSize(product.result.dtype);
     return epilogue.routines_ ? std::optional(std::move(epilogue)) : std::nullopt;
 }
 
-void Epilogue::run(const SumBlock& block, const Frame& frame) const {
+SumPlace Epilogue::placeFor(std::byte* result, const Frame& frame) const {
+    return {sumsAt_ ? frame.scratchAt<float>(*sumsAt_) : reinterpret_cast<float*>(result), sumPitch_, result};
+}
+
+void Epilogue::run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns, const Frame& frame) const {
     if (!routines_) return;
-    JitJob job(code_, block.corner, frame);
-    job.starts[sumStream_] = reinterpret_cast<uintptr_t>(block.sums);
-    job.rowStrides[sumStream_] = block.sumPitch * int64_t{sizeof(float)};
-    job.out = block.result;
-    job.pitch = pitchBytes_;
-    job.rows = block.rows;
-    job.columns = block.columns;
+    JitJob job(code_, corner, frame);
+    job.starts[sumStream_] = reinterpret_cast<uintptr_t>(place.sums);
+    job.out = place.result;
+    job.pitch = resultPitchBytes_;
+    job.rows = rows;
+    job.columns = columns;
     routines_->run(0, job);
 }
 

@@ -6,26 +6,32 @@ namespace sw::cpu {
 
 struct Product;
 
-/// Rows of sums, which lie in the result itself if it has their type.
-struct SumBlock {
-    /// Its first row and column in the epilogue's matrix.
-    std::array<int64_t, 2> corner{};
-    int64_t rows = 0;
-    int64_t columns = 0;
-    const float* sums = nullptr;
-    int64_t sumPitch = 0;
+/// Where a block's sums are added up. That is the result itself, if nothing speaks against it.
+struct SumPlace {
+    float* sums = nullptr;
+    int64_t pitch = 0;
     std::byte* result = nullptr;
 };
 
 /// A product's epilogue, run on each block of sums while that is in the cache.
 class Epilogue {
 public:
-    /// Empty if it cannot be compiled.
-    static std::optional<Epilogue> of(const Product& product, const VectorKernels& kernels);
+    struct BlockSize {
+        int64_t rows;
+        int64_t columns;
+        int64_t resultPitch;
+    };
+
+    /// Empty if it cannot be compiled. It may reserve scratch memory for the sums.
+    static std::optional<Epilogue> of(const Product& product, BlockSize size, const VectorKernels& kernels, ScratchLayout& layout);
 
     /// Its first steps, if they only bound the sums. The inner loops apply these, and `run` does the rest.
     Bounds bounds() const { return bounds_; }
-    void run(const SumBlock& block, const Frame& frame) const;
+    /// Whether rows of sums may be filled up to whole vectors.
+    bool hasSumsApart() const { return sumsAt_.has_value(); }
+    SumPlace placeFor(std::byte* result, const Frame& frame) const;
+    /// `corner` is the block's first row and column in the epilogue's matrix.
+    void run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns, const Frame& frame) const;
 
 private:
     Bounds bounds_;
@@ -33,7 +39,9 @@ private:
     /// Null if the bounds are all.
     std::unique_ptr<Routines> routines_;
     size_t sumStream_ = 0;
-    int64_t pitchBytes_ = 0;
+    std::optional<int64_t> sumsAt_;
+    int64_t sumPitch_ = 0;
+    int64_t resultPitchBytes_ = 0;
 };
 
 }  // namespace sw::cpu

@@ -1,23 +1,33 @@
 #include "compute/cpu/dense/panels.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compute/cpu/parallel_for.h"
+#include "compute/plan/rounding.h"
 #include "core/primitives/indexing.h"
 
 namespace sw::cpu {
 
-Panels::Panels(const plan::Plan& plan, const Product& product, const std::vector<Terms>& parts,
+Panels::Panels(const plan::Plan& plan, const Product& product, Words words, const std::vector<SumPart>& parts,
                const VectorKernels& kernels, PackedWeights& packed)
     : product_(product),
+      words_(words),
       parts_(parts),
       kernels_(&kernels),
-      paddedColumns_((product.columns + kernels.floatLanes - 1) / kernels.floatLanes * kernels.floatLanes) {
+      paddedColumns_(roundUp(product.columns, kernels.floatLanes)),
+      wordBytes_(words == Words::Floats ? byteSize(product.weights.dtype) : 4),
+      centre_(words != Words::Quads ? product.weights.zeroPoint : product.weights.dtype == DType::UInt8 ? 128 : 0) {
     Dims strides;
     for (const Product::Axis& axis : product.axes) strides.push_back(axis.weightStride);
-    prim::forEachIndex(product.tapCounts(),
-                       [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
-    for (const Terms& terms : parts) wordsBefore_.push_back(wordsBefore_.back() + product.wordsFor(terms.count()));
+    prim::forEachIndex(product.tapCounts(), [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
+    for (const SumPart& part : parts) {
+        int64_t rows = words == Words::Quads ? 1 : 0;
+        for (const Terms& terms : part) rows += divideUp(terms.count(), termsIn(words));
+        rowsBefore_.push_back(rowsBefore_.back() + rows);
+        panelBytes_ = std::max(panelBytes_, ScratchLayout::padded((rows + 1) * widthAt(0) * 4 + vectorBytes));
+    }
+    if (centre_ != product.weights.zeroPoint) packZeroPoints();
     const std::optional<Tensor>& constant = plan.buffers[product.weights.buffer].constant;
     if (!constant || plan.runs != plan::Runs::Many) return;
     Bytes& shared = packed[key()];
@@ -28,86 +38,134 @@ Panels::Panels(const plan::Plan& plan, const Product& product, const std::vector
     kept_ = shared;
 }
 
-// The parts follow from the channels and the taps.
 Dims Panels::key() const {
     const Product::Operand& weights = product_.weights;
-    Dims key{weights.buffer,    weights.depthStride,     weights.columnStride, product_.columns,
-             product_.channels, std::ssize(tapOffsets_), weights.zeroPoint};
+    Dims key{weights.buffer, weights.depthStride, weights.columnStride, product_.columns, std::ssize(tapOffsets_), weights.zeroPoint,
+             termsIn(words_), unsignedZeroOf(product_.data), std::ssize(parts_)};
     key.insert(key.end(), tapOffsets_.begin(), tapOffsets_.end());
+    for (const SumPart& part : parts_) {
+        key.push_back(std::ssize(part));
+        for (const Terms& terms : part) key.insert(key.end(), {terms.taps, terms.channels});
+    }
     for (int64_t item = 0; item < elementCount(product_.batch); ++item) key.push_back(product_.startOf(weights, item));
     return key;
 }
 
-int64_t Panels::panelBytes() const {
-    return ScratchLayout::padded((wordsBefore_[1] + 1) * kernels_->panelWidth * int64_t{sizeof(float)} + vectorBytes);
-}
-
-// Narrow weights are packed as they are, after the panel, and widened from there.
-int64_t Panels::scratchBytes() const {
-    return kept_ ? 0 : panelBytes() * (product_.weights.dtype == DType::Float32 ? 1 : 2);
-}
-
-const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, float* scratch) const {
-    if (kept_) return reinterpret_cast<const float*>(kept_.get()) + keptPlace(item, part, column);
-    pack(frame.buffers[product_.weights.buffer], item, parts_[part], column, scratch);
+const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const {
+    if (kept_) return kept_.get() + keptPlace(item, part, column);
+    pack(frame.buffers[product_.weights.buffer], item, part, column, scratch);
     return scratch;
 }
 
+const float* Panels::zeroPointPanel(size_t part) const {
+    return zeroPoints_ ? reinterpret_cast<const float*>(zeroPoints_.get()) + rowsBefore_[part] * kernels_->floatLanes : nullptr;
+}
+
+const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const {
+    const std::byte* panel = narrowPanelAt(item, part, column, frame, scratch);
+    if (wordBytes_ == 4) return reinterpret_cast<const float*>(panel);
+    std::byte* widened = scratch + panelBytes_;
+    if (product_.scaleBlock > 0) {
+        dequantize(panel, part, column, frame, reinterpret_cast<float*>(widened));
+    } else {
+        const int64_t count = (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column);
+        convertToWords(words_, {.dtype = product_.weights.dtype, .in = panel, .out = widened, .count = count}, *kernels_);
+    }
+    return reinterpret_cast<const float*>(widened);
+}
+
+void Panels::dequantize(const std::byte* in, size_t part, int64_t column, const Frame& frame, float* out) const {
+    const Product::Operand& scales = product_.scales;
+    const int64_t width = widthAt(column);
+    const int64_t block = product_.scaleBlock;
+    const int64_t first = rowsBefore_[part];
+    for (int64_t row = first, end = 0; row < rowsBefore_[part + 1]; row = end) {
+        end = std::min(rowsBefore_[part + 1], (row / block + 1) * block);
+        kernels_->products.dequantize(out + (row - first) * width, in + (row - first) * width,
+                                      frame.floats(scales.buffer) + scales.start.offset + row / block * scales.depthStride + column, end - row, width);
+    }
+}
+
 int64_t Panels::widthAt(int64_t column) const {
-    return std::min(kernels_->panelWidth, paddedColumns_ - column);
+    return std::min(kernels_->products.panelWidth, paddedColumns_ - column);
 }
 
 // In the order in which they are used, so that the processor fetches ahead.
 int64_t Panels::keptPlace(int64_t item, size_t part, int64_t column) const {
-    return (item * wordsBefore_.back() + wordsBefore_[part]) * paddedColumns_ +
-           column * (wordsBefore_[part + 1] - wordsBefore_[part]);
+    return ((item * rowsBefore_.back() + rowsBefore_[part]) * paddedColumns_ + column * (rowsBefore_[part + 1] - rowsBefore_[part])) * wordBytes_;
 }
 
-void Panels::pack(const std::byte* weights, int64_t item, const Terms& terms, int64_t column, float* out) const {
+void Panels::packTerms(const std::byte* weights, const Terms& terms, int64_t column, std::byte* out) const {
     const Product::Operand& operand = product_.weights;
     const int64_t size = byteSize(operand.dtype);
     const int64_t width = widthAt(column);
     const int64_t columns = std::min(width, product_.columns - column);
-    const int64_t first =
-        product_.startOf(operand, item) + terms.firstChannel * operand.depthStride + column * operand.columnStride;
-    std::byte* rows = reinterpret_cast<std::byte*>(out) + (operand.dtype == DType::Float32 ? 0 : panelBytes());
+    const int64_t first = terms.firstChannel * operand.depthStride + column * operand.columnStride;
     const PackFunction packPlane = kernels_->packFor(size);
     for (int64_t tap = 0; tap < terms.taps; ++tap) {
-        packPlane(rows + tap * terms.channels * width * size, width,
-                  {weights + (first + tapOffsets_[terms.firstTap + tap]) * size, terms.channels, columns,
-                   operand.depthStride, operand.columnStride});
+        packPlane(out + tap * terms.channels * width * size, width,
+                  {weights + (first + tapOffsets_[terms.firstTap + tap]) * size, terms.channels, columns, operand.depthStride, operand.columnStride});
     }
     // Left as they are, the spare lanes might hold subnormals, which are slow.
-    kernels_->fillRows(rows + columns * size, 0, (width - columns) * size, terms.count(), width * size);
-    if (operand.dtype == DType::Float16) {
-        const Operand halves{rows};
-        kernels_->mapFor(ScalarOp::Cast, DType::Float16, DType::Float32)(reinterpret_cast<std::byte*>(out), &halves,
-                                                                         terms.count() * width);
-    } else if (!isFloat(operand.dtype)) {
-        // The partner of an odd term counts for nothing.
-        kernels_->fillRows(rows + terms.count() * width, zeroPatternOf(operand), width, 1, width);
-        kernels_->pairRows({rows, product_.wordsFor(terms.count()), width, width, isSigned(operand.dtype),
-                            operand.zeroPoint, out, width});
+    if (columns < width) kernels_->fillRows(out + columns * size, 0, (width - columns) * size, terms.count(), width * size);
+}
+
+float* Panels::interleave(std::byte* rows, int64_t terms, int64_t width, float* out, float* panel) const {
+    const int64_t words = divideUp(terms, termsIn(words_));
+    // What fills up the last word counts for nothing.
+    kernels_->fillRows(rows + terms * width, zeroPatternOf({.zeroPoint = centre_}), width, words * termsIn(words_) - terms, width);
+    kernels_->products.interleave(words_, {product_.weights.dtype, centre_, rows, out, words, width, words_ == Words::Quads ? panel : nullptr, unsignedZeroOf(product_.data)});
+    return out + words * width;
+}
+
+void Panels::pack(const std::byte* weights, int64_t item, size_t part, int64_t column, std::byte* scratch) const {
+    const int64_t width = widthAt(column);
+    weights += product_.startOf(product_.weights, item) * byteSize(product_.weights.dtype);
+    if (words_ == Words::Floats) {
+        for (const Terms& terms : parts_[part]) {
+            packTerms(weights, terms, column, scratch);
+            scratch += terms.count() * width * wordBytes_;
+        }
+        return;
+    }
+    auto* panel = reinterpret_cast<float*>(scratch);
+    float* out = std::fill_n(panel, words_ == Words::Quads ? width : 0, 0.0F);
+    for (const Terms& terms : parts_[part]) {
+        packTerms(weights, terms, column, scratch + panelBytes_);
+        out = interleave(scratch + panelBytes_, terms.count(), width, out, panel);
+    }
+}
+
+void Panels::packZeroPoints() {
+    const int64_t width = kernels_->floatLanes;
+    zeroPoints_ = allocateBytes(rowsBefore_.back() * width * wordBytes_);
+    const Bytes rows = allocateBytes(panelBytes_);
+    auto* out = reinterpret_cast<float*>(zeroPoints_.get());
+    for (const SumPart& part : parts_) {
+        float* panel = std::exchange(out, std::fill_n(out, width, 0.0F));
+        for (const Terms& terms : part) {
+            kernels_->fillRows(rows.get(), zeroPatternOf(product_.weights), terms.count() * width, 1, 0);
+            out = interleave(rows.get(), terms.count(), width, out, panel);
+        }
     }
 }
 
 void Panels::packAll(const std::byte* weights) {
     const int64_t items = elementCount(product_.batch);
-    const int64_t panels = (product_.columns + kernels_->panelWidth - 1) / kernels_->panelWidth;
-    const int64_t scratchPerThread = ScratchLayout::padded(scratchBytes());
-    kept_ = allocateBytes(keptPlace(items, 0, 0) * int64_t{sizeof(float)});
-    const ParallelFor parallel(items * std::ssize(parts_) * panels, parts_.front().count() * kernels_->panelWidth * 4);
-    const Bytes scratch = allocateBytes(scratchPerThread * parallel.size());
-    parallel.run({nullptr, scratch.get()}, scratchPerThread, {}, [&](const Frame& own, Chunks& chunks) {
+    const int64_t panelWidth = kernels_->products.panelWidth;
+    const int64_t panels = divideUp(product_.columns, panelWidth);
+    kept_ = allocateBytes(keptPlace(items, 0, 0));
+    const ParallelFor parallel(items * std::ssize(parts_) * panels, panelBytes_);
+    const Bytes scratch = allocateBytes(scratchBytes() * parallel.size());
+    parallel.run({nullptr, scratch.get()}, scratchBytes(), {}, [&](const Frame& own, Chunks& chunks) {
         while (chunks.take()) {
             for (int64_t unit = chunks.first; unit < chunks.end; ++unit) {
                 const size_t part = unit % parts_.size();
-                const int64_t column = unit / std::ssize(parts_) % panels * kernels_->panelWidth;
+                const int64_t column = unit / std::ssize(parts_) % panels * panelWidth;
                 const int64_t item = unit / std::ssize(parts_) / panels;
                 // By way of scratch memory, since packing runs over its end.
-                pack(weights, item, parts_[part], column, own.scratchAt<float>(0));
-                std::copy_n(own.scratchAt<float>(0), product_.wordsFor(parts_[part].count()) * widthAt(column),
-                            reinterpret_cast<float*>(kept_.get()) + keptPlace(item, part, column));
+                pack(weights, item, part, column, own.scratch);
+                std::copy_n(own.scratch, (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_, kept_.get() + keptPlace(item, part, column));
             }
         }
     });

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
+
 #include "compute/cpu/dense/patches.h"
-#include "compute/cpu/task.h"
 
 namespace sw::cpu {
 
@@ -10,35 +10,54 @@ namespace sw::cpu {
 using PackedWeights = std::map<Dims, Bytes>;
 
 /// A product's weights as the inner loop takes them. Constant ones of a plan for many runs are packed once, and others
-/// panel by panel as they are needed, so that a single run does not hold a model twice.
+/// panel by panel as they are needed, so that a single run does not hold a model twice. Narrow weights of a product of
+/// floats stay narrow until their panel is needed.
 class Panels {
 public:
-    Panels(const plan::Plan& plan, const Product& product, const std::vector<Terms>& parts,
+    Panels(const plan::Plan& plan, const Product& product, Words words, const std::vector<SumPart>& parts,
            const VectorKernels& kernels, PackedWeights& packed);
 
     bool areKept() const { return kept_ != nullptr; }
-    int64_t scratchBytes() const;
+    int64_t scratchBytes() const { return 2 * panelBytes_; }
     /// `column` is a multiple of the panels' width.
-    const float* panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, float* scratch) const;
+    const float* panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;
+    /// Likewise, but not widened.
+    const std::byte* narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;
+    /// Quads of weights keep their zero point. This is a panel of one vector that holds nothing else, so that its sums
+    /// can be taken from all others. Null if they would be 0.
+    const float* zeroPointPanel(size_t part) const;
 
 private:
     Dims key() const;
     int64_t widthAt(int64_t column) const;
+    /// In bytes.
     int64_t keptPlace(int64_t item, size_t part, int64_t column) const;
-    int64_t panelBytes() const;
-    /// `out` has `scratchBytes` of a panel that is not kept.
-    void pack(const std::byte* weights, int64_t item, const Terms& terms, int64_t column, float* out) const;
+    /// Into the first half of `scratch`.
+    void pack(const std::byte* weights, int64_t item, size_t part, int64_t column, std::byte* scratch) const;
+    /// As they are stored, with a row for each term.
+    void packTerms(const std::byte* weights, const Terms& terms, int64_t column, std::byte* out) const;
+    /// From such rows of bytes, which it fills up to whole words. Returns the end of what it wrote.
+    float* interleave(std::byte* rows, int64_t terms, int64_t width, float* out, float* panel) const;
     void packAll(const std::byte* weights);
+    void packZeroPoints();
+    void dequantize(const std::byte* in, size_t part, int64_t column, const Frame& frame, float* out) const;
 
     Product product_;
-    std::vector<Terms> parts_;
+    Words words_;
+    std::vector<SumPart> parts_;
     const VectorKernels* kernels_;
     int64_t paddedColumns_;
+    /// Of one word of a packed panel.
+    int64_t wordBytes_;
+    int64_t panelBytes_ = 0;
     /// By tap, in the weights.
     Dims tapOffsets_;
-    /// For each part, and for all of them.
-    Dims wordsBefore_{0};
+    /// The rows of the panels before each part, and of all of them.
+    Dims rowsBefore_{0};
+    /// What is taken from each byte weight as it is packed.
+    int32_t centre_;
     Bytes kept_;
+    Bytes zeroPoints_;
 };
 
 }  // namespace sw::cpu

@@ -1,116 +1,205 @@
 #include "compute/cpu/dense/patches.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "compute/plan/rounding.h"
 
 namespace sw::cpu {
 namespace {
 
+/// A staged box should stay in the second-level cache beside the weights and the sums.
+constexpr double usualBoxBytes = 256 << 10;
+constexpr double mostBoxBytes = 1 << 20;
+constexpr int64_t fewestRows = 4 * rowsAtOnce;
+
+std::array<Product::Axis, 2> planeOf(const Product& product) {
+    return {product.axes.size() > 1 ? product.axes.end()[-2] : Product::Axis(), product.axes.back()};
+}
+
+bool staysInside(const Product::Axis& axis) {
+    const std::pair<int64_t, int64_t> all(0, axis.cells);
+    return cellsReaching(axis, 0, 0, axis.cells) == all && cellsReaching(axis, axis.taps.count - 1, 0, axis.cells) == all;
+}
+
+bool isStoredAsWords(DType dtype, Words words) {
+    return dtype == DType::Float32 || (words == Words::Quads && dtype == DType::UInt8);
+}
+
+/// The tap that reads the lowest position.
+int64_t lowestTap(const Product::Axis& axis) {
+    return axis.taps.dilation < 0 ? axis.taps.count - 1 : 0;
+}
+
+/// How many positions lie under so many cells.
+int64_t reachOf(const Product::Axis& axis, int64_t cells) {
+    return (cells - 1) * axis.taps.stride + (axis.taps.count - 1) * std::abs(axis.taps.dilation) + 1;
+}
+
+double positionsUnder(const std::array<Product::Axis, 2>& plane, int64_t rows) {
+    return static_cast<double>(reachOf(plane[0], divideUp(rows, plane[1].cells))) * static_cast<double>(reachOf(plane[1], std::min(rows, plane[1].cells)));
+}
+
 int64_t evenPart(int64_t count, int64_t most) {
-    const int64_t parts = (count + most - 1) / most;
-    return (count + parts - 1) / parts;
+    return divideUp(count, divideUp(count, most));
 }
 
 }  // namespace
 
-std::vector<Terms> splitTerms(const Product& product, int64_t most) {
+CellCuts::CellCuts(const Product& product, Words words, int64_t wantedRows) : mostRows(wantedRows) {
+    for (auto axis = product.axes.rbegin(); axis != product.axes.rend(); ++axis) {
+        if (bandRows == 1) resultPitch = axis->resultStride;
+        if (axis->cells > 1 && axis->resultStride != bandRows * resultPitch) break;
+        bandRows *= axis->cells;
+    }
+    const auto plane = planeOf(product);
+    const int64_t line = plane[1].cells;
+    const int64_t planeRows = std::min(bandRows, plane[0].cells * line);
     const int64_t taps = elementCount(product.tapCounts());
-    if (taps == 0) return {Terms()};
-    const int64_t channelStep = evenPart(product.channels, most);
-    const int64_t tapStep = channelStep < product.channels ? 1 : evenPart(taps, most / product.channels);
-    std::vector<Terms> parts;
-    for (int64_t tap = 0; tap < taps; tap += tapStep) {
-        for (int64_t channel = 0; channel < product.channels; channel += channelStep)
-            parts.push_back(
-                {tap, std::min(tapStep, taps - tap), channel, std::min(channelStep, product.channels - channel)});
+    const auto isPlain = [](const Product::Axis& axis) { return axis.taps.count == 1 && staysInside(axis); };
+    const auto outer = std::span(product.axes).first(product.axes.size() - std::min<size_t>(product.axes.size(), 2));
+    if (product.data.depthStride != 1 || taps == 0 || !std::ranges::all_of(outer, isPlain) || planeRows < std::min(bandRows, fewestRows)) return;
+
+    const bool isInPlace = isStoredAsWords(product.data.dtype, words) && std::ranges::all_of(plane, staysInside);
+    const auto boxBytes = [&](int64_t rows) {
+        return isInPlace ? 0 : positionsUnder(plane, rows) * static_cast<double>(product.channels * termBytesOf(words));
+    };
+    const bool takesLines = planeRows > line && line <= 2 * wantedRows && (line < fewestRows || boxBytes(line) <= 2 * usualBoxBytes);
+    const int64_t step = takesLines ? line : 1;
+    int64_t rows = std::min(takesLines ? planeRows : line, roundUp(wantedRows, step));
+    while (rows > std::max(step, fewestRows) && boxBytes(rows) > usualBoxBytes) rows -= step;
+    if (!isInPlace && (boxBytes(rows) > mostBoxBytes || positionsUnder(plane, rows) > static_cast<double>(rows * taps))) return;
+    fetching = isInPlace ? Fetching::InPlace : Fetching::Staged;
+    bandRows = takesLines ? planeRows : line;
+    granule = step;
+    mostRows = rows;
+}
+
+int64_t CellCuts::rowsOfBlocks(int64_t count) const {
+    return std::min(mostRows, roundUp(divideUp(bandRows, count), granule));
+}
+
+std::vector<SumPart> splitSum(const Product& product, Fetching fetching, int64_t mostTerms) {
+    const int64_t taps = elementCount(product.tapCounts());
+    if (taps == 0) return {{Terms()}};
+    const Product::Axis& last = product.axes.back();
+    const bool adjoin = last.taps.dilation == 1 && (fetching == Fetching::Staged || last.dataStride == product.channels);
+    const int64_t run = fetching == Fetching::Gathered ? taps : adjoin ? last.taps.count : 1;
+    const int64_t channelStep = roundUp(evenPart(product.channels, mostTerms), product.channels > mostTerms ? 4 : 1);
+    const int64_t tapStep = channelStep < product.channels ? 1 : evenPart(run, std::max<int64_t>(1, mostTerms / product.channels));
+    const int64_t wanted = evenPart(taps * product.channels, mostTerms);
+    std::vector<SumPart> parts;
+    int64_t taken = 0;
+    for (int64_t tap = 0; tap < taps; tap += std::min(tapStep, run - tap % run)) {
+        for (int64_t channel = 0; channel < product.channels; channel += channelStep) {
+            const Terms terms{tap, std::min(tapStep, run - tap % run), channel, std::min(channelStep, product.channels - channel)};
+            if (parts.empty() || fetching == Fetching::Gathered || taken >= wanted || taken + terms.count() > mostTerms) {
+                parts.emplace_back();
+                taken = 0;
+            }
+            parts.back().push_back(terms);
+            taken += terms.count();
+        }
     }
     return parts;
 }
 
-PatchGatherer::PatchGatherer(const Product& product, const VectorKernels& kernels)
-    : axes_(product.axes),
-      channelStride_(product.data.depthStride),
-      elementSize_(byteSize(product.data.dtype)),
-      zeroPattern_(zeroPatternOf(product.data)),
-      kernels_(&kernels),
-      pack_(kernels.packFor(elementSize_)) {}
-
-void PatchGatherer::gather(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t cells, std::byte* out,
-                           int64_t pitch) const {
-    const Product::Axis& last = axes_.back();
-    const int64_t endTap = terms.firstTap + terms.taps;
-    for (int64_t row = 0; row < cells;) {
-        const int64_t lineNumber = (firstCell + row) / last.cells;
-        const int64_t first = (firstCell + row) % last.cells;
-        const int64_t count = std::min(cells - row, last.cells - first);
-        for (int64_t tap = terms.firstTap; tap < endTap;) {
-            const int64_t lastAxisTap = tap % last.taps.count;
-            const int64_t taps = std::min(endTap - tap, last.taps.count - lastAxisTap);
-            std::byte* to = out + (row * pitch + (tap - terms.firstTap) * terms.channels) * elementSize_;
-            if (const auto offset = outerOffset(lineNumber, tap / last.taps.count)) {
-                const std::byte* from = data + (*offset + terms.firstChannel * channelStride_) * elementSize_;
-                gatherLine({from, lastAxisTap, lastAxisTap + taps, terms.channels, to, pitch, first}, first + count);
-            } else {
-                clear(to, taps * terms.channels, count, pitch);
-            }
-            tap += taps;
-        }
-        row += count;
+void convertToWords(Words words, const Conversion& conversion, const VectorKernels& kernels) {
+    if (conversion.dtype != DType::Float16) return kernels.products.convert(words, conversion);
+    const MapFunction widen = kernels.mapFor(ScalarOp::Cast, DType::Float16, DType::Float32);
+    for (int64_t row = 0; row < conversion.rows; ++row) {
+        const Operand halves{conversion.in + row * conversion.inPitch};
+        widen(conversion.out + row * conversion.outPitch, &halves, conversion.count);
     }
 }
 
-std::optional<int64_t> PatchGatherer::outerOffset(int64_t line, int64_t outerTap) const {
-    int64_t offset = 0;
-    for (auto axis = axes_.rbegin() + 1; axis != axes_.rend(); ++axis) {
-        const int64_t position = positionOf(*axis, line % axis->cells, outerTap % axis->taps.count);
-        if (position < 0 || position >= axis->dataSize) return std::nullopt;
-        offset += position * axis->dataStride;
-        line /= axis->cells;
-        outerTap /= axis->taps.count;
+Patches::Patches(const Product& product, Words words, const CellCuts& cuts, int64_t blockRows, int64_t mostTerms,
+                 const VectorKernels& kernels, ScratchLayout& layout)
+    : product_(product), words_(words), fetching_(cuts.fetching), kernels_(&kernels), plane_(planeOf(product)) {
+    const int64_t termBytes = termBytesOf(words);
+    const int64_t line = plane_[1].cells;
+    if (fetching_ == Fetching::Gathered) {
+        gatherer_.emplace(product, kernels);
+        // With room for what gathering overruns, and an odd number of lines, which spreads the rows over the cache.
+        const int64_t rowBytes = mostTerms * std::max<int64_t>(termBytes, byteSize(product.data.dtype));
+        pitches_[1] = ((divideUp(rowBytes, vectorBytes) + 1) | 1) * vectorBytes;
+        wordsAt_ = layout.reserve(blockRows * pitches_[1]);
+        gatheredAt_ = isStoredAsWords(product.data.dtype, words) ? wordsAt_ : layout.reserve(blockRows * pitches_[1]);
+        for (int64_t row = 0; row < blockRows; ++row) rowOffsets_.push_back(row * pitches_[1]);
+        return;
     }
-    return offset;
-}
-
-void PatchGatherer::gatherLine(const Line& line, int64_t endCell) const {
-    const Product::Axis& last = axes_.back();
-    // Where neighbouring taps adjoin in the data and all are inside, they are one run.
-    if (channelStride_ == 1 && last.taps.dilation == 1 && last.dataStride == line.channels) {
-        const int64_t first = cellsReaching(last, line.firstTap, line.firstCell, endCell).first;
-        const int64_t after = cellsReaching(last, line.endTap - 1, line.firstCell, endCell).second;
-        if (first < after) {
-            gatherTapByTap(line, line.firstCell, first);
-            copy(line, line.firstTap, first, after, (line.endTap - line.firstTap) * line.channels);
-            gatherTapByTap(line, after, endCell);
-            return;
-        }
+    pitches_ = {plane_[0].dataStride * termBytes, plane_[1].dataStride * termBytes};
+    if (fetching_ == Fetching::Staged) {
+        pitches_[1] = product.channels * termBytes;
+        pitches_[0] = reachOf(plane_[1], std::min(blockRows, line)) * pitches_[1];
+        wordsAt_ = layout.reserve(reachOf(plane_[0], divideUp(blockRows, line)) * pitches_[0] + 2 * vectorBytes);
     }
-    gatherTapByTap(line, line.firstCell, endCell);
+    for (int64_t row = 0; row < blockRows; ++row)
+        rowOffsets_.push_back(row / line * plane_[0].taps.stride * pitches_[0] + row % line * plane_[1].taps.stride * pitches_[1]);
 }
 
-void PatchGatherer::gatherTapByTap(const Line& line, int64_t first, int64_t end) const {
-    for (int64_t tap = line.firstTap; tap < line.endTap && first < end; ++tap) {
-        const auto [inside, outside] = cellsReaching(axes_.back(), tap, first, end);
-        const auto clearCells = [&](int64_t from, int64_t to) {
-            if (from < to) clear(placeOf(line, tap, from), line.channels, to - from, line.pitch);
-        };
-        clearCells(first, inside);
-        if (inside < outside) copy(line, tap, inside, outside, line.channels);
-        clearCells(outside, end);
+int64_t Patches::offsetOf(int64_t tap, int64_t channel, const Terms& fetched) const {
+    if (gatherer_) return ((tap - fetched.firstTap) * fetched.channels + channel - fetched.firstChannel) * termBytesOf(words_);
+    const auto along = [&](size_t k, int64_t index) { return (index - lowestTap(plane_[k])) * plane_[k].taps.dilation * pitches_[k]; };
+    return along(0, tap / plane_[1].taps.count) + along(1, tap % plane_[1].taps.count) + channel * termBytesOf(words_);
+}
+
+void Patches::convert(Conversion conversion) const {
+    conversion.dtype = product_.data.dtype;
+    conversion.zeroPoint = product_.data.zeroPoint;
+    if (conversion.inPitch == conversion.count * byteSize(conversion.dtype) && conversion.outPitch == conversion.count * termBytesOf(words_))
+        conversion.count *= std::exchange(conversion.rows, 1);
+    convertToWords(words_, conversion, *kernels_);
+}
+
+const std::byte* Patches::fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows, const Frame& frame) const {
+    const int64_t size = byteSize(product_.data.dtype);
+    std::byte* words = frame.scratchAt(wordsAt_);
+    if (gatherer_) {
+        std::byte* gathered = frame.scratchAt(gatheredAt_);
+        gatherer_->gather(data, terms, firstCell, rows, gathered, pitches_[1] / size);
+        if (gathered != words) convert({.in = gathered, .inPitch = pitches_[1], .out = words, .outPitch = pitches_[1], .rows = rows, .count = terms.count()});
+        return words;
     }
+    const int64_t line = firstCell / plane_[1].cells;
+    const std::array corner{positionOf(plane_[0], line % plane_[0].cells, lowestTap(plane_[0])),
+                            positionOf(plane_[1], firstCell % plane_[1].cells, lowestTap(plane_[1]))};
+    for (int64_t k = std::ssize(product_.axes) - 3, rest = line / plane_[0].cells; k >= 0; rest /= product_.axes[k--].cells)
+        data += positionOf(product_.axes[k], rest % product_.axes[k].cells, 0) * product_.axes[k].dataStride * size;
+    if (fetching_ == Fetching::InPlace) return data + corner[0] * pitches_[0] + corner[1] * pitches_[1];
+    stage(data, corner, {divideUp(rows, plane_[1].cells), std::min(rows, plane_[1].cells)}, words);
+    return words;
 }
 
-void PatchGatherer::copy(const Line& line, int64_t tap, int64_t first, int64_t end, int64_t count) const {
-    const Product::Axis& last = axes_.back();
-    pack_(placeOf(line, tap, first), line.pitch,
-          {line.data + positionOf(last, first, tap) * last.dataStride * elementSize_, end - first, count,
-           last.taps.stride * last.dataStride, channelStride_});
-}
-
-std::byte* PatchGatherer::placeOf(const Line& line, int64_t tap, int64_t cell) const {
-    return line.out + ((cell - line.firstCell) * line.pitch + (tap - line.firstTap) * line.channels) * elementSize_;
-}
-
-void PatchGatherer::clear(std::byte* out, int64_t count, int64_t rows, int64_t pitch) const {
-    kernels_->fillRows(out, zeroPattern_, count * elementSize_, rows, pitch * elementSize_);
+void Patches::stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells, std::byte* box) const {
+    // Along each axis, the box's size, and where in it the data begins and ends.
+    std::array<int64_t, 2> reach{};
+    std::array<int64_t, 2> first{};
+    std::array<int64_t, 2> end{};
+    for (size_t k = 0; k < 2; ++k) {
+        reach[k] = reachOf(plane_[k], cells[k]);
+        first[k] = std::clamp<int64_t>(-corner[k], 0, reach[k]);
+        end[k] = std::clamp(plane_[k].dataSize - corner[k], first[k], reach[k]);
+    }
+    const int64_t size = byteSize(product_.data.dtype);
+    for (int64_t line = first[0]; line < end[0] && first[1] < end[1]; ++line) {
+        convert({.in = data + ((corner[0] + line) * plane_[0].dataStride + (corner[1] + first[1]) * plane_[1].dataStride) * size,
+                 .inPitch = plane_[1].dataStride * size,
+                 .out = box + line * pitches_[0] + first[1] * pitches_[1],
+                 .outPitch = pitches_[1],
+                 .rows = end[1] - first[1],
+                 .count = product_.channels});
+    }
+    // Last, since converting overruns.
+    const uint64_t zeros = words_ == Words::Quads ? zeroPatternOf({.zeroPoint = unsignedZeroOf(product_.data)}) : 0;
+    const auto clear = [&](int64_t fromLine, int64_t toLine, int64_t from, int64_t to) {
+        if (fromLine < toLine && from < to)
+            kernels_->fillRows(box + fromLine * pitches_[0] + from * pitches_[1], zeros, (to - from) * pitches_[1], toLine - fromLine, pitches_[0]);
+    };
+    clear(0, first[0], 0, reach[1]);
+    clear(first[0], end[0], 0, first[1]);
+    clear(first[0], end[0], end[1], reach[1]);
+    clear(end[0], reach[0], 0, reach[1]);
 }
 
 }  // namespace sw::cpu

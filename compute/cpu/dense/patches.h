@@ -1,66 +1,81 @@
 #pragma once
 
-#include "compute/cpu/dense/product.h"
-#include "compute/cpu/vector/kernels.h"
+#include "compute/cpu/dense/gatherer.h"
+#include "compute/cpu/task.h"
 
+// A *patch* is the data that one cell of a product reads. Cells are taken in blocks, and each is a row of its block.
 namespace sw::cpu {
 
-/// Some of a sum's terms: whole taps, or some channels of one.
-struct Terms {
-    int64_t firstTap = 0;
-    int64_t taps = 0;
-    int64_t firstChannel = 0;
-    int64_t channels = 0;
-
-    int64_t count() const { return taps * channels; }
+enum class Fetching : uint8_t {
+    InPlace,
+    /// The box of data under the block is copied once, as words and with its padding.
+    Staged,
+    /// Each patch is copied, so overlapping ones repeat their data. This serves any geometry.
+    Gathered,
 };
 
-/// Eight bytes of elements that stand for 0.
-inline uint64_t zeroPatternOf(const Product::Operand& operand) {
-    return static_cast<uint8_t>(operand.zeroPoint) * uint64_t{0x0101010101010101};
-}
+/// How cells may be cut into blocks.
+struct CellCuts {
+    CellCuts(const Product& product, Words words, int64_t wantedRows);
 
-/// All the terms of a product, in parts of about equal size and at most `most`. There is one part even of none.
-std::vector<Terms> splitTerms(const Product& product, int64_t most);
+    Fetching fetching = Fetching::Gathered;
+    /// A band's rows are evenly spaced in the result. No block crosses from one band to the next.
+    int64_t bandRows = 1;
+    int64_t resultPitch = 0;
+    /// A block's rows are a multiple of this, and no more than that.
+    int64_t granule = 1;
+    int64_t mostRows = 1;
 
-/// Gathers a row of the data under some terms for each cell, in the data's own type, with its zero point where a tap
-/// falls outside.
-class PatchGatherer {
+    /// The rows of each block, if a band is cut into about so many.
+    int64_t rowsOfBlocks(int64_t count) const;
+};
+
+/// Terms that are multiplied by one panel. Each entry adjoins in a patch.
+using SumPart = std::vector<Terms>;
+
+/// All the terms of a product, in parts of about equal size. There is one part even of none.
+std::vector<SumPart> splitSum(const Product& product, Fetching fetching, int64_t mostTerms);
+
+/// Brings the patches of a block to where the inner loop finds them by offsets.
+class Patches {
 public:
-    PatchGatherer(const Product& product, const VectorKernels& kernels);
+    /// Gathering takes up to `mostTerms` at once.
+    Patches(const Product& product, Words words, const CellCuts& cuts, int64_t blockRows, int64_t mostTerms,
+            const VectorKernels& kernels, ScratchLayout& layout);
 
-    /// `data` is an item's. Rows start `pitch` elements apart, and up to a vector may be written past the end of each.
-    void gather(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t cells, std::byte* out,
-                int64_t pitch) const;
+    /// Whether `fetch` brings only the terms that it is asked for, and else all.
+    bool fetchesByPart() const { return gatherer_.has_value(); }
+    /// Returns what the offsets count from. `data` is an item's.
+    const std::byte* fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows, const Frame& frame) const;
+
+    /// These are in bytes.
+    const int64_t* rowOffsets() const { return rowOffsets_.data(); }
+    int64_t offsetOf(int64_t tap, int64_t channel, const Terms& fetched) const;
 
 private:
-    /// Cells that differ only along the last axis, and taps likewise.
-    struct Line {
-        /// At position 0 of that axis.
-        const std::byte* data;
-        int64_t firstTap;
-        int64_t endTap;
-        int64_t channels;
-        /// Of the first tap of `firstCell`.
-        std::byte* out;
-        int64_t pitch;
-        int64_t firstCell;
-    };
+    void convert(Conversion conversion) const;
+    void stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells, std::byte* box) const;
 
-    /// Of the data under a tap of a cell, on all axes but the last. Empty if it is outside.
-    std::optional<int64_t> outerOffset(int64_t line, int64_t outerTap) const;
-    void gatherLine(const Line& line, int64_t endCell) const;
-    void gatherTapByTap(const Line& line, int64_t first, int64_t end) const;
-    void copy(const Line& line, int64_t tap, int64_t first, int64_t end, int64_t count) const;
-    std::byte* placeOf(const Line& line, int64_t tap, int64_t cell) const;
-    void clear(std::byte* out, int64_t count, int64_t rows, int64_t pitch) const;
-
-    std::vector<Product::Axis> axes_;
-    int64_t channelStride_;
-    int64_t elementSize_;
-    uint64_t zeroPattern_;
+    Product product_;
+    Words words_;
+    Fetching fetching_;
     const VectorKernels* kernels_;
-    PackFunction pack_;
+    /// The last two axes. A block is whole lines, or a part of one.
+    std::array<Product::Axis, 2> plane_;
+    /// In bytes, between the lines and between the positions that offsets refer to.
+    std::array<int64_t, 2> pitches_{};
+    Dims rowOffsets_;
+    std::optional<PatchGatherer> gatherer_;
+    int64_t wordsAt_ = 0;
+    int64_t gatheredAt_ = 0;
 };
+
+/// `ProductKernels::convert` for any type of data.
+void convertToWords(Words words, const Conversion& conversion, const VectorKernels& kernels);
+
+/// What stands for 0 in quads of this data.
+inline int32_t unsignedZeroOf(const Product::Operand& data) {
+    return data.dtype == DType::Int8 ? data.zeroPoint + 128 : data.zeroPoint;
+}
 
 }  // namespace sw::cpu

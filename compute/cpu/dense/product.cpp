@@ -74,6 +74,13 @@ int64_t Product::startOf(const Operand& operand, int64_t item) const {
     return start;
 }
 
+int64_t Product::resultAddress(int64_t item, int64_t cell) const {
+    int64_t address = startOf(result, item);
+    for (auto axis = axes.rbegin(); axis != axes.rend() && cell > 0; cell /= axis++->cells)
+        address += cell % axis->cells * axis->resultStride;
+    return address;
+}
+
 std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
     const auto& [geometry, data, weights, bias, result, epilogue] = kernel;
     const Dims& dataStrides = data.address.strides;
@@ -95,8 +102,7 @@ std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
                               geometry.zeroPoints.weights},
                   .result = {result.buffer, {result.address.offset, {columns}}, 0, 1, result.dtype},
                   .epilogue = epilogue,
-                  .itemsAreGroups = true,
-                  .matrixPitch = plan::matrixAddress(kernel).strides[0]};
+                  .itemsAreGroups = true};
     if (bias) whole.bias = {bias->buffer, {bias->address.offset, {columns}}, 0, 1};
     Dims phases;
     for (size_t axis = 2; axis < result.dims.size(); ++axis) {
@@ -115,7 +121,7 @@ std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
 }
 
 std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
-    const auto& [a, b, result, epilogue, zeroPoints] = kernel;
+    const auto& [a, b, result, epilogue, zeroPoints, scales, scaleBlock] = kernel;
     const int64_t rows = a.dims.end()[-2];
     Product product{.batch = {result.dims.begin(), result.dims.end() - 2},
                     .axes = {{rows, rows, {}, a.address.strides.end()[-2], 0, result.address.strides.end()[-2]}},
@@ -124,8 +130,11 @@ std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
                     .data = batchOperand(a),
                     .weights = batchOperand(b),
                     .result = batchOperand(result),
-                    .epilogue = epilogue,
-                    .matrixPitch = plan::matrixAddress(kernel).strides[0]};
+                    .epilogue = epilogue};
+    if (scales) {
+        product.scales = {scales->buffer, {scales->address.offset}, scales->address.strides[0], 1};
+        product.scaleBlock = scaleBlock;
+    }
     product.data.zeroPoint = zeroPoints.data;
     product.weights.zeroPoint = zeroPoints.weights;
     product.data.depthStride = product.channels > 1 ? a.address.strides.back() : 1;

@@ -38,6 +38,9 @@ struct Product {
     Operand weights;
     /// Without a buffer if there is none.
     Operand bias;
+    /// For int8 weights of float data: a row of scales for each `scaleBlock` channels. Else it has no buffer.
+    Operand scales;
+    int64_t scaleBlock = 0;
     /// Its columns are contiguous.
     Operand result;
 
@@ -45,18 +48,16 @@ struct Product {
     /// another.
     plan::ScalarProgram epilogue;
     bool itemsAreGroups = false;
-    /// Between the rows of that matrix in the result.
-    int64_t matrixPitch = 0;
+    
 
     DType sumType() const { return widened(data.dtype); }
-    /// The inner loop takes 32-bit *words*: a float32, or two terms as int16.
-    int64_t wordsFor(int64_t terms) const { return isFloat(data.dtype) ? terms : (terms + 1) / 2; }
+    
 
     int64_t cellCount() const;
     Dims tapCounts() const;
     int64_t startOf(const Operand& operand, int64_t item) const;
-    /// The columns of the epilogue's matrix.
-    int64_t matrixColumns() const { return itemsAreGroups ? batch.front() * columns : columns; }
+    /// The address of a cell's first column.
+    int64_t resultAddress(int64_t item, int64_t cell) const;
 };
 
 /// A transposed convolution is an ordinary one for each position within its stride.

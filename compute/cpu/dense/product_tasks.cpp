@@ -1,17 +1,24 @@
 #include "compute/cpu/dense/product_tasks.h"
 
+#include "core/primitives/products.h"
+
 namespace sw::cpu {
+namespace {
+
+bool isDepthwise(const Product& product) {
+    const int64_t taps = elementCount(product.tapCounts());
+    return product.itemsAreGroups && product.channels == 1 && product.columns == 1 && taps > 0 &&
+           (isFloat(product.data.dtype) || taps <= prim::mostExactTerms);
+}
+
+}  // namespace
 
 Tasks makeProductTasks(const plan::Plan& plan, const std::vector<Product>& products, const VectorKernels& kernels,
                        PackedWeights& packed) {
     Tasks tasks;
     for (const Product& product : products) {
-        const bool isDepthwise = product.itemsAreGroups && product.channels == 1 && product.columns == 1 &&
-                                 product.data.dtype == DType::Float32 && product.weights.dtype == DType::Float32;
-        std::optional<Epilogue> epilogue = Epilogue::of(product, kernels);
-        if (!epilogue) return {};
-        tasks.push_back(isDepthwise ? makeDepthwiseProduct(plan, product, std::move(*epilogue), kernels)
-                                    : makeBlockedProduct(plan, product, std::move(*epilogue), kernels, packed));
+        tasks.push_back(isDepthwise(product) ? makeDepthwiseProduct(plan, product, kernels) : makeBlockedProduct(plan, product, kernels, packed));
+        if (!tasks.back()) return {};
     }
     return tasks;
 }

@@ -4,16 +4,14 @@
 #include "compute/cpu/dense/panels.h"
 #include "compute/cpu/dense/product.h"
 
+// Each of these gives nothing if the epilogue cannot be compiled.
 namespace sw::cpu {
 
-/// None if the epilogue cannot be compiled.
 Tasks makeProductTasks(const plan::Plan& plan, const std::vector<Product>& products, const VectorKernels& kernels,
                        PackedWeights& packed);
 
-std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
-                                         const VectorKernels& kernels, PackedWeights& packed);
-/// For groups of one float32 channel each.
-std::unique_ptr<Task> makeDepthwiseProduct(const plan::Plan& plan, const Product& product, Epilogue epilogue,
-                                           const VectorKernels& kernels);
+std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels, PackedWeights& packed);
+/// For groups of one channel each, whose sums float32 holds exactly if they are of bytes.
+std::unique_ptr<Task> makeDepthwiseProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels);
 
 }  // namespace sw::cpu

@@ -29,6 +29,11 @@ enum class JitOp : uint8_t {
     Unless,  ///< s & ~x
     Or,
     Xor,
+    // As the scalar operations of these names.
+    ShiftLeft,
+    ShiftRight,
+    MulHigh,
+    ShiftRound,
     // These do not read an operand.
     Square,
     Sqrt,

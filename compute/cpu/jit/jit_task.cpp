@@ -256,7 +256,8 @@ std::unique_ptr<Task> makeJitTask(const plan::Plan& plan, plan::LoopKernel kerne
     } while (nextIndex(range, ranges));
 
     std::vector<Routines::Source> sources;
-    for (const Box& box : boxes) sources.push_back({&box.code, box.columns * box.joinedRows});
+    for (const Box& box : boxes)
+        sources.push_back({&box.code, box.columns * box.joinedRows, box.joinedRows == 1 ? std::optional(kernel.store.strides.end()[-2]) : std::nullopt});
     std::unique_ptr<Routines> routines = Routines::of(sources, kernels);
     if (!routines) return nullptr;
     return std::make_unique<JitTask>(kernel, result, std::move(*cuts), std::move(boxes), std::move(routines), kernels);

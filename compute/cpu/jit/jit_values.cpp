@@ -32,12 +32,46 @@ std::optional<JitOp> jitOpOf(ScalarOp op) {
         case ScalarOp::And: return And;
         case ScalarOp::Or: return Or;
         case ScalarOp::Xor: return Xor;
+        case ScalarOp::ShiftLeft: return ShiftLeft;
+        case ScalarOp::ShiftRight: return ShiftRight;
+        case ScalarOp::MulHigh: return MulHigh;
+        case ScalarOp::ShiftRound: return ShiftRound;
         case ScalarOp::Floor: return Floor;
         case ScalarOp::Ceil: return Ceil;
         case ScalarOp::RoundEven: return RoundEven;
         case ScalarOp::Sqrt: return Sqrt;
         default: return std::nullopt;
     }
+}
+
+/// Bounds on a value, unless it is NaN. They spare a quantized result most of its saturations.
+struct Range {
+    double low = -INFINITY;
+    double high = INFINITY;
+
+    static Range of(DType dtype) {
+        if (isFloat(dtype)) return {};
+        return {static_cast<double>(lowestInteger(dtype)), static_cast<double>(highestInteger(dtype))};
+    }
+    bool fits(DType dtype) const { return low >= of(dtype).low && high <= of(dtype).high; }
+};
+
+Range rangeOf(const plan::Instruction& instruction, const std::vector<Range>& earlier) {
+    const DType dtype = instruction.dtype;
+    if (instruction.kind == Kind::Literal && !std::isnan(instruction.literal.real())) {
+        const double value = instruction.literal.castTo(dtype).real();
+        return {value, value};
+    }
+    if (instruction.kind != Kind::Apply || dtype == DType::Bool) return dtype == DType::Bool ? Range{0, 1} : Range::of(dtype);
+    const Range a = earlier[instruction.arguments[0]];
+    const Range b = instruction.arguments[1] == plan::noArgument ? a : earlier[instruction.arguments[1]];
+    if (instruction.op == ScalarOp::Min) return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    if (instruction.op == ScalarOp::Max) return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    Range result;
+    // NaN becomes 0.
+    if (instruction.op == ScalarOp::Cast) result = {std::min(a.low, 0.0), std::max(a.high, 0.0)};
+    if (instruction.op == ScalarOp::Add) result = {a.low + b.low, a.high + b.high};
+    return !isFloat(dtype) && result.fits(dtype) ? result : Range::of(dtype);
 }
 
 class Translator {
@@ -47,6 +81,7 @@ public:
 
     std::vector<JitValue> run() {
         for (const plan::Instruction& instruction : program_) {
+            ranges_.push_back(rangeOf(instruction, ranges_));
             valueOf_.push_back(jitTypes.contains(instruction.dtype) ? translate(instruction) : noValue);
             if (valueOf_.back() == noValue) return {};
         }
@@ -117,8 +152,9 @@ private:
         return dtype == DType::Bool ? cast(loaded, DType::Int32, dtype) : loaded;
     }
 
-    int truncated(int value, DType to) {
+    int truncated(int value, DType to, Range range) {
         const int number = onFloats(And, value, onFloats(Equal, value, value));
+        if (range.fits(to)) return onFloats(Truncate, number);
         if (to == DType::Int32) {
             // Any float out of range converts to the lowest integer, which is the highest with its bits turned over.
             const int overflows = onFloats(LessEqual, real(0x1p31f), number);
@@ -128,7 +164,7 @@ private:
         return onFloats(Truncate, onFloats(Min, raised, real(static_cast<float>(highestInteger(to)))));
     }
 
-    int cast(int value, DType from, DType to) {
+    int cast(int value, DType from, DType to, Range range = {}) {
         if (from == DType::Bool) return to == from ? value : onFloats(And, value, isFloat(to) ? real(1) : bits(1));
         if (to == DType::Bool)
             return negation(isFloat(from) ? onFloats(Equal, value, real(0)) : onIntegers(Equal, value, bits(0)));
@@ -136,8 +172,8 @@ private:
             const int wide = isFloat(from) ? value : onFloats(ToFloat, value);
             return to == DType::Float16 ? onFloats(RoundToHalf, wide) : wide;
         }
-        if (isFloat(from)) return truncated(value, to);
-        if (to == DType::Int32) return value;
+        if (isFloat(from)) return truncated(value, to, range);
+        if (to == DType::Int32 || range.fits(to)) return value;
         const int lowByte = onFloats(And, value, bits(0xff));
         return to == DType::UInt8 ? lowByte : onIntegers(Sub, onFloats(Xor, lowByte, bits(0x80)), bits(0x80));
     }
@@ -172,13 +208,15 @@ private:
         const DType from = program_[first].dtype;
         const int a = valueOf_[first];
         const int b = second == plan::noArgument ? noValue : valueOf_[second];
+        if (instruction.op == ScalarOp::Max && ranges_[first].low > ranges_[second].high && program_[second].kind == Kind::Literal) return a;
+        if (instruction.op == ScalarOp::Min && ranges_[first].high < ranges_[second].low && program_[second].kind == Kind::Literal) return a;
         if (const auto op = jitOpOf(instruction.op)) {
             // One instruction serves the bits of any type.
             const bool isBitwise = op == And || op == Or || op == Xor;
             return from == DType::Int32 && !isBitwise ? onIntegers(*op, a, b) : onFloats(*op, a, b);
         }
         switch (instruction.op) {
-            case ScalarOp::Cast: return cast(a, from, instruction.dtype);
+            case ScalarOp::Cast: return cast(a, from, instruction.dtype, ranges_[first]);
             case ScalarOp::Reinterpret: return byteSize(from) == 4 ? a : noValue;
             case ScalarOp::Select: return select(first, second, third);
             case ScalarOp::Abs: return magnitude(a);
@@ -196,6 +234,7 @@ private:
     std::vector<JitValue> values_;
     /// By instruction.
     std::vector<int> valueOf_;
+    std::vector<Range> ranges_;
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ void Routines::run(size_t routine, JitJob& job) const {
     job.bypassesCaches = job.bypassesCaches && job.columns * size % vectorBytes == 0 &&
                          (job.rows == 1 || job.pitch % vectorBytes == 0) &&
                          reinterpret_cast<uintptr_t>(job.out) % vectorBytes == 0;
+    job.lastLanes = (1 << job.columns % 16) - 1;
     function(&job);
 }
 
@@ -40,10 +41,13 @@ constexpr std::array unrollWidths{widestUnroll, widestUnroll / 2, 1};
 /// The loops around the steps. Above the temporaries, the stack holds the caller's stack pointer.
 class Assembler : public StepAssembler {
 public:
-    void addRoutine(const JitCode& code, int64_t mostColumns) {
+    explicit Assembler(int vectorLanes) : StepAssembler(vectorLanes) {}
+
+    void addRoutine(const Routines::Source& source) {
+        const JitCode& code = *source.code;
         Label literals;
         for (const Reg64& kept : calleeSaved_) push(kept);
-        const int frameBytes = code.temporaries * temporaryBytes;
+        const int frameBytes = code.temporaries * temporaryBytes();
         mov(rax, rsp);
         sub(rsp, frameBytes + vectorBytes);
         and_(rsp, -vectorBytes);
@@ -53,14 +57,17 @@ public:
         mov(out_, ptr[job_ + offsetof(JitJob, out)]);
         mov(rowsLeft_, ptr[job_ + offsetof(JitJob, rows)]);
         Label nextRow;
+        Label finished;
+        if (const Unroll unroll = tileFor(source); unroll.rows > 1) addTiles(source, literals, unroll, finished);
         L(nextRow);
-        addRow(code, literals, mostColumns);
+        addRow(code, literals, source.mostColumns);
         for (size_t k = 0; k < code.streams.size(); ++k)
             add(streams[k], ptr[job_ + offsetof(JitJob, rowStrides) + 8 * k]);
         add(out_, ptr[job_ + offsetof(JitJob, pitch)]);
         dec(rowsLeft_);
         jnz(nextRow);
 
+        L(finished);
         mov(rsp, ptr[rsp + frameBytes]);
         for (auto kept = calleeSaved_.rbegin(); kept != calleeSaved_.rend(); ++kept) pop(*kept);
         vzeroupper();
@@ -72,38 +79,104 @@ public:
 private:
     Xbyak::Address columns() const { return ptr[job_ + offsetof(JitJob, columns)]; }
 
+    /// Where a row does not fill whole accumulators, the fullest one that divides it.
+    Unroll tileFor(const Routines::Source& source) const {
+        constexpr int64_t farthestRow = 1 << 24;
+        const auto isFar = [](const Stream& stream) { return std::abs(stream.address.strides.end()[-2]) > farthestRow; };
+        const int64_t vectors = (source.mostColumns + lanes - 1) / lanes;
+        if (!source.rowStride || *source.rowStride > farthestRow || std::ranges::any_of(source.code->streams, isFar) ||
+            vectors > 2 * widestUnroll)
+            return {};
+        const auto across = static_cast<int>(std::gcd(vectors, widestUnroll));
+        return {widestUnroll / across, across};
+    }
+
+    /// For jobs of the full width, until too few rows are left.
+    void addTiles(const Routines::Source& source, const Label& literals, Unroll unroll, const Label& finished) {
+        const JitCode& code = *source.code;
+        const auto pitch = static_cast<int>(*source.rowStride * byteSize(code.result));
+        Label nextRows;
+        Label nextColumns;
+        Label rest;
+        cmp(qword[job_ + offsetof(JitJob, columns)], static_cast<uint32_t>(source.mostColumns));
+        jne(rest);
+        L(nextRows);
+        cmp(rowsLeft_, unroll.rows);
+        jl(rest);
+        xor_(column, column);
+        L(nextColumns);
+        addSteps(code, literals, unroll);
+        addStores(code.result, unroll, pitch, source.mostColumns % lanes != 0);
+        add(column, unroll.vectors * lanes);
+        cmp(column, columns());
+        jl(nextColumns);
+        for (size_t k = 0; const Stream& stream : code.streams)
+            add(streams[k++], static_cast<int>(unroll.rows * stream.address.strides.end()[-2] * byteSize(stream.dtype)));
+        add(out_, unroll.rows * pitch);
+        sub(rowsLeft_, unroll.rows);
+        jnz(nextRows);
+        jmp(finished);
+        L(rest);
+    }
+
     void addRow(const JitCode& code, const Label& literals, int64_t mostColumns) {
-        const auto size = static_cast<int>(byteSize(code.result));
-        Label done;
         xor_(column, column);
         for (const int width : unrollWidths) {
-            if (width > 1 && width * ymmLanes > mostColumns) continue;
+            if (width > 1 && width * lanes > mostColumns) continue;
             Label next;
             Label tooFew;
             const auto compareEnd = [&] {
-                lea(rax, ptr[column + (width > 1 ? width * ymmLanes : 1)]);
+                lea(rax, ptr[column + (width > 1 ? width * lanes : 1)]);
                 cmp(rax, columns());
             };
             compareEnd();
             jg(tooFew);
             L(next);
-            addSteps(code, literals, width);
-            for (int v = 0; v < width; ++v) addNarrowing(v, code.result);
-            if (width == 1) addPartialStore(size, done);
-            addStore(width, size);
-            add(column, width * ymmLanes);
+            addSteps(code, literals, {1, width});
+            addStores(code.result, {1, width}, 0, width == 1);
+            add(column, width * lanes);
             compareEnd();
             jle(next);
             L(tooFew);
         }
-        L(done);
+    }
+
+    void addStores(DType dtype, Unroll unroll, int pitch, bool mayBePartial) {
+        const auto size = static_cast<int>(byteSize(dtype));
+        const auto placeOf = [&](int v) {
+            return out_ + column * size + (unroll.rowOf(v) * pitch + unroll.columnOf(v) * lanes * size);
+        };
+        Label whole;
+        Label cached;
+        Label stored;
+        for (int v = 0; v < unroll.count(); ++v) addNarrowing(v, dtype);
+        if (mayBePartial) {
+            lea(rax, ptr[column + unroll.vectors * lanes]);
+            cmp(rax, columns());
+            jle(whole);
+            if (isWide()) kmovw(k1, ptr[job_ + offsetof(JitJob, lastLanes)]);
+            for (int v = 0; v < unroll.count(); ++v)
+                unroll.columnOf(v) + 1 < unroll.vectors ? addStoreOfBytes(placeOf(v), v, lanes * size) : addPartialStore(placeOf(v), v, size);
+            jmp(stored);
+        }
+        L(whole);
+        if (size == 4) {
+            cmp(byte[job_ + offsetof(JitJob, bypassesCaches)], 0);
+            je(cached);
+            for (int v = 0; v < unroll.count(); ++v) vmovntps(ptr[placeOf(v)], vectorAt(v));
+            jmp(stored);
+        }
+        L(cached);
+        for (int v = 0; v < unroll.count(); ++v) addStoreOfBytes(placeOf(v), v, lanes * size);
+        L(stored);
     }
 
     /// Leaves a vector's elements in its first bytes, as they are stored. Each is in the range of its type.
     void addNarrowing(int vector, DType dtype) {
         const Xmm lower(vector);
-        if (dtype == DType::Float16) vcvtps2ph(lower, Ymm(vector), 0);
+        if (dtype == DType::Float16) vcvtps2ph(lowerHalfOf(vectorAt(vector)), vectorAt(vector), 0);
         if (byteSize(dtype) != 1) return;
+        if (isWide()) return vpmovdb(lower, vectorAt(vector));
         vextracti128(xmm8, Ymm(vector), 1);
         vpackssdw(lower, lower, xmm8);
         dtype == DType::Int8 ? vpacksswb(lower, lower, lower) : vpackuswb(lower, lower, lower);
@@ -116,43 +189,26 @@ private:
             case 4: vmovd(ptr[to], Xmm(vector)); break;
             case 8: vmovq(ptr[to], Xmm(vector)); break;
             case 16: vmovups(ptr[to], Xmm(vector)); break;
-            default: vmovups(ptr[to], Ymm(vector));
+            case 32: vmovups(ptr[to], Ymm(vector)); break;
+            default: vmovups(ptr[to], vectorAt(vector));
         }
     }
 
-    void addStore(int width, int size) {
-        Label cached;
-        Label stored;
-        const RegExp start = out_ + column * size;
-        if (size * ymmLanes == ymmBytes) {
-            cmp(byte[job_ + offsetof(JitJob, bypassesCaches)], 0);
-            je(cached);
-            for (int v = 0; v < width; ++v) vmovntps(ptr[start + v * ymmBytes], Ymm(v));
-            jmp(stored);
-        }
-        L(cached);
-        for (int v = 0; v < width; ++v) addStoreOfBytes(start + v * ymmLanes * size, v, ymmLanes * size);
-        L(stored);
-    }
-
-    /// Where less than a vector is left: four, two and one of its lanes, as the row's length has those bits.
-    void addPartialStore(int size, const Label& done) {
-        Label whole;
-        lea(rax, ptr[column + ymmLanes]);
-        cmp(rax, columns());
-        jle(whole);
-        lea(rax, ptr[out_ + column * size]);
-        for (const int lanes : {4, 2, 1}) {
+    /// Without masks: four, two and one of the lanes, as the row's length has those bits.
+    void addPartialStore(const RegExp& to, int vector, int size) {
+        if (isWide() && size == 1) return vmovdqu8(ptr[to] | k1, Xmm(vector));
+        if (isWide()) return size == 2 ? vmovdqu16(ptr[to] | k1, Ymm(vector)) : vmovups(ptr[to] | k1, vectorAt(vector));
+        lea(rax, ptr[to]);
+        for (const int count : {4, 2, 1}) {
+            const int bytes = count * size;
             Label skip;
-            test(byte[job_ + offsetof(JitJob, columns)], lanes);
+            test(byte[job_ + offsetof(JitJob, columns)], count);
             jz(skip);
-            addStoreOfBytes(rax, 0, lanes * size);
-            lanes* size == ymmBytes / 2 ? vextractf128(xmm0, ymm0, 1) : vpsrldq(xmm0, xmm0, lanes * size);
-            add(rax, lanes * size);
+            addStoreOfBytes(rax, vector, bytes);
+            bytes == 16 ? vextractf128(Xmm(vector), Ymm(vector), 1) : vpsrldq(Xmm(vector), Xmm(vector), bytes);
+            add(rax, bytes);
             L(skip);
         }
-        jmp(done);
-        L(whole);
     }
 
     const Reg64 job_ = rdi;
@@ -163,13 +219,13 @@ private:
 
 class AssembledRoutines final : public Routines {
 public:
-    explicit AssembledRoutines(const std::vector<Source>& sources) {
+    AssembledRoutines(const std::vector<Source>& sources, int lanes) : assembler_(lanes) {
         std::vector<size_t> starts;
-        for (const auto& [code, mostColumns] : sources) {
+        for (const Source& source : sources) {
             // Clang's sanitizer reads the eight bytes before a function.
             assembler_.dq(0);
             starts.push_back(assembler_.getSize());
-            assembler_.addRoutine(*code, mostColumns);
+            assembler_.addRoutine(source);
         }
         // Never writable and executable at once.
         assembler_.readyRE();
@@ -188,7 +244,7 @@ private:
 std::unique_ptr<Routines> Routines::of(const std::vector<Source>& sources, const VectorKernels& kernels) {
     if (!kernels.includesAvx2) return nullptr;
     try {
-        return std::make_unique<AssembledRoutines>(sources);
+        return std::make_unique<AssembledRoutines>(sources, static_cast<int>(kernels.floatLanes));
     } catch (const Xbyak::Error& error) {
         if (error != Xbyak::ERR_CANT_PROTECT && error != Xbyak::ERR_CANT_ALLOC) throw;
         return nullptr;

@@ -21,15 +21,19 @@ struct JitJob {
     int64_t columns = 1;
     /// Honoured where the rows are whole cache lines.
     bool bypassesCaches = false;
+    /// AVX-512's mask for the end of a row, which `run` sets.
+    uint16_t lastLanes = 0;
 };
 
-/// Compiled programs as AVX2 machine code. An interpreter would spend longer between its steps than in them.
+/// Compiled programs as AVX2 or AVX-512 machine code. An interpreter would spend longer between its steps than in them.
 class Routines {
 public:
     struct Source {
         const JitCode* code;
         /// No job's rows are longer.
         int64_t mostColumns;
+        /// The result's row stride, if all jobs have it and the streams' own. Short rows can then be taken several at once.
+        std::optional<int64_t> rowStride;
     };
 
     /// Null where the target lacks AVX2, or the system allows no new code.

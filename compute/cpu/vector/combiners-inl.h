@@ -71,6 +71,10 @@ HWY_INLINE Floats atLeastBound(Floats x, Floats bound) {
     return hn::IfThenElse(hn::Gt(bound, x), bound, x);
 }
 
+HWY_INLINE Floats bounded(Floats x, Bounds bounds) {
+    return atMostBound(atLeastBound(x, splat(bounds.low)), splat(bounds.high));
+}
+
 }  // namespace sw::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -30,9 +30,9 @@ MapFunction mapFor(ScalarOp op, DType argument, DType result) {
     return op == ScalarOp::Cast ? castFor(argument, result) : operationFor(op, argument);
 }
 
-VectorKernels kernelsOfTarget() {
-    const char* name = HWY_TARGET == HWY_AVX3 ? "AVX512" : hwy::TargetName(HWY_TARGET);
-    return {name,
+VectorKernels kernelsOfTarget(bool withDotProducts) {
+    const std::string name = HWY_TARGET == HWY_AVX3 ? "AVX512" : hwy::TargetName(HWY_TARGET);
+    return {withDotProducts ? name + "_VNNI" : name,
             mapFor,
             streamingMapFor,
             reduceFor,
@@ -43,12 +43,7 @@ VectorKernels kernelsOfTarget() {
             finishStreaming,
             HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2,
             lanesOf<float>,
-            panelVectors * lanesOf<float>,
-            multiplyPanel,
-            multiplyPairs,
-            pairColumns,
-            pairRows,
-            filterDepthwise};
+            productKernels(withDotProducts)};
 }
 
 }  // namespace
@@ -61,16 +56,18 @@ namespace sw::cpu {
 std::span<const VectorKernels> supportedKernels() {
     static const std::vector<VectorKernels> supported = [] {
         std::vector<VectorKernels> found;
-        const auto offer = [&](int64_t target, VectorKernels (*kernels)()) {
-            if (kernels && target != HWY_STATIC_TARGET && (hwy::SupportedTargets() & target)) {
-                found.push_back(kernels());
-            }
+        const auto offer = [&](int64_t target, VectorKernels (*kernels)(bool), bool hasDotProducts = false) {
+            if (!kernels || !(hwy::SupportedTargets() & target)) return;
+            if (hasDotProducts) found.push_back(kernels(true));
+            if (target != HWY_STATIC_TARGET) found.push_back(kernels(false));
         };
-        offer(HWY_AVX3, HWY_CHOOSE_AVX3(kernelsOfTarget));
-        offer(HWY_AVX2, HWY_CHOOSE_AVX2(kernelsOfTarget));
+#if HWY_ARCH_X86
+        offer(HWY_AVX3, HWY_CHOOSE_AVX3(kernelsOfTarget), __builtin_cpu_supports("avx512vnni"));
+        offer(HWY_AVX2, HWY_CHOOSE_AVX2(kernelsOfTarget), __builtin_cpu_supports("avxvnni"));
+#endif
         offer(HWY_SSE4, HWY_CHOOSE_SSE4(kernelsOfTarget));
         offer(HWY_NEON, HWY_CHOOSE_NEON(kernelsOfTarget));
-        found.push_back(HWY_STATIC_DISPATCH(kernelsOfTarget)());
+        found.push_back(HWY_STATIC_DISPATCH(kernelsOfTarget)(false));
         return found;
     }();
     return supported;

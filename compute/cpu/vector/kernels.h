@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
+#include <string>
 
 #include "compute/cpu/vector/products.h"
 #include "core/primitives/scalar.h"
@@ -53,8 +53,8 @@ struct ReduceFunctions {
 };
 
 struct VectorKernels {
-    /// "AVX2".
-    std::string_view target;
+    /// "AVX2", or "AVX2_VNNI" with the dot-product instructions.
+    std::string target;
 
     /// By the type of the last argument and of the result. Null for a rare one, which is left to `applyScalar`.
     MapFunction (*mapFor)(ScalarOp op, DType argument, DType result);
@@ -73,13 +73,7 @@ struct VectorKernels {
 
     bool includesAvx2;
     int64_t floatLanes;
-    int64_t panelWidth;
-    void (*multiplyPanel)(const PanelProduct& product);
-    void (*multiplyPairs)(const PanelProduct& product);
-    /// These pair neighbours along a row, for the left-hand side, and neighbouring rows, for a panel.
-    void (*pairColumns)(const BytePairing& pairing);
-    void (*pairRows)(const BytePairing& pairing);
-    void (*filterDepthwise)(const DepthwiseRun& run);
+    ProductKernels products;
 };
 
 /// For each target that this processor runs, widest first.

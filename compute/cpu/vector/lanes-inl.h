@@ -13,6 +13,10 @@
 
 #include "compute/cpu/vector/kernels.h"
 
+// Unrolled in full, so that arrays of vectors become registers.
+#undef SW_EACH
+#define SW_EACH(index, count) _Pragma("GCC unroll 8") for (int64_t index = 0; index < (count); ++index)  // NOLINT
+
 HWY_BEFORE_NAMESPACE();
 namespace sw::cpu::HWY_NAMESPACE {
 
@@ -32,12 +36,8 @@ using Integers = Vector<int32_t>;
 inline constexpr int64_t panelVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 static_assert(panelVectors * lanesOf<float> <= widestPanel);
 
-// These are compiled in a file of their own.
-void multiplyPanel(const PanelProduct& product);
-void multiplyPairs(const PanelProduct& product);
-void pairColumns(const BytePairing& pairing);
-void pairRows(const BytePairing& pairing);
-void filterDepthwise(const DepthwiseRun& run);
+/// It is compiled in a file of its own.
+ProductKernels productKernels(bool withDotProducts);
 
 /// Fewer than `Limit`, for which a call to memcpy would cost more than the copy.
 template <int64_t Limit>
@@ -63,6 +63,23 @@ HWY_INLINE Vector<T> load(const T* from) {
 template <typename T>
 HWY_INLINE void store(Vector<T> vector, T* to) {
     hn::StoreU(vector, Tag<T>(), to);
+}
+
+HWY_INLINE Integers bitsOf(Floats x) {
+    return hn::BitCast(Tag<int32_t>(), x);
+}
+
+HWY_INLINE Floats fromBits(Integers bits) {
+    return hn::BitCast(Tag<float>(), bits);
+}
+
+/// Of floats that are integers within int32, which spares the conversion its saturation.
+HWY_INLINE Integers wholeNumbersOf(Floats x) {
+#if HWY_TARGET == HWY_AVX3
+    return Integers{_mm512_maskz_cvttps_epi32(0xffff, x.raw)};
+#else
+    return hn::ConvertTo(Tag<int32_t>(), x);
+#endif
 }
 
 /// `Step` takes a pointer to the result and one to each argument, and computes `Lanes` elements.

@@ -31,14 +31,6 @@ HWY_INLINE Floats polynomial([[maybe_unused]] Floats x, float constant, Higher..
     }
 }
 
-HWY_INLINE Integers bitsOf(Floats x) {
-    return hn::BitCast(Tag<int32_t>(), x);
-}
-
-HWY_INLINE Floats fromBits(Integers bits) {
-    return hn::BitCast(Tag<float>(), bits);
-}
-
 HWY_INLINE Floats powerOfTwo(Integers exponent) {
     return fromBits(hn::ShiftLeft<23>(hn::Add(exponent, splat(127))));
 }

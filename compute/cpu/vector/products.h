@@ -5,7 +5,9 @@
 #include <limits>
 #include <span>
 
-// The inner loops of convolutions and matrix products. They write exactly their elements.
+#include "core/tensor/dtype.h"
+
+// The inner loops of convolutions and matrix products.
 namespace sw::cpu {
 
 /// Applied to each sum, the lower bound first. Neither is NaN.
@@ -19,55 +21,111 @@ inline constexpr int64_t widestPanel = 64;
 /// Rows of the result are made this many at a time.
 inline constexpr int64_t rowsAtOnce = 6;
 
-/// Some rows times a *panel*: up to `VectorKernels::panelWidth` columns of the right-hand side, packed row by row, with
-/// each row filled up to whole vectors. In a product of bytes, each float of an operand holds two terms as int16, and
-/// each of the result an int32.
+/// The inner loop multiplies 32-bit *words*. These are what a word may hold, by the count of its terms.
+enum class Words : uint8_t {
+    Floats = 1,
+    /// Bytes less their zero points, as int16.
+    Pairs = 2,
+    /// For dot-product instructions: unsigned bytes of data, and signed ones of weights.
+    Quads = 4,
+};
+
+constexpr int64_t termsIn(Words words) {
+    return static_cast<int64_t>(words);
+}
+constexpr int64_t termBytesOf(Words words) {
+    return 4 / termsIn(words);
+}
+
+/// Words that adjoin in each row of the data.
+struct Segment {
+    /// In bytes, from the start of the row.
+    int64_t offset = 0;
+    int64_t words = 0;
+    /// Where its row of scales starts, if the panel is of int8.
+    int64_t scalesAt = 0;
+};
+
+/// Up to so many rows, int8 weights are widened in registers. More rows share a panel that was widened before.
+inline constexpr int64_t mostScaledRows = 2;
+
+/// Some rows times a *panel*: up to `ProductKernels::panelWidth` columns of the right-hand side, packed word by word,
+/// with each row filled up to whole vectors. A panel of quads starts with a row that is added to the sums. Sums of bytes
+/// are int32. Exactly the result's elements are written.
 struct PanelProduct {
-    const float* left = nullptr;
-    int64_t leftPitch = 0;
+    const std::byte* data = nullptr;
+    /// In bytes, from `data`.
+    const int64_t* rowOffsets = nullptr;
+    std::span<const Segment> segments;
+    /// The words of all segments.
+    int64_t depth = 0;
     const float* panel = nullptr;
+    /// If there are any, the data is floats and the panel holds int8.
+    const float* scales = nullptr;
+    /// For quads: null, or a vector for each row that is taken from its sums.
+    const float* rowTerms = nullptr;
     /// What each row of sums starts from, filled up like the panel's. If null, the sums add to the result.
     const float* bias = nullptr;
     float* result = nullptr;
     int64_t resultPitch = 0;
     int64_t rows = 0;
-    int64_t depth = 0;
     int64_t columns = 0;
     Bounds bounds;
 };
 
-/// Rows of bytes that become int16, less their zero point, two to a float.
-struct BytePairing {
-    const std::byte* bytes = nullptr;
-    /// Of what is written.
-    int64_t rows = 0;
-    /// Of the bytes.
-    int64_t columns = 0;
-    int64_t pitch = 0;
-    bool isSigned = false;
+/// Rows of stored elements that become the terms of words. Pitches count bytes, and each row may be overrun by a vector.
+struct Conversion {
+    DType dtype = DType::Float32;
     int32_t zeroPoint = 0;
-    float* out = nullptr;
+    const std::byte* in = nullptr;
+    int64_t inPitch = 0;
+    std::byte* out = nullptr;
     int64_t outPitch = 0;
+    int64_t rows = 1;
+    int64_t count = 0;
 };
 
-struct DepthwiseTap {
-    /// From a cell's place in the data.
-    int64_t dataOffset = 0;
-    /// One for each channel.
+/// Dense rows of byte weights, each `width` long, that become `words` rows of a panel.
+struct Interleaving {
+    DType dtype = DType::Int8;
+    int32_t zeroPoint = 0;
+    const std::byte* in = nullptr;
+    float* out = nullptr;
+    int64_t words = 0;
+    int64_t width = 0;
+    /// For quads: the panel's first row, from which the weights' sums times the data's zero point are taken.
+    float* offsets = nullptr;
+    int32_t dataZeroPoint = 0;
+};
+
+/// For each row, a sum over the taps for each channel.
+struct DepthwiseBlock {
+    const std::byte* data = nullptr;
+    /// Both in bytes.
+    const int64_t* rowOffsets = nullptr;
+    std::span<const int64_t> tapOffsets;
+    /// A row for each tap.
     const float* weights = nullptr;
-};
-
-/// Cells in a row, for all of which the same taps fall inside the data.
-struct DepthwiseRun {
-    const float* data = nullptr;
-    int64_t dataStep = 0;
-    std::span<const DepthwiseTap> taps;
+    int64_t weightPitch = 0;
     const float* bias = nullptr;
     float* result = nullptr;
-    int64_t resultStep = 0;
-    int64_t cells = 0;
+    int64_t resultPitch = 0;
+    int64_t rows = 0;
     int64_t channels = 0;
     Bounds bounds;
+    /// Whether the sums are stored as int32.
+    bool givesIntegers = false;
+};
+
+struct ProductKernels {
+    int64_t panelWidth;
+    bool hasQuads;
+    void (*multiply)(Words words, const PanelProduct& product);
+    void (*convert)(Words words, const Conversion& conversion);
+    void (*interleave)(Words words, const Interleaving& interleaving);
+    /// Dense rows of int8, each `width` long, times a scale for each column.
+    void (*dequantize)(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width);
+    void (*filterDepthwise)(const DepthwiseBlock& block);
 };
 
 }  // namespace sw::cpu

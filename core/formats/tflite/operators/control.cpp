@@ -32,21 +32,19 @@ Parts importWhile(OperationImport& op) {
                      {{"body", op.target.addBlock("WHILE_iteration", inputs)}, {"carried", op.inputCount()}});
 }
 
-/// Its inputs are the state, the cell, one step of the data, and each gate's weights, recurrence and bias.
+/// Its inputs are the state, the cell, what one step of the data gives the four gates, and their recurrence.
 std::vector<Node> lstmCell(const Value& clip) {
-    std::vector<Node> nodes{{"state", "input"}, {"cell", "input"}, {"data", "input"}};
+    std::vector<Node> nodes{{"state", "input"}, {"cell", "input"}, {"driven", "input"}, {"recurrence", "input"}};
     const auto add = [&](const std::string& id, const std::string& op, const std::vector<std::string>& inputs,
                          const Fields& attrs) {
         nodes.push_back({id, op, {}, attrs});
         for (const std::string& input : inputs) nodes.back().inputs.push_back({input});
     };
-    for (const std::string gate : {"input", "forget", "new", "output"}) {
-        for (const char* part : {"_weights", "_recurrence", "_bias"}) add(gate + part, "input", {}, {});
-        add(gate + "_of_data", "dense", {"data", gate + "_weights", gate + "_bias"}, {{"transpose_weights", true}});
-        add(gate + "_of_state", "dense", {"state", gate + "_recurrence"}, {{"transpose_weights", true}});
-        add(gate + "_sum", "eltwise", {gate + "_of_data", gate + "_of_state"}, {{"mode", "sum"}});
-        add(gate + "_gate", "activation", {gate + "_sum"}, {{"mode", gate == "new" ? "tanh" : "sigmoid"}});
-    }
+    add("recalled", "dense", {"state", "recurrence"}, {{"transpose_weights", true}});
+    add("sums", "eltwise", {"driven", "recalled"}, {{"mode", "sum"}});
+    add("gates", "split", {"sums"}, {{"axis", 1}, {"parts", 4}});
+    for (int port = 0; const std::string gate : {"input", "forget", "new", "output"})
+        nodes.push_back({gate + "_gate", "activation", {{"gates", port++}}, {{"mode", gate == "new" ? "tanh" : "sigmoid"}}});
     add("kept", "eltwise", {"forget_gate", "cell"}, {{"mode", "prod"}});
     add("let_in", "eltwise", {"input_gate", "new_gate"}, {{"mode", "prod"}});
     add("mixed", "eltwise", {"kept", "let_in"}, {{"mode", "sum"}});
@@ -75,10 +73,11 @@ Parts importLstm(OperationImport& op) {
     const Part batch = op.add("shape_of", {data}, {{"start", 1 - time}, {"end", 2 - time}});
     const Part sizes = op.add("concat", {batch, op.add("shape_of", {op.input(FirstBias)})}, {{"axis", 0}});
     const Part zeros = op.add("filled", {sizes}, {{"dtype", "float32"}, {"shape", "wired"}});
-    Parts operands{zeros, zeros, data};
-    for (int gate = 0; gate < 4; ++gate)
-        operands.insert(operands.end(),
-                        {op.input(FirstWeights + gate), op.input(FirstRecurrence + gate), op.input(FirstBias + gate)});
+    const auto ofAllGates = [&](int first) {
+        return op.add("concat", {op.input(first), op.input(first + 1), op.input(first + 2), op.input(first + 3)}, {{"axis", 0}});
+    };
+    const Part driven = op.add("dense", {data, ofAllGates(FirstWeights), ofAllGates(FirstBias)}, {{"transpose_weights", true}});
+    const Parts operands{zeros, zeros, driven, ofAllGates(FirstRecurrence)};
     const std::string cell = op.target.addBlock("LSTM_cell", lstmCell(op.option("cell_clip")));
     return {op.addAll("scan", operands,
                       {{"body", cell}, {"carried", 2}, {"input_axes", Dims{time}}, {"output_axes", Dims{time}}})[2]};
