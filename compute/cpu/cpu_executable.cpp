@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/cpu/step_tasks.h"
+#include "compute/cpu/thread_pool.h"
 #include "compute/plan/arena.h"
 #include "core/tensor/stopwatch.h"
 
@@ -37,20 +38,32 @@ public:
     void run(const std::stop_token& stop) override {
         throwIfCancelled(stop);
         if (results_.empty()) allocateResults();
-        for (size_t step = 0; step < plan_.steps.size(); ++step) runStep(step, stop);
+        withThreads([&] {
+            for (size_t step = 0; step < plan_.steps.size(); ++step) runStep(step, stop);
+        });
     }
 
     std::vector<double> timeSteps(const std::stop_token& stop) override {
         if (results_.empty()) allocateResults();
         std::vector<double> times;
-        for (size_t step = 0; step < plan_.steps.size(); ++step)
-            times.push_back(millisecondsOf([&] { runStep(step, stop); }));
+        withThreads([&] {
+            for (size_t step = 0; step < plan_.steps.size(); ++step) times.push_back(millisecondsOf([&] { runStep(step, stop); }));
+        });
         return times;
     }
 
     std::vector<Tensor> takeOutputs() override { return std::exchange(results_, {}); }
 
 private:
+    /// The first run shows whether the threads are called for often enough to keep them waiting.
+    template <typename Body>
+    void withThreads(const Body& body) {
+        if (sharesOften_) return withPoolStandingBy(body);
+        const int64_t callsBefore = poolCallCount();
+        body();
+        sharesOften_ = !kept_.empty() && poolCallCount() > callsBefore + 1;
+    }
+
     Tasks prepare(const plan::Step& step) {
         Tasks tasks = makeTasks(plan_, step, *kernels_, packed_);
         for (const auto& task : tasks) {
@@ -84,6 +97,7 @@ private:
     std::vector<std::byte*> buffers_;
     /// By step, in a plan for many runs.
     std::vector<Tasks> kept_;
+    bool sharesOften_ = false;
 
     // The memory that `buffers_` points into.
     std::vector<Tensor> inputs_;

@@ -3,7 +3,10 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
+
+#include "compute/cpu/thread_pool.h"
 
 namespace sw::cpu {
 namespace {
@@ -20,6 +23,8 @@ constexpr int64_t chunksPerThread = 8;
 bool Chunks::take() {
     for (; exhausted_ < ranges_.size() && !stop_->stop_requested(); ++exhausted_) {
         Range& range = ranges_[(thread_ + exhausted_) % ranges_.size()];
+        // Looking first spares the owner's cache line a write.
+        if (range.next.load(std::memory_order_relaxed) >= range.end) continue;
         first = range.next.fetch_add(grain_, std::memory_order_relaxed);
         end = std::min(first + grain_, range.end);
         if (first < end) return true;
@@ -40,17 +45,21 @@ int ParallelFor::threadsFor(double work) {
 
 void ParallelFor::runOnThreads(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
                       const std::function<void(const Frame&, Chunks&)>& work) const {
-    std::vector<Chunks::Range> ranges(threads_);
+    constexpr int usualThreads = 16;
+    std::array<Chunks::Range, usualThreads> few;  // NOLINT(*-member-init)
+    std::vector<Chunks::Range> many(threads_ > usualThreads ? threads_ : 0);
+    const std::span ranges(many.empty() ? few.data() : many.data(), threads_);
     for (int thread = 0; thread < threads_; ++thread) {
-        ranges[thread].next = units_ * thread / threads_;
+        ranges[thread].next.store(units_ * thread / threads_, std::memory_order_relaxed);
         ranges[thread].end = units_ * (thread + 1) / threads_;
     }
     // The whole thread pool starts, since OpenMP ends the threads that a smaller one leaves out.
-#pragma omp parallel
-    if (const int thread = omp_get_thread_num(); thread < threads_) {
+    const auto runAs = [&](int thread) {
+        if (thread >= threads_) return;
         Chunks chunks(ranges, thread, grain_, stop);
         work({frame.buffers, frame.scratchAt(thread * scratchBytes)}, chunks);
-    }
+    };
+    runOnPool(std::cref(runAs));
 }
 
 }  // namespace sw::cpu

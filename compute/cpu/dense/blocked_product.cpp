@@ -18,7 +18,7 @@ constexpr int64_t leastBlockSums = 4096;
 /// Multiply-adds of words that take as long as an instruction of a loop kernel does on one element.
 constexpr int64_t multiplyAddsPerResult = 4;
 
-constexpr std::array<float, widestPanel> noBias{};
+
 
 Words wordsFor(const Product& product, const VectorKernels& kernels) {
     if (isFloat(product.data.dtype)) return Words::Floats;
@@ -109,8 +109,8 @@ private:
         rows_ = cuts_.rowsOfBlocks(rowBlocks_);
         if (rowBlocks_ >= manyEach * threads && cuts_.granule == 1) rows_ = std::min(cuts_.mostRows, roundUp(rows_, rowsAtOnce));
         rowBlocks_ = divideUp(bandRows, rows_);
+        columnBlocks_ = std::min(columnBlocks_, divideUp(product_.columns, panelWidth()));
         columns_ = roundUp(divideUp(product_.columns, columnBlocks_), panelWidth());
-        columnBlocks_ = divideUp(product_.columns, columns_);
         parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_, rows_ * roundUp(std::min(columns_, product_.columns), kernels_->floatLanes) * workPerSum);
     }
 
@@ -118,11 +118,15 @@ private:
         const auto take = [&](int64_t count) { return std::exchange(unit, unit / count) % count; };
         // A thread's range of blocks has the larger operand to itself.
         const bool byColumns = product_.columns > cuts_.bandRows;
-        int64_t column = byColumns ? 0 : take(columnBlocks_) * columns_;
+        int64_t columnBlock = byColumns ? 0 : take(columnBlocks_);
         const int64_t row = take(rowBlocks_) * rows_;
-        if (byColumns) column = take(columnBlocks_) * columns_;
+        if (byColumns) columnBlock = take(columnBlocks_);
+        const auto firstColumnOf = [&](int64_t block) {
+            return std::min(product_.columns, divideUp(product_.columns, panelWidth()) * block / columnBlocks_ * panelWidth());
+        };
+        const int64_t column = firstColumnOf(columnBlock);
         const int64_t band = take(bands_);
-        return {unit, band * cuts_.bandRows + row, std::min(rows_, cuts_.bandRows - row), column, std::min(columns_, product_.columns - column)};
+        return {unit, band * cuts_.bandRows + row, std::min(rows_, cuts_.bandRows - row), column, firstColumnOf(columnBlock + 1) - column};
     }
 
     template <typename T = std::byte>
@@ -134,11 +138,21 @@ private:
     const float* addRowTerms(PanelProduct panel, size_t part, const Frame& frame) const {
         panel.panel = panels_->zeroPointPanel(part);
         if (!panel.panel) return nullptr;
+        panel.upcoming = {};
         panel.bias = part > 0 ? nullptr : noBias.data();
         panel.result = frame.scratchAt<float>(rowTermsAt_);
         panel.columns = panel.resultPitch = kernels_->floatLanes;
         kernels_->products.multiply(words_, panel);
         return part + 1 == parts_.size() ? panel.result : nullptr;
+    }
+
+    /// After a block's last, the thread will likely take the same columns again, or else the next ones.
+    std::span<const std::byte> panelAfter(const Block& block, size_t part, int64_t column) const {
+        column += panelWidth();
+        if (column < block.firstColumn + block.columns) return panels_->keptPanel(block.item, part, column);
+        if (part + 1 < parts_.size()) return panels_->keptPanel(block.item, part + 1, block.firstColumn);
+        const bool repeatsColumns = product_.columns > cuts_.bandRows && (block.firstCell + block.rows) % cuts_.bandRows != 0;
+        return panels_->keptPanel(block.item, 0, repeatsColumns ? block.firstColumn : column < product_.columns ? column : 0);
     }
 
     void takePanel(PanelProduct& panel, int64_t item, size_t part, int64_t column, const Frame& frame) const {
@@ -162,14 +176,14 @@ private:
             if (part == 0 || patches_->fetchesByPart()) panel.data = patches_->fetch(data, parts_[part].front(), block.firstCell, block.rows, frame);
             if (part + 1 == parts_.size()) panel.bounds = epilogue_->bounds();
             panel.segments = segments_[part];
-            panel.depth = 0;
-            for (const Segment& segment : panel.segments) panel.depth += segment.words;
+            
             panel.rowTerms = addRowTerms(panel, part, frame);
             for (int64_t column = 0; column < columns; column += panelWidth()) {
                 takePanel(panel, block.item, part, block.firstColumn + column, frame);
                 panel.bias = part > 0 ? nullptr : hasBias ? bias + column : noBias.data();
                 panel.result = place.sums + column;
                 panel.columns = std::min(panelWidth(), columns - column);
+                panel.upcoming = panelAfter(block, part, block.firstColumn + column);
                 kernels_->products.multiply(words_, panel);
             }
         }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compute/cpu/dense/border_runs.h"
 #include "compute/cpu/dense/product_tasks.h"
 #include "compute/cpu/parallel_for.h"
 #include "compute/plan/rounding.h"
@@ -27,13 +28,20 @@ public:
           all_{0, elementCount(product.tapCounts()), 0, product_.channels},
           cuts_(product_, Words::Floats, std::max(blockSums / product_.channels, rowsAtOnce)),
           rows_(chooseRows()),
-          patches_(product_, Words::Floats, cuts_, rows_, all_.count(), kernels, layout_),
           epilogue_(Epilogue::of(product_, {rows_, product_.channels, cuts_.resultPitch}, kernels, layout_)),
           parallel_(product_.cellCount() / cuts_.bandRows * divideUp(cuts_.bandRows, rows_), rows_ * workPerCell()),
           pitch_(roundUp(product_.channels, vectorBytes / 4)),
           // A row for each tap, and a last of zeros for want of a bias.
           packed_(allocateBytes((all_.taps + 1) * pitch_ * 4)) {
-        for (int64_t tap = 0; tap < all_.taps; ++tap) tapOffsets_.push_back(patches_.offsetOf(tap, 0, all_));
+        // Copying a box of floats pays only where it is small, and so has much border.
+        constexpr int64_t leastBytesInPlace = 64 << 10;
+        if (product.data.dtype == DType::Float32 && (cuts_.granule == 1 || cuts_.bandRows * product_.channels * 4 >= leastBytesInPlace)) {
+            runs_.emplace(product_, rows_);
+            tapsAt_ = layout_.reserve(all_.taps * int64_t{sizeof(DepthwiseTap)});
+        } else {
+            patches_.emplace(product_, Words::Floats, cuts_, rows_, all_.count(), kernels, layout_);
+            for (int64_t tap = 0; tap < all_.taps; ++tap) taps_.push_back({patches_->offsetOf(tap, 0, all_), tap});
+        }
         std::fill_n(packedRow(0), (all_.taps + 1) * pitch_, 0.0F);
         const std::optional<Tensor>& constant = plan.buffers[product.weights.buffer].constant;
         packsEachRun_ = !constant;
@@ -82,19 +90,27 @@ private:
         const int64_t rows = std::min(rows_, cuts_.bandRows - row);
         const auto& [data, bias, result] = std::tie(product_.data, product_.bias, product_.result);
         const SumPlace place = epilogue_->placeFor(frame.buffers[result.buffer] + product_.resultAddress(0, cell) * byteSize(result.dtype), frame);
-        kernels_->products.filterDepthwise(
-            {.data = patches_.fetch(frame.buffers[data.buffer] + data.start.offset * byteSize(data.dtype), all_, cell, rows, frame),
-             .rowOffsets = patches_.rowOffsets(),
-             .tapOffsets = tapOffsets_,
+        DepthwiseBlock block{.data = frame.buffers[data.buffer] + data.start.offset * byteSize(data.dtype),
+             .rowOffsets = runs_ ? runs_->rowOffsets() : patches_->rowOffsets(),
+             .taps = taps_,
              .weights = packedRow(0),
              .weightPitch = pitch_,
              .bias = bias.buffer == plan::noBuffer ? packedRow(all_.taps) : frame.floats(bias.buffer) + bias.start.offset,
-             .result = place.sums,
              .resultPitch = place.pitch,
              .rows = rows,
              .channels = epilogue_->hasSumsApart() ? place.pitch : product_.channels,
              .bounds = epilogue_->bounds(),
-             .givesIntegers = !isFloat(data.dtype)});
+             .givesIntegers = !isFloat(data.dtype)};
+        if (patches_) block.data = patches_->fetch(block.data, all_, cell, rows, frame);
+        for (int64_t done = 0; done < rows; done += block.rows) {
+            if (runs_) {
+                const BorderRuns::Run run = runs_->runAt(cell + done, frame.scratchAt<DepthwiseTap>(tapsAt_));
+                block.taps = run.taps;
+                block.rows = std::min(run.cells, rows - done);
+            }
+            block.result = place.sums + done * place.pitch;
+            kernels_->products.filterDepthwise(block);
+        }
         epilogue_->run(place, {cell, 0}, rows, product_.channels, frame);
     }
 
@@ -104,10 +120,13 @@ private:
     CellCuts cuts_;
     int64_t rows_;
     ScratchLayout layout_;
-    Patches patches_;
     std::optional<Epilogue> epilogue_;
     ParallelFor parallel_;
-    Dims tapOffsets_;
+    /// It has one of these two.
+    std::optional<Patches> patches_;
+    std::optional<BorderRuns> runs_;
+    std::vector<DepthwiseTap> taps_;
+    int64_t tapsAt_ = 0;
     int64_t pitch_;
     Bytes packed_;
     bool packsEachRun_ = false;

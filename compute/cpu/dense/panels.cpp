@@ -57,6 +57,11 @@ const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column
     return scratch;
 }
 
+std::span<const std::byte> Panels::keptPanel(int64_t item, size_t part, int64_t column) const {
+    if (!kept_) return {};
+    return {kept_.get() + keptPlace(item, part, column), static_cast<size_t>((rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_)};
+}
+
 const float* Panels::zeroPointPanel(size_t part) const {
     return zeroPoints_ ? reinterpret_cast<const float*>(zeroPoints_.get()) + rowsBefore_[part] * kernels_->floatLanes : nullptr;
 }

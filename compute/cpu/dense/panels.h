@@ -21,7 +21,9 @@ public:
     int64_t scratchBytes() const { return 2 * panelBytes_; }
     /// `column` is a multiple of the panels' width.
     const float* panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;
-    /// Likewise, but not widened.
+    /// Empty if they are not kept.
+    std::span<const std::byte> keptPanel(int64_t item, size_t part, int64_t column) const;
+    /// As `panelAt`, but not widened.
     const std::byte* narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;
     /// Quads of weights keep their zero point. This is a panel of one vector that holds nothing else, so that its sums
     /// can be taken from all others. Null if they would be 0.

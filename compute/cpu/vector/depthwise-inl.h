@@ -21,14 +21,13 @@ HWY_INLINE void filterTile(const DepthwiseBlock& block, int64_t firstRow, int64_
         rows[row] = block.data + block.rowOffsets[firstRow + row] + channel * sizeof(float);
         SW_EACH(v, Vectors) sums[row][v] = load(block.bias + channel + v * lanes);
     }
-    const float* weights = block.weights + channel;
-    for (const int64_t offset : block.tapOffsets) {
+    for (const auto [offset, number] : block.taps) {
+        const float* weights = block.weights + number * block.weightPitch + channel;
         SW_EACH(v, Vectors) {
             const Floats weight = load(weights + v * lanes);
             SW_EACH(row, Rows)
             sums[row][v] = hn::MulAdd(load(reinterpret_cast<const float*>(rows[row] + offset) + v * lanes), weight, sums[row][v]);
         }
-        weights += block.weightPitch;
     }
     if (block.givesIntegers) {
         SW_EACH(row, Rows) SW_EACH(v, Vectors) sums[row][v] = fromBits(wholeNumbersOf(sums[row][v]));
@@ -63,7 +62,8 @@ HWY_NOINLINE void filterRows(const DepthwiseBlock& block, int64_t row) {
 inline void filterDepthwise(const DepthwiseBlock& block) {
     int64_t row = 0;
     for (; row + rowsAtOnce <= block.rows; row += rowsAtOnce) filterRows<rowsAtOnce>(block, row);
-    for (; row + 3 <= block.rows; row += 3) filterRows<3>(block, row);
+    for (; row + 4 <= block.rows; row += 4) filterRows<4>(block, row);
+    for (; row + 2 <= block.rows; row += 2) filterRows<2>(block, row);
     for (; row < block.rows; ++row) filterRows<1>(block, row);
 }
 

@@ -55,7 +55,7 @@ struct DotProductTerms {
     }
 };
 
-/// Walks through the panel after the present one while the tiles take their turns, and asks for its lines.
+/// Walks through the upcoming weights while the tiles take their turns, and asks for its lines.
 struct Lookahead {
     const char* next;
     int64_t step;
@@ -85,7 +85,7 @@ HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, floa
         panel += Vectors * lanes;
     }
     for (const auto [offset, words, scalesAt] : product.segments) {
-        for (int64_t at = offset, end = offset + 4 * words; at != end; at += 4, panel += Vectors * lanes) {
+        _Pragma("GCC unroll 2") for (int64_t at = offset, end = offset + 4 * words; at != end; at += 4, panel += Vectors * lanes) {
             __builtin_prefetch(ahead.next);
             ahead.next += ahead.step;
             Floats right[Vectors];
@@ -117,10 +117,11 @@ HWY_NOINLINE void multiplyTiles(const PanelProduct& product, int64_t firstRow, i
     const bool isRagged = product.columns < width;
     std::array<float, Rows * width> whole;  // NOLINT(*-member-init)
     if (isRagged) whole.fill(0);
-    const int64_t rowBytes = width * (std::is_same_v<Terms, ScaledTerms> ? 1 : 4);
-    Lookahead ahead{reinterpret_cast<const char*>(product.panel) +
-                        (product.rows + firstRow) * rowBytes * product.depth / product.rows,
-                    (Rows * rowBytes + product.rows - 1) / product.rows};
+    int64_t depth = 0;
+    for (const Segment& segment : product.segments) depth += segment.words;
+    const auto upcoming = static_cast<int64_t>(product.upcoming.size());
+    Lookahead ahead{reinterpret_cast<const char*>(upcoming > 0 ? product.upcoming.data() : product.data) + upcoming * firstRow / product.rows,
+                    upcoming == 0 ? 0 : upcoming * Rows / (product.rows * depth) + 1};
     for (int64_t row = firstRow; row < firstRow + tiles * Rows; row += Rows) {
         float* result = product.result + row * product.resultPitch;
         for (int64_t k = 0; isRagged && !product.bias && k < Rows; ++k)

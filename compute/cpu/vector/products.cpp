@@ -11,6 +11,7 @@
 
 #include "compute/cpu/vector/depthwise-inl.h"
 #include "compute/cpu/vector/panels-inl.h"
+#include "compute/cpu/vector/winograd-inl.h"
 #include "compute/cpu/vector/words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,7 +24,7 @@ ProductKernels productKernels(bool withDotProducts) {
             convertToWords,
             interleaveWeights,
             dequantizeRows,
-            filterDepthwise};
+            filterDepthwise, transformPatches, transformSums};
 }
 
 }  // namespace sw::cpu::HWY_NAMESPACE

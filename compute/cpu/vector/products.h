@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -18,6 +19,7 @@ struct Bounds {
 
 /// Of any target.
 inline constexpr int64_t widestPanel = 64;
+inline constexpr std::array<float, widestPanel> noBias{};
 /// Rows of the result are made this many at a time.
 inline constexpr int64_t rowsAtOnce = 6;
 
@@ -57,9 +59,9 @@ struct PanelProduct {
     /// In bytes, from `data`.
     const int64_t* rowOffsets = nullptr;
     std::span<const Segment> segments;
-    /// The words of all segments.
-    int64_t depth = 0;
     const float* panel = nullptr;
+    /// The weights that are needed next, which it asks the cache for as it goes.
+    std::span<const std::byte> upcoming;
     /// If there are any, the data is floats and the panel holds int8.
     const float* scales = nullptr;
     /// For quads: null, or a vector for each row that is taken from its sums.
@@ -98,13 +100,19 @@ struct Interleaving {
     int32_t dataZeroPoint = 0;
 };
 
+struct DepthwiseTap {
+    /// In bytes, from a row's place in the data.
+    int64_t offset = 0;
+    /// Its row of the weights.
+    int64_t number = 0;
+};
+
 /// For each row, a sum over the taps for each channel.
 struct DepthwiseBlock {
     const std::byte* data = nullptr;
-    /// Both in bytes.
+    /// In bytes.
     const int64_t* rowOffsets = nullptr;
-    std::span<const int64_t> tapOffsets;
-    /// A row for each tap.
+    std::span<const DepthwiseTap> taps;
     const float* weights = nullptr;
     int64_t weightPitch = 0;
     const float* bias = nullptr;
@@ -117,6 +125,34 @@ struct DepthwiseBlock {
     bool givesIntegers = false;
 };
 
+/// Winograd's: each tile's patch of 4×4 becomes an element of 16 planes. Pitches count floats. Rows are filled up to vectors.
+struct PatchTransform {
+    const std::byte* data;
+    /// In bytes.
+    const int64_t* tileOffsets;
+    int64_t linePitch;
+    int64_t cellPitch;
+    int64_t tiles;
+    int64_t channels;
+    float* out;
+    int64_t planePitch;
+    int64_t tilePitch;
+};
+
+/// And back: from the sums of some tiles in a row, to the cells of their upper or lower line.
+struct SumTransform {
+    const float* sums;
+    int64_t planePitch;
+    int64_t tilePitch;
+    int64_t line;
+    int64_t cells;
+    int64_t columns;
+    const float* bias;
+    Bounds bounds;
+    float* result;
+    int64_t resultPitch;
+};
+
 struct ProductKernels {
     int64_t panelWidth;
     bool hasQuads;
@@ -126,6 +162,8 @@ struct ProductKernels {
     /// Dense rows of int8, each `width` long, times a scale for each column.
     void (*dequantize)(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width);
     void (*filterDepthwise)(const DepthwiseBlock& block);
+    void (*transformPatches)(const PatchTransform& transform);
+    void (*transformSums)(const SumTransform& transform);
 };
 
 }  // namespace sw::cpu

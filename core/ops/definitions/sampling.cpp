@@ -14,13 +14,14 @@ struct AxisSamples {
     Ref weights;
 };
 
-/// The cells about each position: 1 for the nearest, 2 for linear and 4 for cubic interpolation.
+/// The cells about each position: 1 for the nearest, 2 for linear and 4 for cubic interpolation. They are a new first axis,
+/// since vectors run along the last.
 AxisSamples samplesAbout(Ref position, int taps) {
     // Far past any picture, and still an int32.
-    const Ref near = clamped(position, -1e9, 1e9).withAxis(position.rank());
+    const Ref near = clamped(position, -1e9, 1e9).withAxis(0);
     if (taps == 1) return {mapped<ScalarOp::RoundEven>(near).cast(DType::Int32), near.like(1).broadcastTo(near.dims())};
     const Ref cells = mapped<ScalarOp::Floor>(near) +
-                      (position.builder().iota(DType::Int32, taps) - (taps / 2 - 1)).cast(near.dtype());
+                      (position.builder().iota(DType::Int32, taps) - (taps / 2 - 1)).cast(near.dtype()).alongAxis(0, near.rank());
     const Ref distance = magnitude(near - cells);
     if (taps == 2) return {cells.cast(DType::Int32), near.like(1) - distance};
     constexpr double a = -0.75;
@@ -34,34 +35,37 @@ AxisSamples withZerosOutside(const AxisSamples& samples, int64_t size) {
             prim::select(greaterEqual(samples.cells, 0) & less(samples.cells, size), samples.weights, 0)};
 }
 
-/// Each cell that goes into each sample, times its weight: [samples..., cells, channels]. `item` says which picture
+/// Each cell that goes into each sample, times its weight: [cells, samples..., channels]. `item` says which picture
 /// of the batch each sample is from.
 Ref weightedCells(Ref pictures, Ref item, const std::vector<AxisSamples>& axes) {
     const int64_t channels = pictures.dims()[1];
     if (pictures.count() / std::max<int64_t>(channels, 1) > INT32_MAX) throw SizeOverflow();
-    Ref rows = item.withAxis(item.rank());
+    Ref rows = item.withAxis(0);
     Ref weights = pictures.like(1).broadcastTo(rows.dims());
-    const int last = item.rank();
     const auto merged = [&](Ref pairs) {
-        Dims dims(pairs.dims().begin(), pairs.dims().end() - 1);
-        dims.back() *= pairs.dims().back();
+        Dims dims(pairs.dims().begin() + 1, pairs.dims().end());
+        dims.front() *= pairs.dims().front();
         return pairs.reshape(dims);
     };
     for (size_t k = 0; k < axes.size(); ++k) {
-        rows = merged(rows.withAxis(last + 1) * pictures.dims()[k + 2] + axes[k].cells.withAxis(last));
-        weights = merged(weights.withAxis(last + 1) * axes[k].weights.withAxis(last));
+        rows = merged(rows.withAxis(1) * pictures.dims()[k + 2] + axes[k].cells.withAxis(0));
+        weights = merged(weights.withAxis(1) * axes[k].weights.withAxis(0));
     }
-    const Ref byPosition = pictures.moveAxis(1, pictures.rank() - 1);
-    const Ref cells = gatherRows(
-        byPosition.reshape({elementCount(Dims(byPosition.dims().begin(), byPosition.dims().end() - 1)), channels}),
-        rows);
+    const int64_t positions = pictures.count() / std::max<int64_t>(channels, 1);
+    Dims byChannel = rows.dims();
+    byChannel.insert(byChannel.begin(), channels);
+    // Vectors run along the channels if those fill them, and else along the samples.
+    constexpr int64_t fewestChannels = 8;
+    const Ref cells = channels >= fewestChannels || pictures.count() == 0
+                          ? gatherRows(pictures.moveAxis(1, pictures.rank() - 1).reshape({positions, channels}), rows)
+                          : pictures.moveAxis(1, 0).reshape({channels, positions}).gather(1, rows.flat()).reshape(byChannel).moveAxis(0, rows.rank());
     // A cell without weight must not bring in its infinity or NaN.
-    const Ref each = weights.withAxis(last + 1);
+    const Ref each = weights.withAxis(weights.rank());
     return prim::select(equal(each, 0), cells.like(0), cells * each);
 }
 
 Ref interpolated(Ref pictures, Ref item, const std::vector<AxisSamples>& axes) {
-    return weightedCells(pictures, item, axes).reduce(Reducer::Sum, {item.rank()}).at(item.rank(), 0);
+    return weightedCells(pictures, item, axes).reduce(Reducer::Sum, {0}).at(0, 0);
 }
 
 int spatialAxesOf(const Rule& rule) {
@@ -153,12 +157,18 @@ std::vector<Fact> inferRoiAlign(const Rule& rule) {
                                       rule.attrs.integer("columns")})};
 }
 
-/// Along one axis of the boxes. All are shaped [boxes, rows, columns, samples down, samples across] to broadcast.
+/// Along one axis of the boxes. All are shaped [samples down, samples across, bins] to broadcast.
 struct BinSamples {
     AxisSamples samples;
     Ref count;
     Ref isUsed;
 };
+
+/// A vector along the boxes, the rows or the columns, repeated over the other two and flattened.
+Ref forEachBin(const Lowering& node, Ref values, int axis) {
+    const Dims result = node.resultDims();
+    return values.alongAxis(axis, 3).broadcastTo({result[0], result[2], result[3]}).flat().alongAxis(2, 3);
+}
 
 BinSamples binSamples(const Lowering& node, int axis) {
     const DType real = widened(node.resultType());
@@ -166,20 +176,20 @@ BinSamples binSamples(const Lowering& node, int axis) {
     const int64_t bins = node.resultDims()[2 + axis];
     const bool aligned = node.attrs.boolean("half_pixel");
     const auto edge = [&](int column) {
-        return node.input(1).cast(real).at(1, column).alongAxis(0, 5) * node.attrs.real("scale") - (aligned ? 0.5 : 0);
+        return forEachBin(node, node.input(1).cast(real).at(1, column), 0) * node.attrs.real("scale") - (aligned ? 0.5 : 0);
     };
     const Ref start = edge(1 - axis);
     const Ref bin = (aligned ? edge(3 - axis) - start : maximum(edge(3 - axis) - start, 1)) / bins;
     const int64_t fixed = node.attrs.integer("samples");
     const Ref count = fixed > 0 ? bin.like(fixed).broadcastTo(bin.dims()) : maximum(mapped<ScalarOp::Ceil>(bin), 0);
     const int64_t most =
-        fixed > 0 ? fixed : std::max<int64_t>(node.builder.valueOf(count.reduce(Reducer::Max, {0})).at(0).integer(), 1);
-    const Ref index = node.builder.iota(DType::Int32, most).alongAxis(3 + axis, 5).cast(real);
-    const Ref position = start + node.builder.iota(DType::Int32, bins).alongAxis(1 + axis, 5).cast(real) * bin +
+        fixed > 0 ? fixed : std::max<int64_t>(node.builder.valueOf(count.reduce(Reducer::Max, {2})).at(0).integer(), 1);
+    const Ref index = node.builder.iota(DType::Int32, most).alongAxis(axis, 3).cast(real);
+    const Ref position = start + forEachBin(node, node.builder.iota(DType::Int32, bins).cast(real), 1 + axis) * bin +
                          (index + 0.5) * bin / maximum(count, 1);
     // Up to a cell outside counts as the edge, and anything further as zero.
     const AxisSamples about = samplesAbout(clamped(position, 0, size - 1), 2);
-    const Ref isNear = (greaterEqual(position, -1) & lessEqual(position, size)).withAxis(5);
+    const Ref isNear = greaterEqual(position, -1) & lessEqual(position, size);
     return {{minimum(about.cells, size - 1), prim::select(isNear, about.weights, 0)}, count, less(index, count)};
 }
 
@@ -187,15 +197,16 @@ std::vector<Ref> lowerRoiAlign(const Lowering& node) {
     const Ref pictures = node.input(0).widen();
     const BinSamples down = binSamples(node, 0);
     const BinSamples across = binSamples(node, 1);
-    const Ref item = checkedIndices(node.input(2), pictures.dims(), 0).alongAxis(0, 5);
+    const Ref item = forEachBin(node, checkedIndices(node.input(2), pictures.dims(), 0), 0);
     const Ref cells = weightedCells(pictures, item, {down.samples, across.samples});
-    const Ref isUsed = (down.isUsed & across.isUsed).withAxis(5).withAxis(6);
-    const Ref count = (down.count * across.count).withAxis(5).withAxis(6);
+    const Ref isUsed = (down.isUsed & across.isUsed).withAxis(3);
+    const Ref count = (down.count * across.count).withAxis(3);
     const Ref pooled = node.attrs.is("mode", "avg")
-                           ? prim::select(isUsed, cells, 0).reduce(Reducer::Sum, {3, 4, 5}) / maximum(count, 1)
+                           ? prim::select(isUsed, cells, 0).reduce(Reducer::Sum, {0, 1, 2}) / maximum(count, 1)
                            : prim::select(greater(count, 0),
-                                          prim::select(isUsed, cells, -INFINITY).reduce(Reducer::Max, {3, 4, 5}), 0);
-    return {pooled.moveAxis(6, 1).reshape(node.resultDims()).cast(node.resultType())};
+                                          prim::select(isUsed, cells, -INFINITY).reduce(Reducer::Max, {0, 1, 2}), 0);
+    const Dims result = node.resultDims();
+    return {pooled.reshape({result[0], result[2], result[3], result[1]}).moveAxis(3, 1).cast(node.resultType())};
 }
 
 enum DeformPort { DeformData, DeformWeights, DeformOffsets, DeformBias, DeformMask };
