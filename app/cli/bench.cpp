@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "app/cli/printing.h"
 #include "app/cli/run_request.h"
+#include "compute/cpu/cpu_backend.h"
 #include "compute/session/prepared_run.h"
 #include "core/formats/formats.h"
 #include "core/infer/trial_sizes.h"
@@ -22,15 +23,36 @@ double billionsPerSecond(double amount, double milliseconds) {
     return milliseconds > 0 ? amount / milliseconds / 1e6 : 0;
 }
 
-Value::List kernelsReport(const std::vector<KernelTime>& kernels) {
+/// What this processor's products could reach at most.
+class Peaks {
+public:
+    explicit Peaks(BackendKind backend) : isKnown_(backend == BackendKind::Cpu) {}
+
+    std::optional<double> shareOf(const KernelTime& kernel) {
+        if (!isKnown_ || !kernel.work.isProduct) return std::nullopt;
+        double& peak = kernel.work.multipliesBytes ? ofBytes_ : ofFloats_;
+        if (peak == 0) peak = cpu::peakProductSpeed(kernel.work.multipliesBytes);
+        return billionsPerSecond(kernel.work.operations, kernel.milliseconds) * 1e9 / peak;
+    }
+
+private:
+    bool isKnown_;
+    double ofFloats_ = 0;
+    double ofBytes_ = 0;
+};
+
+Value::List kernelsReport(const std::vector<KernelTime>& kernels, Peaks peaks) {
     Value::List report;
-    for (const auto& [nodes, milliseconds, work] : kernels) {
+    for (const KernelTime& kernel : kernels) {
+        const auto& [nodes, milliseconds, work] = kernel;
+        const std::optional<double> share = peaks.shareOf(kernel);
         report.emplace_back(Fields{{"nodes", nodes},
                                    {"median_ms", milliseconds},
                                    {"bytes", work.bytes},
                                    {"operations", work.operations},
                                    {"gb_per_s", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)},
-                                   {"gflop_per_s", billionsPerSecond(work.operations, milliseconds)}});
+                                   {"gflop_per_s", billionsPerSecond(work.operations, milliseconds)},
+{"share_of_peak", share ? Value(*share) : Value()}});
     }
     return report;
 }
@@ -41,15 +63,17 @@ std::string briefNodeList(const std::vector<std::string>& nodes) {
     return escape(fmt::format("{}, {} more, {}", nodes.front(), nodes.size() - 2, nodes.back()));
 }
 
-void printKernels(const std::vector<KernelTime>& kernels) {
+void printKernels(const std::vector<KernelTime>& kernels, Peaks peaks) {
     double total = 0;
     for (const KernelTime& kernel : kernels) total += kernel.milliseconds;
-    std::vector<Row> rows{{"kernel", "ms", "share", "GB/s", "GFLOP/s"}};
-    for (const auto& [nodes, milliseconds, work] : kernels) {
+    std::vector<Row> rows{{"kernel", "ms", "share", "GB/s", "GFLOP/s", "of peak"}};
+    for (const KernelTime& kernel : kernels) {
+        const auto& [nodes, milliseconds, work] = kernel;
+        const std::optional<double> share = peaks.shareOf(kernel);
         rows.push_back({briefNodeList(nodes), fmt::format("{:.3f}", milliseconds),
                         fmt::format("{:.1f}%", 100 * milliseconds / total),
                         fmt::format("{:.1f}", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)),
-                        work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : ""});
+                        work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : "", share ? fmt::format("{:.0f}%", 100 * *share) : ""});
     }
     printTable(rows, 1);
     fmt::print("\n");
@@ -101,10 +125,10 @@ int bench(const Arguments& arguments) {
                    {"min_ms", std::ranges::min(times)},
                    {"read_ms", readTime},
                    {"prepare_ms", prepareTime},
-                   {"kernels", kernelsReport(kernels)}});
+                   {"kernels", kernelsReport(kernels, Peaks(session.kind()))}});
         return exitDone;
     }
-    if (!kernels.empty()) printKernels(kernels);
+    if (!kernels.empty()) printKernels(kernels, Peaks(session.kind()));
     fmt::print("Ran on {}: {}\n", toString(session.kind()), session.deviceName());
     fmt::print("Median of {}: {:.3f} ms; least {:.3f} ms\n", counted(arguments.runs, "run"), medianOf(times),
                std::ranges::min(times));

@@ -11,7 +11,11 @@ std::unique_ptr<plan::Backend> makeBackend();
 int threadCount();
 void limitThreads(int count);
 
-/// The vector instructions that this processor runs, widest first: "AVX2", "SSE4", "SCALAR".
+/// The operations in a second of all threads in a product's inner loop, with its operands in the nearest cache. A
+/// multiply-add counts as two. It is measured in about 20 ms.
+double peakProductSpeed(bool onBytes);
+
+/// The vector instructions that this processor runs, widest first: "AVX2_VNNI", "AVX2", "SSE4", "SCALAR".
 std::vector<std::string> vectorTargets();
 /// With loop kernels held to one of `vectorTargets()`. Throws Error for any other.
 std::unique_ptr<plan::Backend> makeBackend(std::string_view vectorTarget);

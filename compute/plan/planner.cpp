@@ -39,6 +39,16 @@ bool isWorthPadding(const Expression& reduced, const Dims& paddedDims) {
            elementCount(paddedDims) / 2 <= elementCount(reduced.dims);
 }
 
+/// A wide sliding window costs less as one window after another, though that stores what lies between them.
+std::optional<size_t> axisToTakeFirst(const prim::Window& window, const Dims& dims) {
+    // A minimum or maximum takes three instructions, since it keeps NaN.
+    const double leastOverlap = window.reducer == Reducer::Sum ? 49 : 25;
+    const auto slides = [&](int axis) { return window.axes[axis].count > 1 && dims[axis] > 1; };
+    std::vector<int> axes = allAxes(dims.size());
+    std::erase_if(axes, std::not_fn(slides));
+    return axes.size() > 1 && overlapOf(window, dims) >= leastOverlap ? std::optional<size_t>(axes.back()) : std::nullopt;
+}
+
 /// A convolution reads zeros outside its data anyway, so it takes over a pad of zeros around the spatial axes.
 std::optional<Expression> withoutPadding(Expression data, prim::Conv& conv) {
     const Load load = data.program.front().load;
@@ -324,11 +334,20 @@ private:
         return result;
     }
 
-    Expression express(const prim::Window& window, const Definition& definition) {
+    Expression express(prim::Window window, const Definition& definition) {
         Expression& data = operand(definition, 0);
         const bool repeatsWork = overlapOf(window, definition.dims) > 1 && !isWorthRepeating(data);
         if (data.reduction || !data.isWithinLimits() || repeatsWork || isLongEpilogue(data)) ensureStored(data);
         Expression result = data;
+        if (const std::optional<size_t> axis = axisToTakeFirst(window, definition.dims)) {
+            prim::Window first{window.reducer, std::vector<prim::Taps>(window.axes.size())};
+            Dims dims = result.dims;
+            dims[*axis] = definition.dims[*axis];
+            std::swap(first.axes[*axis], window.axes[*axis]);
+            result.window(first, dims);
+            result.addOrigins({definition.origin});
+            ensureStored(result);
+        }
         result.window(window, definition.dims);
         return result;
     }

@@ -33,6 +33,7 @@ public:
     void operator()(const ConvKernel& kernel) {
         const Dims& windows = kernel.geometry.transposed ? kernel.data.dims : kernel.result.dims;
         countProduct(cellsOf(windows) / static_cast<double>(windows[1]) * cellsOf(kernel.weights.dims));
+        work.multipliesBytes = !isFloat(kernel.data.dtype);
         read(kernel.data);
         read(kernel.weights);
         if (kernel.bias) read(*kernel.bias);
@@ -41,8 +42,10 @@ public:
 
     void operator()(const MatMulKernel& kernel) {
         countProduct(cellsOf(kernel.result.dims) * static_cast<double>(kernel.a.dims.back()));
+        work.multipliesBytes = !isFloat(kernel.a.dtype);
         read(kernel.a);
         read(kernel.b);
+        if (kernel.scales) read(*kernel.scales);
         count(kernel.epilogue, matrixDims(kernel));
     }
 

@@ -12,6 +12,7 @@ struct Work {
     double operations = 0;
     /// Whether it holds a convolution or a matrix product, whose bound is arithmetic rather than memory.
     bool isProduct = false;
+    bool multipliesBytes = false;
 };
 
 Work workOf(const Plan& plan, const Step& step);

@@ -241,17 +241,17 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Routines> Routines::of(const std::vector<Source>& sources, const VectorKernels& kernels) {
+std::unique_ptr<Routines> Routines::of(const std::vector<Source>& sources, const VectorKernels& kernels, int64_t mostLanes) {
     if (!kernels.includesAvx2) return nullptr;
     try {
-        return std::make_unique<AssembledRoutines>(sources, static_cast<int>(kernels.floatLanes));
+        return std::make_unique<AssembledRoutines>(sources, static_cast<int>(std::min(mostLanes, kernels.floatLanes)));
     } catch (const Xbyak::Error& error) {
         if (error != Xbyak::ERR_CANT_PROTECT && error != Xbyak::ERR_CANT_ALLOC) throw;
         return nullptr;
     }
 }
 #else
-std::unique_ptr<Routines> Routines::of(const std::vector<Source>&, const VectorKernels&) {
+std::unique_ptr<Routines> Routines::of(const std::vector<Source>&, const VectorKernels&, int64_t) {
     return nullptr;
 }
 #endif

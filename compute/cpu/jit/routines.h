@@ -37,7 +37,7 @@ public:
     };
 
     /// Null where the target lacks AVX2, or the system allows no new code.
-    static std::unique_ptr<Routines> of(const std::vector<Source>& sources, const VectorKernels& kernels);
+    static std::unique_ptr<Routines> of(const std::vector<Source>& sources, const VectorKernels& kernels, int64_t mostLanes = 16);
     virtual ~Routines() = default;
 
     /// By its place among the sources.

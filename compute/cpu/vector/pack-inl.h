@@ -114,19 +114,31 @@ void packCloseRuns(T* to, const T* from, int64_t count, int64_t length, int64_t 
     for (; out < end; out += outStep, in += inStep) hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, in), picks), d, out);
 }
 
-/// Rows are at least a vector long.
-template <typename T>
-void packEvens(T* out, int64_t pitch, const Plane plane) {
+template <int64_t Stride, typename T>
+HWY_INLINE Vector<T> loadEvery(const T* in) {
     constexpr int64_t lanes = lanesOf<T>;
-    const Tag<T> d;
-    const int64_t last = plane.columns - lanes;
+    if constexpr (Stride == 1) {
+        return load(in);
+    } else if constexpr (Stride == 3) {
+        Vector<T> first;
+        Vector<T> second;
+        Vector<T> third;
+        hn::LoadInterleaved3(Tag<T>(), in, first, second, third);
+        return first;
+    } else {
+        return hn::ConcatEven(Tag<T>(), loadEvery<Stride / 2>(in + Stride / 2 * lanes), loadEvery<Stride / 2>(in));
+    }
+}
+
+/// Rows are at least a vector long.
+template <int64_t Stride, typename T>
+void packEvery(T* out, int64_t pitch, const Plane plane) {
+    const int64_t last = plane.columns - lanesOf<T>;
     for (int64_t row = 0; row < plane.rows; ++row, out += pitch) {
         const T* in = rowOf<T>(plane, row);
-        for (int64_t i = 0; i < last; i += lanes) {
-            store(hn::ConcatEven(d, load(in + 2 * i + lanes), load(in + 2 * i)), out + i);
-        }
-        // The last overlaps the one before, since two vectors could reach further than may be read.
-        store(hn::ConcatEven(d, load(in + 2 * last + lanes), load(in + 2 * last)), out + last);
+        for (int64_t i = 0; i < last; i += lanesOf<T>) store(loadEvery<Stride>(in + Stride * i), out + i);
+        // The last overlaps the one before, since several vectors could reach further than may be read.
+        store(loadEvery<Stride>(in + Stride * last), out + last);
     }
 }
 
@@ -174,6 +186,13 @@ void packPairs(T* out, const Plane plane) {
 template <typename T>
 bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
     constexpr int64_t size = sizeof(T);
+    if constexpr (size < 4) {
+        // Runs of four bytes, such as pixels with their opacity, are words.
+        if (plane.columnStride == 1 && plane.columns * size == 4 && pitch == plane.columns && plane.rowStride * size % 4 == 0 && plane.rowStride * size > 4 &&
+            (reinterpret_cast<uintptr_t>(out) | reinterpret_cast<uintptr_t>(plane.first)) % 4 == 0 &&
+            packByShuffling(reinterpret_cast<uint32_t*>(out), plane.rows, {plane.first, 1, plane.rows, 0, plane.rowStride * size / 4}))
+            return true;
+    }
     if (plane.columnStride == 1) {
         if (pitch != plane.columns || !areCloseRuns(plane.columns * size, plane.rowStride * size)) return false;
         packCloseRuns(out, rowOf<T>(plane, 0), plane.rows, plane.columns, plane.rowStride);
@@ -184,10 +203,14 @@ bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
         return true;
     }
     if (plane.columnStride == 2 && plane.columns >= lanesOf<T>) {
-        packEvens(out, pitch, plane);
+        packEvery<2>(out, pitch, plane);
         return true;
     }
     if constexpr (size == 4) {
+        if ((plane.columnStride == 3 || plane.columnStride == 4) && plane.rowStride != 1 && plane.columns >= lanesOf<T>) {
+            plane.columnStride == 3 ? packEvery<3>(out, pitch, plane) : packEvery<4>(out, pitch, plane);
+            return true;
+        }
         if (plane.rowStride == 1 && plane.rows > 1) {
             packTransposed(out, pitch, plane);
             return true;

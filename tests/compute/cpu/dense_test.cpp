@@ -11,7 +11,7 @@ class DenseMaker {
 public:
     DenseMaker(test::FedBuilder& builder, unsigned seed) : builder_(&builder), random_(seed) {}
 
-    prim::Ref convolution(bool transposed) {
+    prim::Ref convolution(bool transposed, bool ofBytes = false) {
         prim::Conv geometry{.groups = pick({1, 1, 2, 8}), .transposed = transposed};
         const bool depthwise = geometry.groups > 1 && pick({0, 1});
         const int64_t from = depthwise ? 1 : pick({1, 3, 8, 17, 17, geometry.groups > 1 ? 5 : 790});
@@ -32,6 +32,10 @@ public:
             weights.push_back(taps.count);
             result.push_back(std::max<int64_t>(1, natural + pick({0, 0, 0, 1, -1, 3})));
         }
+        if (ofBytes) {
+            const prim::OffsetBytes image = bytes(data, false);
+            return prim::convOfBytes(image, bytes(weights, pick({0, 1})), geometry, result);
+        }
         const prim::Ref image = tensor(data, false);
         const prim::Ref filter = tensor(weights, pick({0, 1}));
         const auto bias = pick({0, 1}) ? std::optional(tensor({result[1]}, pick({0, 1}))) : std::nullopt;
@@ -45,7 +49,41 @@ public:
         return prim::matmul(a, matrices(batch, depth, pick({1, 3, 53}), pick({0, 1})));
     }
 
+/// Large enough for Winograd's method, with odd sizes, any padding, and an epilogue or none.
+    prim::Ref threeByThree() {
+        const Dims data{pick({1, 1, 2}), pick({32, 35, 130}), pick({15, 18}), pick({16, 17, 203})};
+        const int64_t before = pick({0, 1, 1, 2});
+        const int64_t filters = data[3] > 100 || data[1] > 100 ? 32 : pick({48, 144});
+        const Dims result{data[0], filters, (data[3] > 100 ? 5 : data[2]) + 2 * before - 2, data[3] + before - 1};
+        const prim::Ref image = tensor(data, false);
+        const prim::Ref weights = tensor({filters, data[1], 3, 3}, true);
+        const prim::Ref sums = prim::conv(image, weights, tensor({filters}, true), {std::vector(2, prim::Taps{3, 1, 1, before})}, result);
+        return pick({0, 1}) ? maximum(sums, 0) : sums * tensor({filters, 1, 1}, true);
+    }
+
+    /// A layer between dequantized operands, with a scale for each column or for each block of a column.
+    prim::Ref dequantizedProduct() {
+        const int64_t block = pick({8, 32});
+        const int64_t depth = pick({24, 100, 420});
+        const int64_t columns = pick({5, 16, 70});
+        const Dims rows{pick({1, 2, 9}), depth};
+        const prim::Ref data = pick({0, 1}) ? tensor(rows, false) : bytes(rows, false).centred().cast(DType::Float32) * 0.125;
+        const prim::Ref stored = builder_->constant(randomTensor(random_, DType::UInt8, {columns, depth}));
+        const bool hasBlocks = pick({0, 1});
+        const int64_t blocks = hasBlocks ? (depth + block - 1) / block : 1;
+        const prim::Ref scales = tensor({columns, blocks, 1}, true).broadcastTo({columns, blocks, hasBlocks ? block : depth});
+        const prim::Ref steps = (stored & 15).widen() - 8;
+        const prim::Ref weights = steps.cast(DType::Float32) * scales.reshape({columns, scales.count() / columns}).narrow(1, 0, depth);
+        return prim::matmul(data, weights.transpose({1, 0}));
+    }
+
 private:
+    prim::OffsetBytes bytes(const Dims& dims, bool constant) {
+        const DType dtype = pick({0, 1}) ? DType::Int8 : DType::UInt8;
+        const Tensor values = randomTensor(random_, dtype, dims);
+        const prim::Ref stored = constant ? builder_->constant(values) : builder_->feed(values);
+        return {stored, builder_->scalar(DType::Int32, lowestInteger(dtype) + pick({0, 77, 128, 128, 255}))};
+    }
     int64_t pick(std::initializer_list<int64_t> choices) { return choices.begin()[random_() % choices.size()]; }
 
     prim::Ref tensor(const Dims& dims, bool constant) {
@@ -92,6 +130,18 @@ TEST(CpuBackend, RunsRandomConvolutions) {
 
 TEST(CpuBackend, RunsRandomTransposedConvolutions) {
     expectEachToMatch(150, [](DenseMaker& maker) { return maker.convolution(true); });
+}
+
+TEST(CpuBackend, RunsRandomConvolutionsOfBytes) {
+    expectEachToMatch(180, [](DenseMaker& maker) { return maker.convolution(false, true); });
+}
+
+TEST(CpuBackend, RunsRandomLargeThreeByThreeConvolutions) {
+    expectEachToMatch(15, [](DenseMaker& maker) { return maker.threeByThree(); });
+}
+
+TEST(CpuBackend, RunsRandomProductsOfDequantizedOperands) {
+    expectEachToMatch(120, [](DenseMaker& maker) { return maker.dequantizedProduct(); });
 }
 
 TEST(CpuBackend, RunsRandomMatrixProducts) {
