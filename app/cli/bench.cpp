@@ -52,7 +52,7 @@ Value::List kernelsReport(const std::vector<KernelTime>& kernels, Peaks peaks) {
                                    {"operations", work.operations},
                                    {"gb_per_s", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)},
                                    {"gflop_per_s", billionsPerSecond(work.operations, milliseconds)},
-{"share_of_peak", share ? Value(*share) : Value()}});
+                                   {"share_of_peak", share ? Value(*share) : Value()}});
     }
     return report;
 }
@@ -73,7 +73,8 @@ void printKernels(const std::vector<KernelTime>& kernels, Peaks peaks) {
         rows.push_back({briefNodeList(nodes), fmt::format("{:.3f}", milliseconds),
                         fmt::format("{:.1f}%", 100 * milliseconds / total),
                         fmt::format("{:.1f}", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)),
-                        work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : "", share ? fmt::format("{:.0f}%", 100 * *share) : ""});
+                        work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : "",
+                        share ? fmt::format("{:.0f}%", 100 * *share) : ""});
     }
     printTable(rows, 1);
     fmt::print("\n");

@@ -47,7 +47,8 @@ public:
         if (results_.empty()) allocateResults();
         std::vector<double> times;
         withThreads([&] {
-            for (size_t step = 0; step < plan_.steps.size(); ++step) times.push_back(millisecondsOf([&] { runStep(step, stop); }));
+            for (size_t step = 0; step < plan_.steps.size(); ++step)
+                times.push_back(millisecondsOf([&] { runStep(step, stop); }));
         });
         return times;
     }

@@ -44,7 +44,7 @@ int ParallelFor::threadsFor(double work) {
 }
 
 void ParallelFor::runOnThreads(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,
-                      const std::function<void(const Frame&, Chunks&)>& work) const {
+                               const std::function<void(const Frame&, Chunks&)>& work) const {
     constexpr int usualThreads = 16;
     std::array<Chunks::Range, usualThreads> few;  // NOLINT(*-member-init)
     std::vector<Chunks::Range> many(threads_ > usualThreads ? threads_ : 0);

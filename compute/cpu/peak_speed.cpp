@@ -26,13 +26,22 @@ double peakProductSpeed(bool onBytes) {
     constexpr int64_t sumBytes = rows * widestPanel * sizeof(float);
     const Bytes sums = allocateBytes(sumBytes * parallel.size());
     const auto multiply = [&](const Frame& own, Chunks& chunks) {
-        const PanelProduct product{.data = zeros.get(), .rowOffsets = rowOffsets.data(), .segments = segments,
-                                   .panel = reinterpret_cast<const float*>(zeros.get()), .bias = noBias.data(), .result = own.scratchAt<float>(0), .resultPitch = widestPanel, .rows = rows, .columns = kernels.panelWidth};
+        const PanelProduct product{.data = zeros.get(),
+                                   .rowOffsets = rowOffsets.data(),
+                                   .segments = segments,
+                                   .panel = reinterpret_cast<const float*>(zeros.get()),
+                                   .bias = noBias.data(),
+                                   .result = own.scratchAt<float>(0),
+                                   .resultPitch = widestPanel,
+                                   .rows = rows,
+                                   .columns = kernels.panelWidth};
         while (chunks.take())
             for (int64_t repeat = chunks.first; repeat < chunks.end; ++repeat) kernels.multiply(words, product);
     };
     double fastest = INFINITY;
-    for (int round = 0; round < 16; ++round) fastest = std::min(fastest, millisecondsOf([&] { parallel.run({nullptr, sums.get()}, sumBytes, {}, multiply); }));
+    for (int round = 0; round < 16; ++round)
+        fastest =
+            std::min(fastest, millisecondsOf([&] { parallel.run({nullptr, sums.get()}, sumBytes, {}, multiply); }));
     return 2e3 * static_cast<double>(repeats * rows * depth * termsIn(words) * kernels.panelWidth) / fastest;
 }
 

@@ -5,8 +5,8 @@
 
 namespace sw::cpu {
 
-/// Calls `work` on this thread with 0, and on any of the pool's others with their numbers. A thread that comes late may be
-/// left out, so the first must be able to do all of the work.
+/// Calls `work` on this thread with 0, and on any of the pool's others with their numbers. A thread that comes late may
+/// be left out, so the first must be able to do all of the work.
 void runOnPool(const std::function<void(int thread)>& work);
 
 /// While `body` runs, the pool's threads stand by for `runOnPool`, which then need not wake them.

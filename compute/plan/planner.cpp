@@ -46,7 +46,8 @@ std::optional<size_t> axisToTakeFirst(const prim::Window& window, const Dims& di
     const auto slides = [&](int axis) { return window.axes[axis].count > 1 && dims[axis] > 1; };
     std::vector<int> axes = allAxes(dims.size());
     std::erase_if(axes, std::not_fn(slides));
-    return axes.size() > 1 && overlapOf(window, dims) >= leastOverlap ? std::optional<size_t>(axes.back()) : std::nullopt;
+    return axes.size() > 1 && overlapOf(window, dims) >= leastOverlap ? std::optional<size_t>(axes.back())
+                                                                      : std::nullopt;
 }
 
 /// A convolution reads zeros outside its data anyway, so it takes over a pad of zeros around the spatial axes.
@@ -257,7 +258,8 @@ private:
     /// Such maps cost a product less than they would a reduction, which runs them on a few elements at a time.
     bool isLongEpilogue(const Expression& expression) const {
         return std::ssize(expression.program) > longestRepeatedTerm &&
-               std::ranges::any_of(expression.program, [&](const Instruction& each) { return products_.contains(each.load.buffer); });
+               std::ranges::any_of(expression.program,
+                                   [&](const Instruction& each) { return products_.contains(each.load.buffer); });
     }
 
     Strided addResult(const Definition& definition, const AxisOrder& order) {
@@ -407,9 +409,9 @@ private:
         if (processor_ == Processor::Gpu && !isFloat(definition.dtype) && definition.dims.size() == 2)
             storeAs(operand(definition, 1), {1, 0}, definition.origin);
         MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
-                                  .b = unwidened(operand(definition, 1), asMatrices),
-                                  .zeroPoints = product.zeroPoints,
-                                  .scaleBlock = product.scaleBlock};
+                            .b = unwidened(operand(definition, 1), asMatrices),
+                            .zeroPoints = product.zeroPoints,
+                            .scaleBlock = product.scaleBlock};
         if (product.scaleBlock > 0) kernel.scales = storeAs(operand(definition, 2), {0, 1}, definition.origin);
         kernel.result = addResult(definition, allAxes(definition.dims.size()));
         products_.insert(kernel.result.buffer);

@@ -41,17 +41,22 @@ struct Dequantized {
 std::optional<Dequantized> asDequantized(Ref value, int depth = 0) {
     prim::Builder& builder = value.builder();
     if (const prim::Primitive& view = definitionOf(value).primitive; prim::isView(view)) {
-        const std::optional<Dequantized> inner = depth < deepestMatch ? asDequantized(operandOf(value), depth + 1) : std::nullopt;
+        const std::optional<Dequantized> inner =
+            depth < deepestMatch ? asDequantized(operandOf(value), depth + 1) : std::nullopt;
         const auto viewed = [&](Ref part) { return builder.define(view, {part}, part.dtype(), value.dims()); };
-        return inner ? std::optional(Dequantized{viewed(inner->stored), viewed(inner->zeroPoint), viewed(inner->scale)}) : std::nullopt;
+        return inner ? std::optional(Dequantized{viewed(inner->stored), viewed(inner->zeroPoint), viewed(inner->scale)})
+                     : std::nullopt;
     }
-    if (value.dtype() != DType::Float32 || !applies(value, ScalarOp::Mul) || !applies(operandOf(value), ScalarOp::Cast)) return std::nullopt;
+    if (value.dtype() != DType::Float32 || !applies(value, ScalarOp::Mul) || !applies(operandOf(value), ScalarOp::Cast))
+        return std::nullopt;
     const Ref steps = operandOf(operandOf(value));
-    const bool isOffset = steps.dtype() == DType::Int32 && applies(steps, ScalarOp::Sub) && applies(operandOf(steps), ScalarOp::Cast);
+    const bool isOffset =
+        steps.dtype() == DType::Int32 && applies(steps, ScalarOp::Sub) && applies(operandOf(steps), ScalarOp::Cast);
     const Ref stored = isOffset ? operandOf(operandOf(steps)) : steps;
     if (!isInteger(stored.dtype()) || byteSize(stored.dtype()) != 1) return std::nullopt;
     return Dequantized{stored.cast(isSigned(stored.dtype()) ? DType::Int8 : DType::UInt8),
-                       isOffset ? operandOf(steps, 1) : builder.filled(DType::Int32, value.dims(), 0), operandOf(value, 1)};
+                       isOffset ? operandOf(steps, 1) : builder.filled(DType::Int32, value.dims(), 0),
+                       operandOf(value, 1)};
 }
 
 /// The least and the greatest that its integers can be.
@@ -61,7 +66,8 @@ std::pair<int64_t, int64_t> boundsOf(Ref value, int depth = 0) {
     if (const auto* constant = std::get_if<prim::Constant>(&primitive); constant && value.count() == 1)
         return {constant->tensor.at(0).integer(), constant->tensor.at(0).integer()};
     const bool masks = applies(value, ScalarOp::And);
-    if (depth == deepestMatch || !(masks || prim::isView(primitive) || applies(value, ScalarOp::Cast)) || !isInteger(operandOf(value).dtype()))
+    if (depth == deepestMatch || !(masks || prim::isView(primitive) || applies(value, ScalarOp::Cast)) ||
+        !isInteger(operandOf(value).dtype()))
         return ofType;
     const auto [low, high] = boundsOf(operandOf(value, masks ? 1 : 0), depth + 1);
     if (low < ofType.first || high > ofType.second || (masks && low < 0)) return ofType;
@@ -74,7 +80,8 @@ std::optional<Dequantized> withGridAlong(const std::optional<Dequantized>& value
     const Repeats zeroPoint(value->zeroPoint);
     const Repeats scale(value->scale);
     const auto fits = [&](const Repeats& each) {
-        return each.distinct.count() == 1 || (axis && each.lengths[*axis] == 1 && each.distinct.count() == value->stored.dims()[*axis]);
+        return each.distinct.count() == 1 ||
+               (axis && each.lengths[*axis] == 1 && each.distinct.count() == value->stored.dims()[*axis]);
     };
     if (!fits(zeroPoint) || !fits(scale)) return std::nullopt;
     return Dequantized{value->stored, zeroPoint.distinct.flat(), scale.distinct.flat()};
@@ -85,7 +92,8 @@ std::optional<Ref> integerConv(const prim::Conv& conv, const std::vector<Ref>& o
     const auto weights = withGridAlong(asDequantized(operands[1]), 0);
     if (!data || !weights || conv.transposed || operands[1].count() / dims[1] > mostIntegerTerms) return std::nullopt;
     const int rank = static_cast<int>(dims.size());
-    const Ref sums = prim::convOfBytes({data->stored, data->zeroPoint.reshape({})}, {weights->stored, weights->zeroPoint.alongAxis(0, rank)}, conv, dims);
+    const Ref sums = prim::convOfBytes({data->stored, data->zeroPoint.reshape({})},
+                                       {weights->stored, weights->zeroPoint.alongAxis(0, rank)}, conv, dims);
     const Ref reals = sums.cast(DType::Float32) * (weights->scale * data->scale).alongAxis(1, rank);
     return operands.size() > 2 ? reals + operands[2].alongAxis(1, rank) : reals;
 }
@@ -105,11 +113,13 @@ std::optional<Ref> matmulWithScales(Ref a, Ref b, const Dims& dims) {
     const auto [lowZero, highZero] = boundsOf(weights->zeroPoint);
     const Repeats scale(weights->scale);
     constexpr int64_t shortestBlock = 8;
-    if (low - highZero < INT8_MIN || high - lowZero > INT8_MAX || scale.lengths[0] < shortestBlock || (scale.lengths[1] > 1 && !scale.isUniformAlong(1)))
+    if (low - highZero < INT8_MIN || high - lowZero > INT8_MAX || scale.lengths[0] < shortestBlock ||
+        (scale.lengths[1] > 1 && !scale.isUniformAlong(1)))
         return std::nullopt;
     const Ref steps = lowZero == 0 && highZero == 0 ? weights->stored : weights->stored.widen() - weights->zeroPoint;
     const Ref scales = scale.distinct.broadcastTo({scale.distinct.dims()[0], dims[1]});
-    return a.builder().define(prim::MatMul{.scaleBlock = scale.lengths[0]}, {a, steps.cast(DType::Int8), scales}, DType::Float32, dims);
+    return a.builder().define(prim::MatMul{.scaleBlock = scale.lengths[0]}, {a, steps.cast(DType::Int8), scales},
+                              DType::Float32, dims);
 }
 
 /// A depthwise convolution has no channels to multiply in fours, and a GPU's kernel for it is on floats.
@@ -122,11 +132,13 @@ bool isDepthwiseOnBytes(const prim::Program& program, const prim::Definition& de
 Ref convOnFloats(prim::Conv conv, const std::vector<Ref>& operands, const Dims& dims) {
     const prim::ZeroPoints zeroPoints = std::exchange(conv.zeroPoints, {});
     const auto centred = [](Ref bytes, int32_t zero) { return (bytes.widen() - zero).cast(DType::Float32); };
-    return prim::conv(centred(operands[0], zeroPoints.data), centred(operands[1], zeroPoints.weights), {}, conv, dims).cast(DType::Int32);
+    return prim::conv(centred(operands[0], zeroPoints.data), centred(operands[1], zeroPoints.weights), {}, conv, dims)
+        .cast(DType::Int32);
 }
 
 /// Defines each value again, as `replace` gives it or else as it is.
-void rebuild(prim::Program& program, const std::function<std::optional<Ref>(const prim::Definition&, const std::vector<Ref>&)>& replace) {
+void rebuild(prim::Program& program,
+             const std::function<std::optional<Ref>(const prim::Definition&, const std::vector<Ref>&)>& replace) {
     prim::Builder builder;
     std::vector<Ref> values;
     const auto valuesAt = [&](const std::vector<prim::ValueId>& ids) {
@@ -139,7 +151,8 @@ void rebuild(prim::Program& program, const std::function<std::optional<Ref>(cons
         builder.setOrigin(definition.origin);
         const std::vector<Ref> operands = valuesAt(definition.operands);
         const std::optional<Ref> replaced = replace(definition, operands);
-        values.push_back(replaced ? *replaced : builder.define(definition.primitive, operands, definition.dtype, definition.dims));
+        values.push_back(replaced ? *replaced
+                                  : builder.define(definition.primitive, operands, definition.dtype, definition.dims));
     }
     program = builder.finish(valuesAt(program.outputs));
 }
@@ -147,15 +160,21 @@ void rebuild(prim::Program& program, const std::function<std::optional<Ref>(cons
 }  // namespace
 
 void readQuantizedOperands(prim::Program& program, Processor processor) {
-    if (std::ranges::none_of(program.values, [](const prim::Definition& each) { return isInteger(each.dtype) && byteSize(each.dtype) == 1; })) return;
+    if (std::ranges::none_of(program.values, [](const prim::Definition& each) {
+            return isInteger(each.dtype) && byteSize(each.dtype) == 1;
+        }))
+        return;
     const std::vector<bool> varies = dependsOnInput(program);
     rebuild(program, [&](const prim::Definition& definition, const std::vector<Ref>& operands) -> std::optional<Ref> {
         if (definition.dtype != DType::Float32) return std::nullopt;
-        if (const auto* conv = std::get_if<prim::Conv>(&definition.primitive)) return integerConv(*conv, operands, definition.dims);
+        if (const auto* conv = std::get_if<prim::Conv>(&definition.primitive))
+            return integerConv(*conv, operands, definition.dims);
         if (!std::holds_alternative<prim::MatMul>(definition.primitive)) return std::nullopt;
         if (const std::optional<Ref> product = integerMatmul(operands[0], operands[1])) return product;
         // Constants are folded in plain loops, which know no scales.
-        return processor == Processor::Cpu && varies[definition.operands[0]] ? matmulWithScales(operands[0], operands[1], definition.dims) : std::nullopt;
+        return processor == Processor::Cpu && varies[definition.operands[0]]
+                   ? matmulWithScales(operands[0], operands[1], definition.dims)
+                   : std::nullopt;
     });
     if (processor == Processor::Cpu) return;
     rebuild(program, [&](const prim::Definition& definition, const std::vector<Ref>& operands) -> std::optional<Ref> {

@@ -49,12 +49,14 @@ Repeats::Repeats(prim::Ref value) : distinct(value), lengths(value.rank(), 1) {
         return;
     }
     const auto* slice = std::get_if<prim::Slice>(&definition.primitive);
-    const std::optional<Dims> found = slice ? slicedLengths(inner, *slice, value.dims()) : reshapedLengths(inner, operand.dims(), value.dims());
+    const std::optional<Dims> found =
+        slice ? slicedLengths(inner, *slice, value.dims()) : reshapedLengths(inner, operand.dims(), value.dims());
     if (!found) return;
     lengths = *found;
     Dims dims = value.dims();
     for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = divideUp(dims[axis], lengths[axis]);
-    distinct = slice ? inner.distinct.slice(Dims(dims.size()), Dims(dims.size(), 1), dims) : inner.distinct.reshape(dims);
+    distinct =
+        slice ? inner.distinct.slice(Dims(dims.size()), Dims(dims.size(), 1), dims) : inner.distinct.reshape(dims);
 }
 
 }  // namespace sw::plan

@@ -8,8 +8,6 @@
 namespace sw::prim {
 namespace {
 
-
-
 /// The ordinary convolution that equals a transposed one: of data with zeros between its cells, and flipped weights.
 Ref untransposed(Ref data, Ref weights, Conv geometry, const Dims& dims) {
     Dims grouped = weights.dims();

@@ -18,8 +18,6 @@ constexpr int64_t leastBlockSums = 4096;
 /// Multiply-adds of words that take as long as an instruction of a loop kernel does on one element.
 constexpr int64_t multiplyAddsPerResult = 4;
 
-
-
 Words wordsFor(const Product& product, const VectorKernels& kernels) {
     if (isFloat(product.data.dtype)) return Words::Floats;
     return kernels.products.hasQuads ? Words::Quads : Words::Pairs;
@@ -35,7 +33,8 @@ public:
           cuts_(product, words_, wantedRows(plan)),
           parts_(splitSum(product, cuts_.fetching, partWords() * termsIn(words_))) {
         chooseBlocks();
-        epilogue_ = Epilogue::of(product, {rows_, std::min(columns_, product.columns), cuts_.resultPitch}, kernels, layout_);
+        epilogue_ =
+            Epilogue::of(product, {rows_, std::min(columns_, product.columns), cuts_.resultPitch}, kernels, layout_);
         if (!epilogue_) return;
         patches_.emplace(product, words_, cuts_, rows_, parts_.front().front().count(), kernels, layout_);
         panels_.emplace(plan, product, words_, parts_, kernels, packed);
@@ -66,7 +65,8 @@ private:
     int64_t panelWidth() const { return kernels_->products.panelWidth; }
 
     int64_t partWords() const {
-        return std::max(leastDepth, panelElements / std::min(panelWidth(), roundUp(product_.columns, kernels_->floatLanes)));
+        return std::max(leastDepth,
+                        panelElements / std::min(panelWidth(), roundUp(product_.columns, kernels_->floatLanes)));
     }
 
     bool widensInRegisters() const { return product_.scaleBlock > 0 && rows_ <= mostScaledRows; }
@@ -75,12 +75,16 @@ private:
         std::vector<Segment> segments;
         for (const Terms& terms : part) {
             if (!widensInRegisters()) {
-                segments.push_back({patches_->offsetOf(terms.firstTap, terms.firstChannel, terms), divideUp(terms.count(), termsIn(words_))});
+                segments.push_back({patches_->offsetOf(terms.firstTap, terms.firstChannel, terms),
+                                    divideUp(terms.count(), termsIn(words_))});
                 continue;
             }
             const int64_t block = product_.scaleBlock;
-            for (int64_t channel = terms.firstChannel, end = channel + terms.channels; channel < end; channel += segments.back().words)
-                segments.push_back({patches_->offsetOf(0, channel, terms), std::min(block - channel % block, end - channel), channel / block * product_.scales.depthStride});
+            for (int64_t channel = terms.firstChannel, end = channel + terms.channels; channel < end;
+                 channel += segments.back().words)
+                segments.push_back({patches_->offsetOf(0, channel, terms),
+                                    std::min(block - channel % block, end - channel),
+                                    channel / block * product_.scales.depthStride});
         }
         return segments;
     }
@@ -88,7 +92,8 @@ private:
     /// Panels that are packed for each block need more rows to repay it.
     int64_t wantedRows(const plan::Plan& plan) const {
         const bool areKept = plan.runs == plan::Runs::Many && plan.buffers[product_.weights.buffer].constant;
-        return std::max(blockRows * (areKept ? 1 : 2), leastBlockSums / roundUp(product_.columns, kernels_->floatLanes));
+        return std::max(blockRows * (areKept ? 1 : 2),
+                        leastBlockSums / roundUp(product_.columns, kernels_->floatLanes));
     }
 
     void chooseBlocks() {
@@ -97,21 +102,27 @@ private:
         const int64_t outer = elementCount(product_.batch) * bands_;
         const int64_t depth = divideUp(elementCount(product_.tapCounts()) * product_.channels, termsIn(words_));
         const int64_t workPerSum = 1 + (depth + 2 * std::ssize(product_.epilogue)) / multiplyAddsPerResult;
-        const int64_t threads = ParallelFor::threadsFor(static_cast<double>(outer * bandRows * roundUp(product_.columns, kernels_->floatLanes)) * static_cast<double>(workPerSum));
+        const int64_t threads = ParallelFor::threadsFor(
+            static_cast<double>(outer * bandRows * roundUp(product_.columns, kernels_->floatLanes)) *
+            static_cast<double>(workPerSum));
         rowBlocks_ = divideUp(bandRows, cuts_.mostRows);
         columnBlocks_ = divideUp(product_.columns, blockColumns);
         // Few blocks must come out even among the threads. They share whichever operand is the smaller.
         constexpr int64_t manyEach = 8;
-        if (const int64_t blocks = outer * rowBlocks_ * columnBlocks_; blocks < manyEach * threads && blocks % threads != 0) {
+        if (const int64_t blocks = outer * rowBlocks_ * columnBlocks_;
+            blocks < manyEach * threads && blocks % threads != 0) {
             int64_t& cut = product_.columns > std::max(bandRows, panelWidth()) ? columnBlocks_ : rowBlocks_;
             cut = roundUp(cut, threads);
         }
         rows_ = cuts_.rowsOfBlocks(rowBlocks_);
-        if (rowBlocks_ >= manyEach * threads && cuts_.granule == 1) rows_ = std::min(cuts_.mostRows, roundUp(rows_, rowsAtOnce));
+        if (rowBlocks_ >= manyEach * threads && cuts_.granule == 1)
+            rows_ = std::min(cuts_.mostRows, roundUp(rows_, rowsAtOnce));
         rowBlocks_ = divideUp(bandRows, rows_);
         columnBlocks_ = std::min(columnBlocks_, divideUp(product_.columns, panelWidth()));
         columns_ = roundUp(divideUp(product_.columns, columnBlocks_), panelWidth());
-        parallel_ = ParallelFor(outer * rowBlocks_ * columnBlocks_, rows_ * roundUp(std::min(columns_, product_.columns), kernels_->floatLanes) * workPerSum);
+        parallel_ =
+            ParallelFor(outer * rowBlocks_ * columnBlocks_,
+                        rows_ * roundUp(std::min(columns_, product_.columns), kernels_->floatLanes) * workPerSum);
     }
 
     Block blockAt(int64_t unit) const {
@@ -122,11 +133,13 @@ private:
         const int64_t row = take(rowBlocks_) * rows_;
         if (byColumns) columnBlock = take(columnBlocks_);
         const auto firstColumnOf = [&](int64_t block) {
-            return std::min(product_.columns, divideUp(product_.columns, panelWidth()) * block / columnBlocks_ * panelWidth());
+            return std::min(product_.columns,
+                            divideUp(product_.columns, panelWidth()) * block / columnBlocks_ * panelWidth());
         };
         const int64_t column = firstColumnOf(columnBlock);
         const int64_t band = take(bands_);
-        return {unit, band * cuts_.bandRows + row, std::min(rows_, cuts_.bandRows - row), column, firstColumnOf(columnBlock + 1) - column};
+        return {unit, band * cuts_.bandRows + row, std::min(rows_, cuts_.bandRows - row), column,
+                firstColumnOf(columnBlock + 1) - column};
     }
 
     template <typename T = std::byte>
@@ -151,8 +164,12 @@ private:
         column += panelWidth();
         if (column < block.firstColumn + block.columns) return panels_->keptPanel(block.item, part, column);
         if (part + 1 < parts_.size()) return panels_->keptPanel(block.item, part + 1, block.firstColumn);
-        const bool repeatsColumns = product_.columns > cuts_.bandRows && (block.firstCell + block.rows) % cuts_.bandRows != 0;
-        return panels_->keptPanel(block.item, 0, repeatsColumns ? block.firstColumn : column < product_.columns ? column : 0);
+        const bool repeatsColumns =
+            product_.columns > cuts_.bandRows && (block.firstCell + block.rows) % cuts_.bandRows != 0;
+        return panels_->keptPanel(block.item, 0,
+                                  repeatsColumns              ? block.firstColumn
+                                  : column < product_.columns ? column
+                                                              : 0);
     }
 
     void takePanel(PanelProduct& panel, int64_t item, size_t part, int64_t column, const Frame& frame) const {
@@ -167,16 +184,22 @@ private:
 
     void multiply(const Block& block, const Frame& frame) const {
         const bool hasBias = product_.bias.buffer != plan::noBuffer;
-        const float* bias = hasBias ? addressIn<float>(product_.bias, product_.startOf(product_.bias, block.item) + block.firstColumn, frame) : nullptr;
+        const float* bias =
+            hasBias ? addressIn<float>(product_.bias, product_.startOf(product_.bias, block.item) + block.firstColumn,
+                                       frame)
+                    : nullptr;
         const std::byte* data = addressIn(product_.data, product_.startOf(product_.data, block.item), frame);
-        const SumPlace place = epilogue_->placeFor(addressIn(product_.result, product_.resultAddress(block.item, block.firstCell) + block.firstColumn, frame), frame);
+        const SumPlace place = epilogue_->placeFor(
+            addressIn(product_.result, product_.resultAddress(block.item, block.firstCell) + block.firstColumn, frame),
+            frame);
         const int64_t columns = roundUp(block.columns, epilogue_->hasSumsApart() ? kernels_->floatLanes : 1);
         PanelProduct panel{.rowOffsets = patches_->rowOffsets(), .resultPitch = place.pitch, .rows = block.rows};
         for (size_t part = 0; part < parts_.size(); ++part) {
-            if (part == 0 || patches_->fetchesByPart()) panel.data = patches_->fetch(data, parts_[part].front(), block.firstCell, block.rows, frame);
+            if (part == 0 || patches_->fetchesByPart())
+                panel.data = patches_->fetch(data, parts_[part].front(), block.firstCell, block.rows, frame);
             if (part + 1 == parts_.size()) panel.bounds = epilogue_->bounds();
             panel.segments = segments_[part];
-            
+
             panel.rowTerms = addRowTerms(panel, part, frame);
             for (int64_t column = 0; column < columns; column += panelWidth()) {
                 takePanel(panel, block.item, part, block.firstColumn + column, frame);
@@ -187,8 +210,10 @@ private:
                 kernels_->products.multiply(words_, panel);
             }
         }
-        const std::array corner = product_.itemsAreGroups ? std::array{block.firstCell, block.item * product_.columns + block.firstColumn}
-                                    : std::array{block.item * bands_ * cuts_.bandRows + block.firstCell, block.firstColumn};
+        const std::array corner =
+            product_.itemsAreGroups
+                ? std::array{block.firstCell, block.item * product_.columns + block.firstColumn}
+                : std::array{block.item * bands_ * cuts_.bandRows + block.firstCell, block.firstColumn};
         epilogue_->run(place, corner, block.rows, block.columns, frame);
     }
 
@@ -219,7 +244,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels, PackedWeights& packed) {
+std::unique_ptr<Task> makeBlockedProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels,
+                                         PackedWeights& packed) {
     auto task = std::make_unique<BlockedProduct>(plan, product, kernels, packed);
     return task->hasEpilogue() ? std::move(task) : nullptr;
 }

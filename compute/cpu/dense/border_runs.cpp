@@ -17,12 +17,14 @@ BorderRuns::BorderRuns(const Product& product, int64_t longestRun) : axes_(produ
     for (auto cut = cuts.begin(); *cut < last.cells; ++cut) {
         Range& range = ranges_.emplace_back(Range{*std::next(cut)});
         for (int64_t tap = 0; tap < last.taps.count; ++tap)
-            if (const int64_t position = positionOf(last, *cut, tap); position >= 0 && position < last.dataSize) range.taps.push_back(tap);
+            if (const int64_t position = positionOf(last, *cut, tap); position >= 0 && position < last.dataSize)
+                range.taps.push_back(tap);
     }
     Dims outerCounts = product.tapCounts();
     outerCounts.pop_back();
     prim::forEachIndex(outerCounts, [&](const Dims& tap, int64_t) { outerTaps_.push_back(tap); });
-    for (int64_t cell = 0; cell < std::min(longestRun, last.cells); ++cell) rowOffsets_.push_back(cell * last.taps.stride * last.dataStride * 4);
+    for (int64_t cell = 0; cell < std::min(longestRun, last.cells); ++cell)
+        rowOffsets_.push_back(cell * last.taps.stride * last.dataStride * 4);
 }
 
 BorderRuns::Run BorderRuns::runAt(int64_t cell, DepthwiseTap* room) const {
@@ -30,7 +32,8 @@ BorderRuns::Run BorderRuns::runAt(int64_t cell, DepthwiseTap* room) const {
     const int64_t along = cell % last.cells;
     const Range& range = *std::ranges::upper_bound(ranges_, along, {}, &Range::end);
     std::array<int64_t, maxRank> index{};
-    for (int64_t k = std::ssize(axes_) - 2, rest = cell / last.cells; k >= 0 && rest > 0; rest /= axes_[k--].cells) index[k] = rest % axes_[k].cells;
+    for (int64_t k = std::ssize(axes_) - 2, rest = cell / last.cells; k >= 0 && rest > 0; rest /= axes_[k--].cells)
+        index[k] = rest % axes_[k].cells;
     size_t count = 0;
     for (int64_t outer = 0; outer < std::ssize(outerTaps_); ++outer) {
         int64_t offset = 0;
@@ -42,7 +45,8 @@ BorderRuns::Run BorderRuns::runAt(int64_t cell, DepthwiseTap* room) const {
         }
         if (!isInside) continue;
         for (const int64_t tap : range.taps)
-            room[count++] = {(offset + positionOf(last, along, tap) * last.dataStride) * 4, outer * last.taps.count + tap};
+            room[count++] = {(offset + positionOf(last, along, tap) * last.dataStride) * 4,
+                             outer * last.taps.count + tap};
     }
     return {range.end - along, {room, count}};
 }

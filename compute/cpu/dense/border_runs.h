@@ -5,8 +5,8 @@
 
 namespace sw::cpu {
 
-/// Reads float32 data in place though it has padding: as runs of cells along the last axis, for each of which the same taps
-/// fall inside the data.
+/// Reads float32 data in place though it has padding: as runs of cells along the last axis, for each of which the same
+/// taps fall inside the data.
 class BorderRuns {
 public:
     BorderRuns(const Product& product, int64_t longestRun);

@@ -35,7 +35,8 @@ public:
           packed_(allocateBytes((all_.taps + 1) * pitch_ * 4)) {
         // Copying a box of floats pays only where it is small, and so has much border.
         constexpr int64_t leastBytesInPlace = 64 << 10;
-        if (product.data.dtype == DType::Float32 && (cuts_.granule == 1 || cuts_.bandRows * product_.channels * 4 >= leastBytesInPlace)) {
+        if (product.data.dtype == DType::Float32 &&
+            (cuts_.granule == 1 || cuts_.bandRows * product_.channels * 4 >= leastBytesInPlace)) {
             runs_.emplace(product_, rows_);
             tapsAt_ = layout_.reserve(all_.taps * int64_t{sizeof(DepthwiseTap)});
         } else {
@@ -60,11 +61,16 @@ public:
     }
 
 private:
-    int64_t workPerCell() const { return std::max<int64_t>(1, roundUp(product_.channels, kernels_->floatLanes) * (all_.taps + std::ssize(product_.epilogue)) / 4); }
+    int64_t workPerCell() const {
+        return std::max<int64_t>(
+            1, roundUp(product_.channels, kernels_->floatLanes) * (all_.taps + std::ssize(product_.epilogue)) / 4);
+    }
 
     int64_t chooseRows() const {
-        const int threads = ParallelFor::threadsFor(static_cast<double>(product_.cellCount()) * static_cast<double>(workPerCell()));
-        return cuts_.rowsOfBlocks(roundUp(divideUp(cuts_.bandRows, cuts_.mostRows), product_.cellCount() > cuts_.bandRows ? 1 : threads));
+        const int threads =
+            ParallelFor::threadsFor(static_cast<double>(product_.cellCount()) * static_cast<double>(workPerCell()));
+        return cuts_.rowsOfBlocks(
+            roundUp(divideUp(cuts_.bandRows, cuts_.mostRows), product_.cellCount() > cuts_.bandRows ? 1 : threads));
     }
 
     float* packedRow(int64_t tap) const { return reinterpret_cast<float*>(packed_.get()) + tap * pitch_; }
@@ -77,8 +83,12 @@ private:
         for (const Product::Axis& axis : product_.axes) strides.push_back(axis.weightStride);
         prim::forEachIndex(product_.tapCounts(), [&](const Dims& tap, int64_t flat) {
             const std::byte* first = weights + (operand.start.offset + prim::dot(tap, strides)) * size;
-            kernels_->packFor(size)(row.get(), product_.channels, {first, 1, product_.channels, 0, operand.columnStride});
-            convertToWords(Words::Floats, {operand.dtype, operand.zeroPoint, row.get(), 0, reinterpret_cast<std::byte*>(packedRow(flat)), 0, 1, product_.channels}, *kernels_);
+            kernels_->packFor(size)(row.get(), product_.channels,
+                                    {first, 1, product_.channels, 0, operand.columnStride});
+            convertToWords(Words::Floats,
+                           {operand.dtype, operand.zeroPoint, row.get(), 0,
+                            reinterpret_cast<std::byte*>(packedRow(flat)), 0, 1, product_.channels},
+                           *kernels_);
             std::fill(packedRow(flat) + product_.channels, packedRow(flat + 1), 0.0F);
         });
     }
@@ -89,18 +99,20 @@ private:
         const int64_t cell = unit / blocks * cuts_.bandRows + row;
         const int64_t rows = std::min(rows_, cuts_.bandRows - row);
         const auto& [data, bias, result] = std::tie(product_.data, product_.bias, product_.result);
-        const SumPlace place = epilogue_->placeFor(frame.buffers[result.buffer] + product_.resultAddress(0, cell) * byteSize(result.dtype), frame);
+        const SumPlace place = epilogue_->placeFor(
+            frame.buffers[result.buffer] + product_.resultAddress(0, cell) * byteSize(result.dtype), frame);
         DepthwiseBlock block{.data = frame.buffers[data.buffer] + data.start.offset * byteSize(data.dtype),
-             .rowOffsets = runs_ ? runs_->rowOffsets() : patches_->rowOffsets(),
-             .taps = taps_,
-             .weights = packedRow(0),
-             .weightPitch = pitch_,
-             .bias = bias.buffer == plan::noBuffer ? packedRow(all_.taps) : frame.floats(bias.buffer) + bias.start.offset,
-             .resultPitch = place.pitch,
-             .rows = rows,
-             .channels = epilogue_->hasSumsApart() ? place.pitch : product_.channels,
-             .bounds = epilogue_->bounds(),
-             .givesIntegers = !isFloat(data.dtype)};
+                             .rowOffsets = runs_ ? runs_->rowOffsets() : patches_->rowOffsets(),
+                             .taps = taps_,
+                             .weights = packedRow(0),
+                             .weightPitch = pitch_,
+                             .bias = bias.buffer == plan::noBuffer ? packedRow(all_.taps)
+                                                                   : frame.floats(bias.buffer) + bias.start.offset,
+                             .resultPitch = place.pitch,
+                             .rows = rows,
+                             .channels = epilogue_->hasSumsApart() ? place.pitch : product_.channels,
+                             .bounds = epilogue_->bounds(),
+                             .givesIntegers = !isFloat(data.dtype)};
         if (patches_) block.data = patches_->fetch(block.data, all_, cell, rows, frame);
         for (int64_t done = 0; done < rows; done += block.rows) {
             if (runs_) {
@@ -134,7 +146,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Task> makeDepthwiseProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels) {
+std::unique_ptr<Task> makeDepthwiseProduct(const plan::Plan& plan, const Product& product,
+                                           const VectorKernels& kernels) {
     auto task = std::make_unique<DepthwiseProduct>(plan, product, kernels);
     return task->hasEpilogue() ? std::move(task) : nullptr;
 }

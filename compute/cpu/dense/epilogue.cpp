@@ -27,7 +27,8 @@ std::optional<float> takeBound(const plan::ScalarProgram& program, int& value, S
 
 }  // namespace
 
-std::optional<Epilogue> Epilogue::of(const Product& product, BlockSize size, const VectorKernels& kernels, ScratchLayout& layout) {
+std::optional<Epilogue> Epilogue::of(const Product& product, BlockSize size, const VectorKernels& kernels,
+                                     ScratchLayout& layout) {
     Epilogue epilogue;
     epilogue.sumPitch_ = size.resultPitch;
     if (product.epilogue.empty()) return epilogue;
@@ -42,7 +43,8 @@ std::optional<Epilogue> Epilogue::of(const Product& product, BlockSize size, con
     program[bounded] = program[sum];
     std::optional<JitCode> code = compileJitCode(program, kernels);
     if (!code) return std::nullopt;
-    if (byteSize(product.result.dtype) != 4 || size.columns % kernels.floatLanes != 0 || size.resultPitch != size.columns) {
+    if (byteSize(product.result.dtype) != 4 || size.columns % kernels.floatLanes != 0 ||
+        size.resultPitch != size.columns) {
         epilogue.sumPitch_ = roundUp(size.columns, kernels.floatLanes);
         epilogue.sumsAt_ = layout.reserve(size.rows * epilogue.sumPitch_ * int64_t{sizeof(float)} + 2 * vectorBytes);
     }
@@ -59,7 +61,8 @@ SumPlace Epilogue::placeFor(std::byte* result, const Frame& frame) const {
     return {sumsAt_ ? frame.scratchAt<float>(*sumsAt_) : reinterpret_cast<float*>(result), sumPitch_, result};
 }
 
-void Epilogue::run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns, const Frame& frame) const {
+void Epilogue::run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns,
+                   const Frame& frame) const {
     if (!routines_) return;
     JitJob job(code_, corner, frame);
     job.starts[sumStream_] = reinterpret_cast<uintptr_t>(place.sums);

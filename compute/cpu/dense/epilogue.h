@@ -23,7 +23,8 @@ public:
     };
 
     /// Empty if it cannot be compiled. It may reserve scratch memory for the sums.
-    static std::optional<Epilogue> of(const Product& product, BlockSize size, const VectorKernels& kernels, ScratchLayout& layout);
+    static std::optional<Epilogue> of(const Product& product, BlockSize size, const VectorKernels& kernels,
+                                      ScratchLayout& layout);
 
     /// Its first steps, if they only bound the sums. The inner loops apply these, and `run` does the rest.
     Bounds bounds() const { return bounds_; }
@@ -31,7 +32,8 @@ public:
     bool hasSumsApart() const { return sumsAt_.has_value(); }
     SumPlace placeFor(std::byte* result, const Frame& frame) const;
     /// `corner` is the block's first row and column in the epilogue's matrix.
-    void run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns, const Frame& frame) const;
+    void run(const SumPlace& place, std::array<int64_t, 2> corner, int64_t rows, int64_t columns,
+             const Frame& frame) const;
 
 private:
     Bounds bounds_;

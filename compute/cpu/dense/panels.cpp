@@ -17,10 +17,13 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
       kernels_(&kernels),
       paddedColumns_(roundUp(product.columns, kernels.floatLanes)),
       wordBytes_(words == Words::Floats ? byteSize(product.weights.dtype) : 4),
-      centre_(words != Words::Quads ? product.weights.zeroPoint : product.weights.dtype == DType::UInt8 ? 128 : 0) {
+      centre_(words != Words::Quads                   ? product.weights.zeroPoint
+              : product.weights.dtype == DType::UInt8 ? 128
+                                                      : 0) {
     Dims strides;
     for (const Product::Axis& axis : product.axes) strides.push_back(axis.weightStride);
-    prim::forEachIndex(product.tapCounts(), [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
+    prim::forEachIndex(product.tapCounts(),
+                       [&](const Dims& tap, int64_t) { tapOffsets_.push_back(prim::dot(tap, strides)); });
     for (const SumPart& part : parts) {
         int64_t rows = words == Words::Quads ? 1 : 0;
         for (const Terms& terms : part) rows += divideUp(terms.count(), termsIn(words));
@@ -29,8 +32,10 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
     }
     if (centre_ != product.weights.zeroPoint) packZeroPoints();
     const std::optional<Tensor>& constant = plan.buffers[product.weights.buffer].constant;
-    if (!constant || plan.runs != plan::Runs::Many) return;
-    Bytes& shared = packed[key()];
+    if (!constant) return;
+    const auto [entry, isFirstUse] = packed.try_emplace(key());
+    if (isFirstUse && plan.runs == plan::Runs::Once) return;
+    Bytes& shared = entry->second;
     if (!shared) {
         packAll(constant->bytes());
         shared = kept_;
@@ -40,8 +45,9 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
 
 Dims Panels::key() const {
     const Product::Operand& weights = product_.weights;
-    Dims key{weights.buffer, weights.depthStride, weights.columnStride, product_.columns, std::ssize(tapOffsets_), weights.zeroPoint,
-             termsIn(words_), unsignedZeroOf(product_.data), std::ssize(parts_)};
+    Dims key{weights.buffer,   weights.depthStride,           weights.columnStride,
+             product_.columns, std::ssize(tapOffsets_),       weights.zeroPoint,
+             termsIn(words_),  unsignedZeroOf(product_.data), std::ssize(parts_)};
     key.insert(key.end(), tapOffsets_.begin(), tapOffsets_.end());
     for (const SumPart& part : parts_) {
         key.push_back(std::ssize(part));
@@ -51,7 +57,8 @@ Dims Panels::key() const {
     return key;
 }
 
-const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const {
+const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame,
+                                       std::byte* scratch) const {
     if (kept_) return kept_.get() + keptPlace(item, part, column);
     pack(frame.buffers[product_.weights.buffer], item, part, column, scratch);
     return scratch;
@@ -59,11 +66,13 @@ const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column
 
 std::span<const std::byte> Panels::keptPanel(int64_t item, size_t part, int64_t column) const {
     if (!kept_) return {};
-    return {kept_.get() + keptPlace(item, part, column), static_cast<size_t>((rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_)};
+    return {kept_.get() + keptPlace(item, part, column),
+            static_cast<size_t>((rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_)};
 }
 
 const float* Panels::zeroPointPanel(size_t part) const {
-    return zeroPoints_ ? reinterpret_cast<const float*>(zeroPoints_.get()) + rowsBefore_[part] * kernels_->floatLanes : nullptr;
+    return zeroPoints_ ? reinterpret_cast<const float*>(zeroPoints_.get()) + rowsBefore_[part] * kernels_->floatLanes
+                       : nullptr;
 }
 
 const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const {
@@ -74,7 +83,8 @@ const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Fr
         dequantize(panel, part, column, frame, reinterpret_cast<float*>(widened));
     } else {
         const int64_t count = (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column);
-        convertToWords(words_, {.dtype = product_.weights.dtype, .in = panel, .out = widened, .count = count}, *kernels_);
+        convertToWords(words_, {.dtype = product_.weights.dtype, .in = panel, .out = widened, .count = count},
+                       *kernels_);
     }
     return reinterpret_cast<const float*>(widened);
 }
@@ -86,8 +96,10 @@ void Panels::dequantize(const std::byte* in, size_t part, int64_t column, const 
     const int64_t first = rowsBefore_[part];
     for (int64_t row = first, end = 0; row < rowsBefore_[part + 1]; row = end) {
         end = std::min(rowsBefore_[part + 1], (row / block + 1) * block);
-        kernels_->products.dequantize(out + (row - first) * width, in + (row - first) * width,
-                                      frame.floats(scales.buffer) + scales.start.offset + row / block * scales.depthStride + column, end - row, width);
+        kernels_->products.dequantize(
+            out + (row - first) * width, in + (row - first) * width,
+            frame.floats(scales.buffer) + scales.start.offset + row / block * scales.depthStride + column, end - row,
+            width);
     }
 }
 
@@ -97,7 +109,9 @@ int64_t Panels::widthAt(int64_t column) const {
 
 // In the order in which they are used, so that the processor fetches ahead.
 int64_t Panels::keptPlace(int64_t item, size_t part, int64_t column) const {
-    return ((item * rowsBefore_.back() + rowsBefore_[part]) * paddedColumns_ + column * (rowsBefore_[part + 1] - rowsBefore_[part])) * wordBytes_;
+    return ((item * rowsBefore_.back() + rowsBefore_[part]) * paddedColumns_ +
+            column * (rowsBefore_[part + 1] - rowsBefore_[part])) *
+           wordBytes_;
 }
 
 void Panels::packTerms(const std::byte* weights, const Terms& terms, int64_t column, std::byte* out) const {
@@ -109,17 +123,21 @@ void Panels::packTerms(const std::byte* weights, const Terms& terms, int64_t col
     const PackFunction packPlane = kernels_->packFor(size);
     for (int64_t tap = 0; tap < terms.taps; ++tap) {
         packPlane(out + tap * terms.channels * width * size, width,
-                  {weights + (first + tapOffsets_[terms.firstTap + tap]) * size, terms.channels, columns, operand.depthStride, operand.columnStride});
+                  {weights + (first + tapOffsets_[terms.firstTap + tap]) * size, terms.channels, columns,
+                   operand.depthStride, operand.columnStride});
     }
     // Left as they are, the spare lanes might hold subnormals, which are slow.
-    if (columns < width) kernels_->fillRows(out + columns * size, 0, (width - columns) * size, terms.count(), width * size);
+    if (columns < width)
+        kernels_->fillRows(out + columns * size, 0, (width - columns) * size, terms.count(), width * size);
 }
 
 float* Panels::interleave(std::byte* rows, int64_t terms, int64_t width, float* out, float* panel) const {
     const int64_t words = divideUp(terms, termsIn(words_));
     // What fills up the last word counts for nothing.
-    kernels_->fillRows(rows + terms * width, zeroPatternOf({.zeroPoint = centre_}), width, words * termsIn(words_) - terms, width);
-    kernels_->products.interleave(words_, {product_.weights.dtype, centre_, rows, out, words, width, words_ == Words::Quads ? panel : nullptr, unsignedZeroOf(product_.data)});
+    kernels_->fillRows(rows + terms * width, zeroPatternOf({.zeroPoint = centre_}), width,
+                       words * termsIn(words_) - terms, width);
+    kernels_->products.interleave(words_, {product_.weights.dtype, centre_, rows, out, words, width,
+                                           words_ == Words::Quads ? panel : nullptr, unsignedZeroOf(product_.data)});
     return out + words * width;
 }
 
@@ -170,7 +188,8 @@ void Panels::packAll(const std::byte* weights) {
                 const int64_t item = unit / std::ssize(parts_) / panels;
                 // By way of scratch memory, since packing runs over its end.
                 pack(weights, item, part, column, own.scratch);
-                std::copy_n(own.scratch, (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_, kept_.get() + keptPlace(item, part, column));
+                std::copy_n(own.scratch, (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_,
+                            kept_.get() + keptPlace(item, part, column));
             }
         }
     });

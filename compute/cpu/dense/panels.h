@@ -9,9 +9,9 @@ namespace sw::cpu {
 /// By where in which buffer the weights lie. The steps of a recurrent layer all read the same ones.
 using PackedWeights = std::map<Dims, Bytes>;
 
-/// A product's weights as the inner loop takes them. Constant ones of a plan for many runs are packed once, and others
-/// panel by panel as they are needed, so that a single run does not hold a model twice. Narrow weights of a product of
-/// floats stay narrow until their panel is needed.
+/// A product's weights as the inner loop takes them. Constant ones that serve many runs or several steps are packed
+/// once, and others panel by panel as they are needed, so that a single run does not hold a model twice. Narrow weights
+/// of a product of floats stay narrow until their panel is needed.
 class Panels {
 public:
     Panels(const plan::Plan& plan, const Product& product, Words words, const std::vector<SumPart>& parts,
@@ -24,7 +24,8 @@ public:
     /// Empty if they are not kept.
     std::span<const std::byte> keptPanel(int64_t item, size_t part, int64_t column) const;
     /// As `panelAt`, but not widened.
-    const std::byte* narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;
+    const std::byte* narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame,
+                                   std::byte* scratch) const;
     /// Quads of weights keep their zero point. This is a panel of one vector that holds nothing else, so that its sums
     /// can be taken from all others. Null if they would be 0.
     const float* zeroPointPanel(size_t part) const;

@@ -19,7 +19,8 @@ std::array<Product::Axis, 2> planeOf(const Product& product) {
 
 bool staysInside(const Product::Axis& axis) {
     const std::pair<int64_t, int64_t> all(0, axis.cells);
-    return cellsReaching(axis, 0, 0, axis.cells) == all && cellsReaching(axis, axis.taps.count - 1, 0, axis.cells) == all;
+    return cellsReaching(axis, 0, 0, axis.cells) == all &&
+           cellsReaching(axis, axis.taps.count - 1, 0, axis.cells) == all;
 }
 
 bool isStoredAsWords(DType dtype, Words words) {
@@ -37,7 +38,8 @@ int64_t reachOf(const Product::Axis& axis, int64_t cells) {
 }
 
 double positionsUnder(const std::array<Product::Axis, 2>& plane, int64_t rows) {
-    return static_cast<double>(reachOf(plane[0], divideUp(rows, plane[1].cells))) * static_cast<double>(reachOf(plane[1], std::min(rows, plane[1].cells)));
+    return static_cast<double>(reachOf(plane[0], divideUp(rows, plane[1].cells))) *
+           static_cast<double>(reachOf(plane[1], std::min(rows, plane[1].cells)));
 }
 
 int64_t evenPart(int64_t count, int64_t most) {
@@ -58,17 +60,21 @@ CellCuts::CellCuts(const Product& product, Words words, int64_t wantedRows) : mo
     const int64_t taps = elementCount(product.tapCounts());
     const auto isPlain = [](const Product::Axis& axis) { return axis.taps.count == 1 && staysInside(axis); };
     const auto outer = std::span(product.axes).first(product.axes.size() - std::min<size_t>(product.axes.size(), 2));
-    if (product.data.depthStride != 1 || taps == 0 || !std::ranges::all_of(outer, isPlain) || planeRows < std::min(bandRows, fewestRows)) return;
+    if (product.data.depthStride != 1 || taps == 0 || !std::ranges::all_of(outer, isPlain) ||
+        planeRows < std::min(bandRows, fewestRows))
+        return;
 
     const bool isInPlace = isStoredAsWords(product.data.dtype, words) && std::ranges::all_of(plane, staysInside);
     const auto boxBytes = [&](int64_t rows) {
         return isInPlace ? 0 : positionsUnder(plane, rows) * static_cast<double>(product.channels * termBytesOf(words));
     };
-    const bool takesLines = planeRows > line && line <= 2 * wantedRows && (line < fewestRows || boxBytes(line) <= 2 * usualBoxBytes);
+    const bool takesLines =
+        planeRows > line && line <= 2 * wantedRows && (line < fewestRows || boxBytes(line) <= 2 * usualBoxBytes);
     const int64_t step = takesLines ? line : 1;
     int64_t rows = std::min(takesLines ? planeRows : line, roundUp(wantedRows, step));
     while (rows > std::max(step, fewestRows) && boxBytes(rows) > usualBoxBytes) rows -= step;
-    if (!isInPlace && (boxBytes(rows) > mostBoxBytes || positionsUnder(plane, rows) > static_cast<double>(rows * taps))) return;
+    if (!isInPlace && (boxBytes(rows) > mostBoxBytes || positionsUnder(plane, rows) > static_cast<double>(rows * taps)))
+        return;
     fetching = isInPlace ? Fetching::InPlace : Fetching::Staged;
     bandRows = takesLines ? planeRows : line;
     granule = step;
@@ -83,17 +89,21 @@ std::vector<SumPart> splitSum(const Product& product, Fetching fetching, int64_t
     const int64_t taps = elementCount(product.tapCounts());
     if (taps == 0) return {{Terms()}};
     const Product::Axis& last = product.axes.back();
-    const bool adjoin = last.taps.dilation == 1 && (fetching == Fetching::Staged || last.dataStride == product.channels);
+    const bool adjoin =
+        last.taps.dilation == 1 && (fetching == Fetching::Staged || last.dataStride == product.channels);
     const int64_t run = fetching == Fetching::Gathered ? taps : adjoin ? last.taps.count : 1;
     const int64_t channelStep = roundUp(evenPart(product.channels, mostTerms), product.channels > mostTerms ? 4 : 1);
-    const int64_t tapStep = channelStep < product.channels ? 1 : evenPart(run, std::max<int64_t>(1, mostTerms / product.channels));
+    const int64_t tapStep =
+        channelStep < product.channels ? 1 : evenPart(run, std::max<int64_t>(1, mostTerms / product.channels));
     const int64_t wanted = evenPart(taps * product.channels, mostTerms);
     std::vector<SumPart> parts;
     int64_t taken = 0;
     for (int64_t tap = 0; tap < taps; tap += std::min(tapStep, run - tap % run)) {
         for (int64_t channel = 0; channel < product.channels; channel += channelStep) {
-            const Terms terms{tap, std::min(tapStep, run - tap % run), channel, std::min(channelStep, product.channels - channel)};
-            if (parts.empty() || fetching == Fetching::Gathered || taken >= wanted || taken + terms.count() > mostTerms) {
+            const Terms terms{tap, std::min(tapStep, run - tap % run), channel,
+                              std::min(channelStep, product.channels - channel)};
+            if (parts.empty() || fetching == Fetching::Gathered || taken >= wanted ||
+                taken + terms.count() > mostTerms) {
                 parts.emplace_back();
                 taken = 0;
             }
@@ -135,43 +145,57 @@ Patches::Patches(const Product& product, Words words, const CellCuts& cuts, int6
         wordsAt_ = layout.reserve(reachOf(plane_[0], divideUp(blockRows, line)) * pitches_[0] + 2 * vectorBytes);
     }
     for (int64_t row = 0; row < blockRows; ++row)
-        rowOffsets_.push_back(row / line * plane_[0].taps.stride * pitches_[0] + row % line * plane_[1].taps.stride * pitches_[1]);
+        rowOffsets_.push_back(row / line * plane_[0].taps.stride * pitches_[0] +
+                              row % line * plane_[1].taps.stride * pitches_[1]);
 }
 
 int64_t Patches::offsetOf(int64_t tap, int64_t channel, const Terms& fetched) const {
-    if (gatherer_) return ((tap - fetched.firstTap) * fetched.channels + channel - fetched.firstChannel) * termBytesOf(words_);
-    const auto along = [&](size_t k, int64_t index) { return (index - lowestTap(plane_[k])) * plane_[k].taps.dilation * pitches_[k]; };
+    if (gatherer_)
+        return ((tap - fetched.firstTap) * fetched.channels + channel - fetched.firstChannel) * termBytesOf(words_);
+    const auto along = [&](size_t k, int64_t index) {
+        return (index - lowestTap(plane_[k])) * plane_[k].taps.dilation * pitches_[k];
+    };
     return along(0, tap / plane_[1].taps.count) + along(1, tap % plane_[1].taps.count) + channel * termBytesOf(words_);
 }
 
 void Patches::convert(Conversion conversion) const {
     conversion.dtype = product_.data.dtype;
     conversion.zeroPoint = product_.data.zeroPoint;
-    if (conversion.inPitch == conversion.count * byteSize(conversion.dtype) && conversion.outPitch == conversion.count * termBytesOf(words_))
+    if (conversion.inPitch == conversion.count * byteSize(conversion.dtype) &&
+        conversion.outPitch == conversion.count * termBytesOf(words_))
         conversion.count *= std::exchange(conversion.rows, 1);
     convertToWords(words_, conversion, *kernels_);
 }
 
-const std::byte* Patches::fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows, const Frame& frame) const {
+const std::byte* Patches::fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows,
+                                const Frame& frame) const {
     const int64_t size = byteSize(product_.data.dtype);
     std::byte* words = frame.scratchAt(wordsAt_);
     if (gatherer_) {
         std::byte* gathered = frame.scratchAt(gatheredAt_);
         gatherer_->gather(data, terms, firstCell, rows, gathered, pitches_[1] / size);
-        if (gathered != words) convert({.in = gathered, .inPitch = pitches_[1], .out = words, .outPitch = pitches_[1], .rows = rows, .count = terms.count()});
+        if (gathered != words)
+            convert({.in = gathered,
+                     .inPitch = pitches_[1],
+                     .out = words,
+                     .outPitch = pitches_[1],
+                     .rows = rows,
+                     .count = terms.count()});
         return words;
     }
     const int64_t line = firstCell / plane_[1].cells;
     const std::array corner{positionOf(plane_[0], line % plane_[0].cells, lowestTap(plane_[0])),
                             positionOf(plane_[1], firstCell % plane_[1].cells, lowestTap(plane_[1]))};
-    for (int64_t k = std::ssize(product_.axes) - 3, rest = line / plane_[0].cells; k >= 0; rest /= product_.axes[k--].cells)
+    for (int64_t k = std::ssize(product_.axes) - 3, rest = line / plane_[0].cells; k >= 0;
+         rest /= product_.axes[k--].cells)
         data += positionOf(product_.axes[k], rest % product_.axes[k].cells, 0) * product_.axes[k].dataStride * size;
     if (fetching_ == Fetching::InPlace) return data + corner[0] * pitches_[0] + corner[1] * pitches_[1];
     stage(data, corner, {divideUp(rows, plane_[1].cells), std::min(rows, plane_[1].cells)}, words);
     return words;
 }
 
-void Patches::stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells, std::byte* box) const {
+void Patches::stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells,
+                    std::byte* box) const {
     // Along each axis, the box's size, and where in it the data begins and ends.
     std::array<int64_t, 2> reach{};
     std::array<int64_t, 2> first{};
@@ -183,18 +207,21 @@ void Patches::stage(const std::byte* data, std::array<int64_t, 2> corner, std::a
     }
     const int64_t size = byteSize(product_.data.dtype);
     for (int64_t line = first[0]; line < end[0] && first[1] < end[1]; ++line) {
-        convert({.in = data + ((corner[0] + line) * plane_[0].dataStride + (corner[1] + first[1]) * plane_[1].dataStride) * size,
-                 .inPitch = plane_[1].dataStride * size,
-                 .out = box + line * pitches_[0] + first[1] * pitches_[1],
-                 .outPitch = pitches_[1],
-                 .rows = end[1] - first[1],
-                 .count = product_.channels});
+        convert(
+            {.in = data +
+                   ((corner[0] + line) * plane_[0].dataStride + (corner[1] + first[1]) * plane_[1].dataStride) * size,
+             .inPitch = plane_[1].dataStride * size,
+             .out = box + line * pitches_[0] + first[1] * pitches_[1],
+             .outPitch = pitches_[1],
+             .rows = end[1] - first[1],
+             .count = product_.channels});
     }
     // Last, since converting overruns.
     const uint64_t zeros = words_ == Words::Quads ? zeroPatternOf({.zeroPoint = unsignedZeroOf(product_.data)}) : 0;
     const auto clear = [&](int64_t fromLine, int64_t toLine, int64_t from, int64_t to) {
         if (fromLine < toLine && from < to)
-            kernels_->fillRows(box + fromLine * pitches_[0] + from * pitches_[1], zeros, (to - from) * pitches_[1], toLine - fromLine, pitches_[0]);
+            kernels_->fillRows(box + fromLine * pitches_[0] + from * pitches_[1], zeros, (to - from) * pitches_[1],
+                               toLine - fromLine, pitches_[0]);
     };
     clear(0, first[0], 0, reach[1]);
     clear(first[0], end[0], 0, first[1]);

@@ -46,7 +46,8 @@ public:
     /// Whether `fetch` brings only the terms that it is asked for, and else all.
     bool fetchesByPart() const { return gatherer_.has_value(); }
     /// Returns what the offsets count from. `data` is an item's.
-    const std::byte* fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows, const Frame& frame) const;
+    const std::byte* fetch(const std::byte* data, const Terms& terms, int64_t firstCell, int64_t rows,
+                           const Frame& frame) const;
 
     /// These are in bytes.
     const int64_t* rowOffsets() const { return rowOffsets_.data(); }
@@ -54,7 +55,8 @@ public:
 
 private:
     void convert(Conversion conversion) const;
-    void stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells, std::byte* box) const;
+    void stage(const std::byte* data, std::array<int64_t, 2> corner, std::array<int64_t, 2> cells,
+               std::byte* box) const;
 
     Product product_;
     Words words_;

@@ -48,10 +48,8 @@ struct Product {
     /// another.
     plan::ScalarProgram epilogue;
     bool itemsAreGroups = false;
-    
 
     DType sumType() const { return widened(data.dtype); }
-    
 
     int64_t cellCount() const;
     Dims tapCounts() const;

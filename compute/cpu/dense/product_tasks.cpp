@@ -17,7 +17,8 @@ Tasks makeProductTasks(const plan::Plan& plan, const std::vector<Product>& produ
                        PackedWeights& packed) {
     Tasks tasks;
     for (const Product& product : products) {
-        tasks.push_back(isDepthwise(product) ? makeDepthwiseProduct(plan, product, kernels) : makeWinogradProduct(plan, product, kernels));
+        tasks.push_back(isDepthwise(product) ? makeDepthwiseProduct(plan, product, kernels)
+                                             : makeWinogradProduct(plan, product, kernels));
         if (!tasks.back()) tasks.back() = makeBlockedProduct(plan, product, kernels, packed);
         if (!tasks.back()) return {};
     }

@@ -43,26 +43,28 @@ Tensor transformedWeights(const Product& product, const Tensor& stored) {
     ParallelFor(product.columns, product.channels * planes * planes).run({}, 0, {}, [&](const Frame&, Chunks& chunks) {
         while (chunks.take()) {
             for (int64_t index = chunks.first * product.channels; index < chunks.end * product.channels; ++index) {
-                const float* taps = widened.elements<float>().data() + weights.start.offset + index / product.channels * weights.columnStride + index % product.channels * weights.depthStride;
-                const auto columnAt = [&](int64_t k) { return spread(taps[k * across], taps[k * across + down], taps[k * across + 2 * down]); };
+                const float* taps = widened.elements<float>().data() + weights.start.offset +
+                                    index / product.channels * weights.columnStride +
+                                    index % product.channels * weights.depthStride;
+                const auto columnAt = [&](int64_t k) {
+                    return spread(taps[k * across], taps[k * across + down], taps[k * across + 2 * down]);
+                };
                 const std::array columns{columnAt(0), columnAt(1), columnAt(2)};
                 for (int64_t line = 0, plane = 0; line < 4; ++line)
-                    for (const float value : spread(columns[0][line], columns[1][line], columns[2][line])) out[plane++ * count + index] = value;
+                    for (const float value : spread(columns[0][line], columns[1][line], columns[2][line]))
+                        out[plane++ * count + index] = value;
             }
         }
     });
     return transformed;
 }
 
-/// A 3×3 convolution in 16 multiplications for each four cells, where the sum has 36. Patches and weights are transformed,
-/// each of their 16 *planes* is a matrix product, and the sums are transformed back.
+/// A 3×3 convolution in 16 multiplications for each four cells, where the sum has 36. Patches and weights are
+/// transformed, each of their 16 *planes* is a matrix product, and the sums are transformed back.
 class WinogradProduct final : public Task {
 public:
     WinogradProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels)
-        : product_(product),
-          tiled_(overTiles(product)),
-          kernels_(&kernels),
-          cuts_(tiled_, Words::Floats, blockTiles) {
+        : product_(product), tiled_(overTiles(product)), kernels_(&kernels), cuts_(tiled_, Words::Floats, blockTiles) {
         if (cuts_.fetching == Fetching::Gathered) return;
         const int64_t bands = tiled_.cellCount() / cuts_.bandRows;
         tileBlocks_ = divideUp(cuts_.bandRows, cuts_.mostRows);
@@ -75,10 +77,15 @@ public:
         patches_.emplace(tiled_, Words::Floats, cuts_, tiles_, 0, kernels, layout_);
 
         const int64_t count = product.channels * product.columns;
-        const Product ofPlanes{.batch = {planes}, .axes = {{}}, .channels = product.channels, .columns = product.columns,
+        const Product ofPlanes{.batch = {planes},
+                               .axes = {{}},
+                               .channels = product.channels,
+                               .columns = product.columns,
                                .weights = {0, {0, {count}}, 1, product.channels}};
-        const plan::Plan transformed{.buffers = {{DType::Float32, planes * count, transformedWeights(product, *plan.buffers[product.weights.buffer].constant)}},
-                                     .runs = plan::Runs::Many};
+        const plan::Plan transformed{
+            .buffers = {{DType::Float32, planes * count,
+                         transformedWeights(product, *plan.buffers[product.weights.buffer].constant)}},
+            .runs = plan::Runs::Many};
         parts_ = splitSum(ofPlanes, Fetching::Gathered, mostTileChannels);
         PackedWeights own;
         panels_.emplace(transformed, ofPlanes, Words::Floats, parts_, kernels, own);
@@ -87,7 +94,8 @@ public:
         for (int64_t tile = 0; tile < tiles_; ++tile) tileOffsets_.push_back(tile * channelPitch_ * 4);
         patchesAt_ = layout_.reserve(planes * planePitch(channelPitch_) * 4);
         sumsAt_ = layout_.reserve(planes * planePitch(columns_) * 4);
-        parallel_ = ParallelFor(bands * tileBlocks_ * divideUp(product.columns, columns_), tiles_ * columns_ * product.channels * 4);
+        parallel_ = ParallelFor(bands * tileBlocks_ * divideUp(product.columns, columns_),
+                                tiles_ * columns_ * product.channels * 4);
     }
 
     bool isUsable() const { return epilogue_.has_value(); }
@@ -100,7 +108,9 @@ public:
                 for (int64_t unit = chunks.first; unit < chunks.end; ++unit) {
                     const int64_t row = unit % tileBlocks_ * tiles_;
                     const int64_t column = unit / blocks * columns_;
-                    const Block block{unit % blocks / tileBlocks_ * cuts_.bandRows + row, std::min(tiles_, cuts_.bandRows - row), column, std::min(columns_, product_.columns - column)};
+                    const Block block{unit % blocks / tileBlocks_ * cuts_.bandRows + row,
+                                      std::min(tiles_, cuts_.bandRows - row), column,
+                                      std::min(columns_, product_.columns - column)};
                     multiply(block, own);
                     finish(block, own);
                 }
@@ -121,14 +131,22 @@ private:
 
     void multiply(const Block& block, const Frame& frame) const {
         const Product::Operand& operand = product_.data;
-        const std::byte* data = patches_->fetch(frame.buffers[operand.buffer] + operand.start.offset * byteSize(operand.dtype), {}, block.firstTile, block.tiles, frame);
+        const std::byte* data =
+            patches_->fetch(frame.buffers[operand.buffer] + operand.start.offset * byteSize(operand.dtype), {},
+                            block.firstTile, block.tiles, frame);
         auto* transformed = frame.scratchAt<float>(patchesAt_);
         for (size_t part = 0; part < parts_.size(); ++part) {
             const Terms& terms = parts_[part].front();
-            kernels_->products.transformPatches({data + terms.firstChannel * 4, patches_->rowOffsets(), patches_->offsetOf(4, 0, terms) / 4,
-                                                 patches_->offsetOf(1, 0, terms) / 4, block.tiles, terms.channels, transformed, planePitch(channelPitch_), channelPitch_});
+            kernels_->products.transformPatches({data + terms.firstChannel * 4, patches_->rowOffsets(),
+                                                 patches_->offsetOf(4, 0, terms) / 4,
+                                                 patches_->offsetOf(1, 0, terms) / 4, block.tiles, terms.channels,
+                                                 transformed, planePitch(channelPitch_), channelPitch_});
             const std::array segments{Segment{0, terms.channels}};
-            PanelProduct panel{.rowOffsets = tileOffsets_.data(), .segments = segments, .bias = part > 0 ? nullptr : noBias.data(), .resultPitch = columns_, .rows = block.tiles};
+            PanelProduct panel{.rowOffsets = tileOffsets_.data(),
+                               .segments = segments,
+                               .bias = part > 0 ? nullptr : noBias.data(),
+                               .resultPitch = columns_,
+                               .rows = block.tiles};
             for (int64_t plane = 0; plane < planes; ++plane) {
                 panel.data = reinterpret_cast<const std::byte*>(transformed + plane * planePitch(channelPitch_));
                 for (int64_t column = 0; column < block.columns; column += panel.columns) {
@@ -136,8 +154,9 @@ private:
                     panel.result = frame.scratchAt<float>(sumsAt_) + plane * planePitch(columns_) + column;
                     panel.columns = std::min(kernels_->products.panelWidth, block.columns - column);
                     const bool endsPlane = column + panel.columns == block.columns;
-                    panel.upcoming = endsPlane ? panels_->keptPanel((plane + 1) % planes, part, block.firstColumn)
-                                               : panels_->keptPanel(plane, part, block.firstColumn + column + panel.columns);
+                    panel.upcoming = endsPlane
+                                         ? panels_->keptPanel((plane + 1) % planes, part, block.firstColumn)
+                                         : panels_->keptPanel(plane, part, block.firstColumn + column + panel.columns);
                     kernels_->products.multiply(Words::Floats, panel);
                 }
             }
@@ -159,10 +178,16 @@ private:
             const int64_t cells = std::min(2 * block.tiles, width - x);
             for (int64_t line = 0; line < std::min<int64_t>(2, height - y); ++line) {
                 const int64_t cell = (tileLine / tilesDown * height + y + line) * width + x;
-                const SumPlace place = epilogue_->placeFor(frame.buffers[result.buffer] + (product_.resultAddress(0, cell) + block.firstColumn) * byteSize(result.dtype), frame);
+                const SumPlace place = epilogue_->placeFor(
+                    frame.buffers[result.buffer] +
+                        (product_.resultAddress(0, cell) + block.firstColumn) * byteSize(result.dtype),
+                    frame);
                 kernels_->products.transformSums(
-                    {frame.scratchAt<float>(sumsAt_) + done * columns_, planePitch(columns_), columns_, line, cells, block.columns,
-                     bias.buffer == plan::noBuffer ? zeros.data() : frame.floats(bias.buffer) + bias.start.offset + block.firstColumn, epilogue_->bounds(), place.sums, place.pitch});
+                    {frame.scratchAt<float>(sumsAt_) + done * columns_, planePitch(columns_), columns_, line, cells,
+                     block.columns,
+                     bias.buffer == plan::noBuffer ? zeros.data()
+                                                   : frame.floats(bias.buffer) + bias.start.offset + block.firstColumn,
+                     epilogue_->bounds(), place.sums, place.pitch});
                 epilogue_->run(place, {cell, block.firstColumn}, cells, block.columns, frame);
             }
         }
@@ -188,19 +213,25 @@ private:
     int64_t sumsAt_ = 0;
 };
 
-/// The transforms need enough channels to repay them, and the larger weights enough cells, the more so for a single run.
+/// The transforms need enough channels to repay them, and the larger weights enough cells, the more so for a single
+/// run.
 bool suitsWinograd(const plan::Plan& plan, const Product& product, const VectorKernels& kernels) {
     constexpr int64_t fewestChannels = 32;
     const int64_t fewestCells = plan.runs == plan::Runs::Many ? 14 * 14 : 48 * 48;
-    const auto isThreeWide = [](const Product::Axis& axis) { return axis.taps.count == 3 && axis.taps.stride == 1 && axis.taps.dilation == 1 && axis.cells >= 4; };
-    return isFloat(product.data.dtype) && product.axes.size() >= 2 && isThreeWide(product.axes.back()) && isThreeWide(product.axes.end()[-2]) &&
-           elementCount(product.tapCounts()) == 9 && elementCount(product.batch) == 1 && plan.buffers[product.weights.buffer].constant &&
-           std::min(product.channels, product.columns) >= fewestChannels && product.columns % kernels.floatLanes == 0 && product.cellCount() >= fewestCells;
+    const auto isThreeWide = [](const Product::Axis& axis) {
+        return axis.taps.count == 3 && axis.taps.stride == 1 && axis.taps.dilation == 1 && axis.cells >= 4;
+    };
+    return isFloat(product.data.dtype) && product.axes.size() >= 2 && isThreeWide(product.axes.back()) &&
+           isThreeWide(product.axes.end()[-2]) && elementCount(product.tapCounts()) == 9 &&
+           elementCount(product.batch) == 1 && plan.buffers[product.weights.buffer].constant &&
+           std::min(product.channels, product.columns) >= fewestChannels && product.columns % kernels.floatLanes == 0 &&
+           product.cellCount() >= fewestCells;
 }
 
 }  // namespace
 
-std::unique_ptr<Task> makeWinogradProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels) {
+std::unique_ptr<Task> makeWinogradProduct(const plan::Plan& plan, const Product& product,
+                                          const VectorKernels& kernels) {
     if (!suitsWinograd(plan, product, kernels)) return nullptr;
     auto task = std::make_unique<WinogradProduct>(plan, product, kernels);
     return task->isUsable() ? std::move(task) : nullptr;

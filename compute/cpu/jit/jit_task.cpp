@@ -215,7 +215,9 @@ int64_t mostLanesFor(const plan::LoopKernel& kernel) {
     constexpr int64_t line = vectorBytes / sizeof(float);
     const auto splitsLines = [&](const plan::Instruction& each) {
         const Dims& strides = each.load.address.strides;
-        return each.load.buffer != plan::noBuffer && std::ranges::any_of(std::span(strides).subspan(kernel.dims.size()), [](int64_t stride) { return stride % line != 0; });
+        return each.load.buffer != plan::noBuffer &&
+               std::ranges::any_of(std::span(strides).subspan(kernel.dims.size()),
+                                   [](int64_t stride) { return stride % line != 0; });
     };
     return kernel.reduction && std::ranges::any_of(kernel.reduction->term, splitsLines) ? line / 2 : line;
 }
@@ -223,7 +225,8 @@ int64_t mostLanesFor(const plan::LoopKernel& kernel) {
 /// Tiles do better: they move narrow elements as they are, and join rows into whole lines that bypass the caches.
 bool isBetterCopiedByTiles(const plan::LoopKernel& kernel) {
     const int64_t size = byteSize(kernel.program[0].dtype);
-    return !kernel.reduction && kernel.program.size() == 1 && (size < 4 || (outgrowsCaches(kernel) && kernel.dims.back() * size % vectorBytes != 0));
+    return !kernel.reduction && kernel.program.size() == 1 &&
+           (size < 4 || (outgrowsCaches(kernel) && kernel.dims.back() * size % vectorBytes != 0));
 }
 
 void addRowAxis(plan::LoopKernel& kernel) {
@@ -239,10 +242,10 @@ void addRowAxis(plan::LoopKernel& kernel) {
 std::unique_ptr<Task> makeJitTask(const plan::Plan& plan, plan::LoopKernel kernel, plan::BufferId result,
                                   const VectorKernels& kernels) {
     const int64_t count = elementCount(kernel.dims);
-    
+
     const int64_t shortestRow = kernel.reduction ? shortestWindowRow : shortestMapRow;
-    if (isBetterCopiedByTiles(kernel) || kernel.store.strides.back() != 1 || count < fewestElements || !kernels.includesAvx2 ||
-        (kernel.reduction && elementCount(kernel.reduction->dims) > mostTaps))
+    if (isBetterCopiedByTiles(kernel) || kernel.store.strides.back() != 1 || count < fewestElements ||
+        !kernels.includesAvx2 || (kernel.reduction && elementCount(kernel.reduction->dims) > mostTaps))
         return nullptr;
     if (kernel.dims.size() == 1) addRowAxis(kernel);
     std::optional<Cuts> cuts = cutAtGuards(kernel, std::min(mostBoxes, count / elementsPerBox));
@@ -276,7 +279,8 @@ std::unique_ptr<Task> makeJitTask(const plan::Plan& plan, plan::LoopKernel kerne
     for (const Box& box : boxes) {
         // Several long rows at once would be read out of order.
         const bool takesRowsAtOnce = box.joinedRows == 1 && box.columns <= lanes;
-        sources.push_back({&box.code, box.columns * box.joinedRows, takesRowsAtOnce ? std::optional(kernel.store.strides.end()[-2]) : std::nullopt});
+        sources.push_back({&box.code, box.columns * box.joinedRows,
+                           takesRowsAtOnce ? std::optional(kernel.store.strides.end()[-2]) : std::nullopt});
     }
     std::unique_ptr<Routines> routines = Routines::of(sources, kernels, lanes);
     if (!routines) return nullptr;

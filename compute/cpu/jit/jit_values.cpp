@@ -62,7 +62,8 @@ Range rangeOf(const plan::Instruction& instruction, const std::vector<Range>& ea
         const double value = instruction.literal.castTo(dtype).real();
         return {value, value};
     }
-    if (instruction.kind != Kind::Apply || dtype == DType::Bool) return dtype == DType::Bool ? Range{0, 1} : Range::of(dtype);
+    if (instruction.kind != Kind::Apply || dtype == DType::Bool)
+        return dtype == DType::Bool ? Range{0, 1} : Range::of(dtype);
     const Range a = earlier[instruction.arguments[0]];
     const Range b = instruction.arguments[1] == plan::noArgument ? a : earlier[instruction.arguments[1]];
     if (instruction.op == ScalarOp::Min) return {std::min(a.low, b.low), std::min(a.high, b.high)};
@@ -208,8 +209,12 @@ private:
         const DType from = program_[first].dtype;
         const int a = valueOf_[first];
         const int b = second == plan::noArgument ? noValue : valueOf_[second];
-        if (instruction.op == ScalarOp::Max && ranges_[first].low > ranges_[second].high && program_[second].kind == Kind::Literal) return a;
-        if (instruction.op == ScalarOp::Min && ranges_[first].high < ranges_[second].low && program_[second].kind == Kind::Literal) return a;
+        if (instruction.op == ScalarOp::Max && ranges_[first].low > ranges_[second].high &&
+            program_[second].kind == Kind::Literal)
+            return a;
+        if (instruction.op == ScalarOp::Min && ranges_[first].high < ranges_[second].low &&
+            program_[second].kind == Kind::Literal)
+            return a;
         if (const auto op = jitOpOf(instruction.op)) {
             // One instruction serves the bits of any type.
             const bool isBitwise = op == And || op == Or || op == Xor;

@@ -82,7 +82,9 @@ private:
     /// Where a row does not fill whole accumulators, the fullest one that divides it.
     Unroll tileFor(const Routines::Source& source) const {
         constexpr int64_t farthestRow = 1 << 24;
-        const auto isFar = [](const Stream& stream) { return std::abs(stream.address.strides.end()[-2]) > farthestRow; };
+        const auto isFar = [](const Stream& stream) {
+            return std::abs(stream.address.strides.end()[-2]) > farthestRow;
+        };
         const int64_t vectors = (source.mostColumns + lanes - 1) / lanes;
         if (!source.rowStride || *source.rowStride > farthestRow || std::ranges::any_of(source.code->streams, isFar) ||
             vectors > 2 * widestUnroll)
@@ -111,7 +113,8 @@ private:
         cmp(column, columns());
         jl(nextColumns);
         for (size_t k = 0; const Stream& stream : code.streams)
-            add(streams[k++], static_cast<int>(unroll.rows * stream.address.strides.end()[-2] * byteSize(stream.dtype)));
+            add(streams[k++],
+                static_cast<int>(unroll.rows * stream.address.strides.end()[-2] * byteSize(stream.dtype)));
         add(out_, unroll.rows * pitch);
         sub(rowsLeft_, unroll.rows);
         jnz(nextRows);
@@ -156,7 +159,8 @@ private:
             jle(whole);
             if (isWide()) kmovw(k1, ptr[job_ + offsetof(JitJob, lastLanes)]);
             for (int v = 0; v < unroll.count(); ++v)
-                unroll.columnOf(v) + 1 < unroll.vectors ? addStoreOfBytes(placeOf(v), v, lanes * size) : addPartialStore(placeOf(v), v, size);
+                unroll.columnOf(v) + 1 < unroll.vectors ? addStoreOfBytes(placeOf(v), v, lanes * size)
+                                                        : addPartialStore(placeOf(v), v, size);
             jmp(stored);
         }
         L(whole);
@@ -241,7 +245,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Routines> Routines::of(const std::vector<Source>& sources, const VectorKernels& kernels, int64_t mostLanes) {
+std::unique_ptr<Routines> Routines::of(const std::vector<Source>& sources, const VectorKernels& kernels,
+                                       int64_t mostLanes) {
     if (!kernels.includesAvx2) return nullptr;
     try {
         return std::make_unique<AssembledRoutines>(sources, static_cast<int>(std::min(mostLanes, kernels.floatLanes)));

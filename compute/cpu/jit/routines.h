@@ -32,12 +32,14 @@ public:
         const JitCode* code;
         /// No job's rows are longer.
         int64_t mostColumns;
-        /// The result's row stride, if all jobs have it and the streams' own. Short rows can then be taken several at once.
+        /// The result's row stride, if all jobs have it and the streams' own. Short rows can then be taken several at
+        /// once.
         std::optional<int64_t> rowStride;
     };
 
     /// Null where the target lacks AVX2, or the system allows no new code.
-    static std::unique_ptr<Routines> of(const std::vector<Source>& sources, const VectorKernels& kernels, int64_t mostLanes = 16);
+    static std::unique_ptr<Routines> of(const std::vector<Source>& sources, const VectorKernels& kernels,
+                                        int64_t mostLanes = 16);
     virtual ~Routines() = default;
 
     /// By its place among the sources.

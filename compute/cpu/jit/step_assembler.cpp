@@ -250,7 +250,8 @@ void StepAssembler::addRoundingShift(const Ymm& s, const Ymm& x) {
 void StepAssembler::addQuotient(const Ymm& s, const Ymm& dividend, const Ymm& divisor) {
     const auto& [lower, upper, spare] = spares_;
     const auto widenUpperHalf = [&](const Ymm& to, const Ymm& from) {
-        isWide() ? vextracti64x4(lowerHalfOf(to), Xbyak::Zmm(from.getIdx()), 1) : vextracti128(lowerHalfOf(to), from, 1);
+        isWide() ? vextracti64x4(lowerHalfOf(to), Xbyak::Zmm(from.getIdx()), 1)
+                 : vextracti128(lowerHalfOf(to), from, 1);
         vcvtdq2pd(to, lowerHalfOf(to));
     };
     vcvtdq2pd(lower, lowerHalfOf(dividend));

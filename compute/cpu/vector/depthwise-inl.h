@@ -26,7 +26,8 @@ HWY_INLINE void filterTile(const DepthwiseBlock& block, int64_t firstRow, int64_
         SW_EACH(v, Vectors) {
             const Floats weight = load(weights + v * lanes);
             SW_EACH(row, Rows)
-            sums[row][v] = hn::MulAdd(load(reinterpret_cast<const float*>(rows[row] + offset) + v * lanes), weight, sums[row][v]);
+            sums[row][v] =
+                hn::MulAdd(load(reinterpret_cast<const float*>(rows[row] + offset) + v * lanes), weight, sums[row][v]);
         }
     }
     if (block.givesIntegers) {
@@ -53,7 +54,8 @@ HWY_NOINLINE void filterRows(const DepthwiseBlock& block, int64_t row) {
     constexpr int64_t lanes = lanesOf<float>;
     constexpr int64_t vectors = Rows > 2 ? 2 : 4;
     int64_t channel = 0;
-    for (; channel + vectors * lanes <= block.channels; channel += vectors * lanes) filterTile<Rows, vectors>(block, row, channel);
+    for (; channel + vectors * lanes <= block.channels; channel += vectors * lanes)
+        filterTile<Rows, vectors>(block, row, channel);
     // The last vector may overlap the one before.
     for (; channel < block.channels; channel += lanes)
         filterTile<Rows, 1>(block, row, std::max<int64_t>(0, std::min(channel, block.channels - lanes)));

@@ -188,9 +188,11 @@ bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
     constexpr int64_t size = sizeof(T);
     if constexpr (size < 4) {
         // Runs of four bytes, such as pixels with their opacity, are words.
-        if (plane.columnStride == 1 && plane.columns * size == 4 && pitch == plane.columns && plane.rowStride * size % 4 == 0 && plane.rowStride * size > 4 &&
+        if (plane.columnStride == 1 && plane.columns * size == 4 && pitch == plane.columns &&
+            plane.rowStride * size % 4 == 0 && plane.rowStride * size > 4 &&
             (reinterpret_cast<uintptr_t>(out) | reinterpret_cast<uintptr_t>(plane.first)) % 4 == 0 &&
-            packByShuffling(reinterpret_cast<uint32_t*>(out), plane.rows, {plane.first, 1, plane.rows, 0, plane.rowStride * size / 4}))
+            packByShuffling(reinterpret_cast<uint32_t*>(out), plane.rows,
+                            {plane.first, 1, plane.rows, 0, plane.rowStride * size / 4}))
             return true;
     }
     if (plane.columnStride == 1) {
@@ -207,7 +209,8 @@ bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
         return true;
     }
     if constexpr (size == 4) {
-        if ((plane.columnStride == 3 || plane.columnStride == 4) && plane.rowStride != 1 && plane.columns >= lanesOf<T>) {
+        if ((plane.columnStride == 3 || plane.columnStride == 4) && plane.rowStride != 1 &&
+            plane.columns >= lanesOf<T>) {
             plane.columnStride == 3 ? packEvery<3>(out, pitch, plane) : packEvery<4>(out, pitch, plane);
             return true;
         }

@@ -48,8 +48,10 @@ struct DotProductTerms {
         if constexpr (Kind == Words::Quads) asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(left.raw), "v"(right.raw));
         if constexpr (Kind == Words::Pairs) asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(left.raw), "v"(right.raw));
 #elif HWY_TARGET == HWY_AVX2
-        if constexpr (Kind == Words::Quads) asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(left.raw), "x"(right.raw));
-        if constexpr (Kind == Words::Pairs) asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(left.raw), "x"(right.raw));
+        if constexpr (Kind == Words::Quads)
+            asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(left.raw), "x"(right.raw));
+        if constexpr (Kind == Words::Pairs)
+            asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(left.raw), "x"(right.raw));
 #endif
         return sums;
     }
@@ -63,7 +65,8 @@ struct Lookahead {
 
 // NOLINTBEGIN(*-c-arrays): std::array would drop the vectors' attributes.
 template <typename Terms, int64_t Rows, int64_t Vectors>
-HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, float* result, int64_t pitch, Lookahead& ahead) {
+HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, float* result, int64_t pitch,
+                             Lookahead& ahead) {
     constexpr int64_t lanes = lanesOf<float>;
     const float* start = product.bias ? product.bias : result;
     const int64_t startPitch = product.bias ? 0 : pitch;
@@ -75,17 +78,20 @@ HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, floa
         rows[row] = product.data + product.rowOffsets[firstRow + row];
         SW_EACH(v, Vectors) {
             sums[row][v] = load(start + row * startPitch + v * lanes);
-            }
+        }
     }
     if constexpr (Terms::words == Words::Quads) {
         SW_EACH(row, Rows) {
-            const Integers taken = product.rowTerms ? bitsOf(load(product.rowTerms + (firstRow + row) * lanes)) : splat(0);
-            SW_EACH(v, Vectors) sums[row][v] = fromBits(hn::Sub(hn::Add(bitsOf(sums[row][v]), bitsOf(load(panel + v * lanes))), taken));
+            const Integers taken =
+                product.rowTerms ? bitsOf(load(product.rowTerms + (firstRow + row) * lanes)) : splat(0);
+            SW_EACH(v, Vectors)
+            sums[row][v] = fromBits(hn::Sub(hn::Add(bitsOf(sums[row][v]), bitsOf(load(panel + v * lanes))), taken));
         }
         panel += Vectors * lanes;
     }
     for (const auto [offset, words, scalesAt] : product.segments) {
-        _Pragma("GCC unroll 2") for (int64_t at = offset, end = offset + 4 * words; at != end; at += 4, panel += Vectors * lanes) {
+        _Pragma("GCC unroll 2") for (int64_t at = offset, end = offset + 4 * words; at != end;
+                                     at += 4, panel += Vectors * lanes) {
             __builtin_prefetch(ahead.next);
             ahead.next += ahead.step;
             Floats right[Vectors];
@@ -106,7 +112,9 @@ HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, floa
     }
     const Bounds bounds = product.bounds;
     SW_EACH(row, Rows)
-    SW_EACH(v, Vectors) store(Terms::words == Words::Floats ? bounded(sums[row][v], bounds) : sums[row][v], result + row * pitch + v * lanes);
+    SW_EACH(v, Vectors)
+    store(Terms::words == Words::Floats ? bounded(sums[row][v], bounds) : sums[row][v],
+          result + row * pitch + v * lanes);
 }
 // NOLINTEND(*-c-arrays)
 
@@ -120,19 +128,22 @@ HWY_NOINLINE void multiplyTiles(const PanelProduct& product, int64_t firstRow, i
     int64_t depth = 0;
     for (const Segment& segment : product.segments) depth += segment.words;
     const auto upcoming = static_cast<int64_t>(product.upcoming.size());
-    Lookahead ahead{reinterpret_cast<const char*>(upcoming > 0 ? product.upcoming.data() : product.data) + upcoming * firstRow / product.rows,
+    Lookahead ahead{reinterpret_cast<const char*>(upcoming > 0 ? product.upcoming.data() : product.data) +
+                        upcoming * firstRow / product.rows,
                     upcoming == 0 ? 0 : upcoming * Rows / (product.rows * depth) + 1};
     for (int64_t row = firstRow; row < firstRow + tiles * Rows; row += Rows) {
         float* result = product.result + row * product.resultPitch;
         for (int64_t k = 0; isRagged && !product.bias && k < Rows; ++k)
             copyFew<width>(&whole[k * width], result + k * product.resultPitch, product.columns);
-        multiplyTile<Terms, Rows, Vectors>(product, row, isRagged ? whole.data() : result, isRagged ? width : product.resultPitch, ahead);
+        multiplyTile<Terms, Rows, Vectors>(product, row, isRagged ? whole.data() : result,
+                                           isRagged ? width : product.resultPitch, ahead);
         for (int64_t k = 0; isRagged && k < Rows; ++k)
             copyFew<width>(result + k * product.resultPitch, &whole[k * width], product.columns);
     }
 }
 
-template <typename Terms, int64_t Vectors, int64_t Rows = std::is_same_v<Terms, ScaledTerms> ? mostScaledRows : rowsAtOnce>
+template <typename Terms, int64_t Vectors,
+          int64_t Rows = std::is_same_v<Terms, ScaledTerms> ? mostScaledRows : rowsAtOnce>
 HWY_INLINE void multiplyTilesOf(int64_t rows, const PanelProduct& product, int64_t firstRow, int64_t tiles) {
     if constexpr (Rows > 1) {
         if (rows < Rows) return multiplyTilesOf<Terms, Vectors, Rows - 1>(rows, product, firstRow, tiles);
@@ -157,9 +168,11 @@ inline constexpr bool canHaveDotProducts = HWY_TARGET == HWY_AVX3 || HWY_TARGET 
 
 template <bool HasDotProducts>
 void multiplyPanel(Words words, const PanelProduct& product) {
-    if (words == Words::Floats) return product.scales ? multiplyWith<ScaledTerms>(product) : multiplyWith<FloatTerms>(product);
+    if (words == Words::Floats)
+        return product.scales ? multiplyWith<ScaledTerms>(product) : multiplyWith<FloatTerms>(product);
     if constexpr (HasDotProducts) {
-        words == Words::Quads ? multiplyWith<DotProductTerms<Words::Quads>>(product) : multiplyWith<DotProductTerms<Words::Pairs>>(product);
+        words == Words::Quads ? multiplyWith<DotProductTerms<Words::Quads>>(product)
+                              : multiplyWith<DotProductTerms<Words::Pairs>>(product);
     } else {
         multiplyWith<PairedTerms>(product);
     }

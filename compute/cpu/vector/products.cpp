@@ -24,7 +24,9 @@ ProductKernels productKernels(bool withDotProducts) {
             convertToWords,
             interleaveWeights,
             dequantizeRows,
-            filterDepthwise, transformPatches, transformSums};
+            filterDepthwise,
+            transformPatches,
+            transformSums};
 }
 
 }  // namespace sw::cpu::HWY_NAMESPACE

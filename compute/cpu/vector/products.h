@@ -52,8 +52,8 @@ struct Segment {
 inline constexpr int64_t mostScaledRows = 2;
 
 /// Some rows times a *panel*: up to `ProductKernels::panelWidth` columns of the right-hand side, packed word by word,
-/// with each row filled up to whole vectors. A panel of quads starts with a row that is added to the sums. Sums of bytes
-/// are int32. Exactly the result's elements are written.
+/// with each row filled up to whole vectors. A panel of quads starts with a row that is added to the sums. Sums of
+/// bytes are int32. Exactly the result's elements are written.
 struct PanelProduct {
     const std::byte* data = nullptr;
     /// In bytes, from `data`.
@@ -75,7 +75,8 @@ struct PanelProduct {
     Bounds bounds;
 };
 
-/// Rows of stored elements that become the terms of words. Pitches count bytes, and each row may be overrun by a vector.
+/// Rows of stored elements that become the terms of words. Pitches count bytes, and each row may be overrun by a
+/// vector.
 struct Conversion {
     DType dtype = DType::Float32;
     int32_t zeroPoint = 0;
@@ -125,7 +126,8 @@ struct DepthwiseBlock {
     bool givesIntegers = false;
 };
 
-/// Winograd's: each tile's patch of 4×4 becomes an element of 16 planes. Pitches count floats. Rows are filled up to vectors.
+/// Winograd's: each tile's patch of 4×4 becomes an element of 16 planes. Pitches count floats. Rows are filled up to
+/// vectors.
 struct PatchTransform {
     const std::byte* data;
     /// In bytes.

@@ -27,7 +27,8 @@ inline void transformPatches(const PatchTransform& given) {
         for (int64_t channel = 0; channel < job.channels; channel += lanesOf<float>) {
             Floats x[4][4];
             SW_EACH(column, 4) {
-                SW_EACH(line, 4) x[line][column] = load(patch + line * job.linePitch + column * job.cellPitch + channel);
+                SW_EACH(line, 4)
+                x[line][column] = load(patch + line * job.linePitch + column * job.cellPitch + channel);
                 transformFour(x[0][column], x[1][column], x[2][column], x[3][column]);
             }
             float* out = job.out + tile * job.tilePitch + channel;
@@ -46,11 +47,14 @@ inline void transformSums(const SumTransform& given) {
         for (int64_t column = 0; column < job.columns; column += lanesOf<float>) {
             const float* in = job.sums + job.line * 4 * job.planePitch + cell / 2 * job.tilePitch + column;
             Floats x[4];
-            SW_EACH(k, 4) x[k] = hn::MulAdd(sign, hn::Add(load(in + (4 + k) * job.planePitch), load(in + (8 + k) * job.planePitch)), load(in + k * job.planePitch));
+            SW_EACH(k, 4)
+            x[k] = hn::MulAdd(sign, hn::Add(load(in + (4 + k) * job.planePitch), load(in + (8 + k) * job.planePitch)),
+                              load(in + k * job.planePitch));
             const Floats bias = load(job.bias + column);
             float* out = job.result + cell * job.resultPitch + column;
             store(bounded(hn::Add(hn::Add(x[0], hn::Add(x[1], x[2])), bias), job.bounds), out);
-            if (cell + 1 < job.cells) store(bounded(hn::Add(hn::Sub(x[1], hn::Add(x[2], x[3])), bias), job.bounds), out + job.resultPitch);
+            if (cell + 1 < job.cells)
+                store(bounded(hn::Add(hn::Sub(x[1], hn::Add(x[2], x[3])), bias), job.bounds), out + job.resultPitch);
         }
     }
 }

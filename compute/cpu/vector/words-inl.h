@@ -46,7 +46,8 @@ void convertBytes(Words words, const Conversion& conversion) {
 
 inline void convertToWords(Words words, const Conversion& conversion) {
     if (conversion.dtype == DType::Float32) return convertRows<float, float>(conversion);
-    conversion.dtype == DType::Int8 ? convertBytes<int8_t>(words, conversion) : convertBytes<uint8_t>(words, conversion);
+    conversion.dtype == DType::Int8 ? convertBytes<int8_t>(words, conversion)
+                                    : convertBytes<uint8_t>(words, conversion);
 }
 
 template <int Terms, typename Byte>
@@ -72,7 +73,8 @@ void interleaveAs(const Interleaving job) {
 }
 
 inline void interleaveWeights(Words words, const Interleaving& job) {
-    if (words == Words::Pairs) return job.dtype == DType::Int8 ? interleaveAs<2, int8_t>(job) : interleaveAs<2, uint8_t>(job);
+    if (words == Words::Pairs)
+        return job.dtype == DType::Int8 ? interleaveAs<2, int8_t>(job) : interleaveAs<2, uint8_t>(job);
     job.dtype == DType::Int8 ? interleaveAs<4, int8_t>(job) : interleaveAs<4, uint8_t>(job);
 }
 
@@ -86,8 +88,7 @@ inline void dequantizeRows(float* out, const std::byte* in, const float* scales,
     for (int64_t row = 0; row < rows; ++row, steps += width, out += width) {
         __builtin_prefetch(steps + lookahead);
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < width; i += lanesOf<float>)
-            store(dequantized(steps + i, scales + i), out + i);
+        for (int64_t i = 0; i < width; i += lanesOf<float>) store(dequantized(steps + i, scales + i), out + i);
     }
 }
 

@@ -14,14 +14,15 @@ struct AxisSamples {
     Ref weights;
 };
 
-/// The cells about each position: 1 for the nearest, 2 for linear and 4 for cubic interpolation. They are a new first axis,
-/// since vectors run along the last.
+/// The cells about each position: 1 for the nearest, 2 for linear and 4 for cubic interpolation. They are a new first
+/// axis, since vectors run along the last.
 AxisSamples samplesAbout(Ref position, int taps) {
     // Far past any picture, and still an int32.
     const Ref near = clamped(position, -1e9, 1e9).withAxis(0);
     if (taps == 1) return {mapped<ScalarOp::RoundEven>(near).cast(DType::Int32), near.like(1).broadcastTo(near.dims())};
-    const Ref cells = mapped<ScalarOp::Floor>(near) +
-                      (position.builder().iota(DType::Int32, taps) - (taps / 2 - 1)).cast(near.dtype()).alongAxis(0, near.rank());
+    const Ref cells =
+        mapped<ScalarOp::Floor>(near) +
+        (position.builder().iota(DType::Int32, taps) - (taps / 2 - 1)).cast(near.dtype()).alongAxis(0, near.rank());
     const Ref distance = magnitude(near - cells);
     if (taps == 2) return {cells.cast(DType::Int32), near.like(1) - distance};
     constexpr double a = -0.75;
@@ -58,7 +59,11 @@ Ref weightedCells(Ref pictures, Ref item, const std::vector<AxisSamples>& axes) 
     constexpr int64_t fewestChannels = 8;
     const Ref cells = channels >= fewestChannels || pictures.count() == 0
                           ? gatherRows(pictures.moveAxis(1, pictures.rank() - 1).reshape({positions, channels}), rows)
-                          : pictures.moveAxis(1, 0).reshape({channels, positions}).gather(1, rows.flat()).reshape(byChannel).moveAxis(0, rows.rank());
+                          : pictures.moveAxis(1, 0)
+                                .reshape({channels, positions})
+                                .gather(1, rows.flat())
+                                .reshape(byChannel)
+                                .moveAxis(0, rows.rank());
     // A cell without weight must not bring in its infinity or NaN.
     const Ref each = weights.withAxis(weights.rank());
     return prim::select(equal(each, 0), cells.like(0), cells * each);
@@ -176,7 +181,8 @@ BinSamples binSamples(const Lowering& node, int axis) {
     const int64_t bins = node.resultDims()[2 + axis];
     const bool aligned = node.attrs.boolean("half_pixel");
     const auto edge = [&](int column) {
-        return forEachBin(node, node.input(1).cast(real).at(1, column), 0) * node.attrs.real("scale") - (aligned ? 0.5 : 0);
+        return forEachBin(node, node.input(1).cast(real).at(1, column), 0) * node.attrs.real("scale") -
+               (aligned ? 0.5 : 0);
     };
     const Ref start = edge(1 - axis);
     const Ref bin = (aligned ? edge(3 - axis) - start : maximum(edge(3 - axis) - start, 1)) / bins;

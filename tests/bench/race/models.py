@@ -1,9 +1,11 @@
-"""Exports image models from torchvision to ONNX, with seeded weights."""
+"""Exports image models from torchvision to ONNX, with seeded weights. One is also quantized by ONNX Runtime."""
 
 import torch
 import torchvision
+from onnxruntime import quantization
 
-NAMES = ["efficientnet_b0", "mobilenet_v2", "resnet18", "shufflenet_v2_x1_0", "squeezenet1_1"]
+NAMES = ["efficientnet_b0", "mobilenet_v2", "resnet18", "resnet18_qdq", "shufflenet_v2_x1_0", "squeezenet1_1",
+         "vit_b_32"]
 INPUT_SHAPE = (1, 3, 224, 224)
 
 
@@ -21,9 +23,20 @@ def lively(name):
     return model.eval()
 
 
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self):
+        self.feeds = iter([{"x": torch.randn(INPUT_SHAPE).numpy()} for _ in range(4)])
+
+    def get_next(self):
+        return next(self.feeds, None)
+
+
 def exported(name, folder):
     """The model's file in that folder, made if it is not there."""
     path = folder / f"{name}.onnx"
+    if not path.exists() and name.endswith("_qdq"):
+        quantization.quantize_static(exported(name.removesuffix("_qdq"), folder), path, Calibration(), per_channel=True,
+                                     activation_type=quantization.QuantType.QUInt8)
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         torch.manual_seed(0)

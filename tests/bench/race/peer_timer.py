@@ -18,6 +18,10 @@ THREADS = len(os.sched_getaffinity(0))
 REPORT = {}
 
 
+def peak_bytes():
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
 def explicit_padding(attrs, sizes):
     if attrs["padding"] != "same":
         return attrs["padding"]
@@ -109,11 +113,11 @@ def start_onnxruntime(model, feeds):
 
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = THREADS, 3
-    began = time.perf_counter()
+    began, bytes_before = time.perf_counter(), peak_bytes()
     session = ort.InferenceSession(model, options)
-    REPORT["session_ms"] = 1e3 * (time.perf_counter() - began)
     binding, name = session.io_binding(), session.get_outputs()[0].name
     result = session.run([name], feeds)[0].copy()
+    REPORT.update(start_ms=1e3 * (time.perf_counter() - began), peak_bytes=peak_bytes() - bytes_before)
     for key, array in feeds.items():
         binding.bind_cpu_input(key, array)
     binding.bind_output(name, "cpu", 0, result.dtype, result.shape, result.ctypes.data)

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 HERE = Path(__file__).absolute().parent
@@ -16,6 +18,25 @@ def output_of(*command, **options):
 
 def bench(graph, *flags, runs=40):
     return json.loads(output_of(PROGRAM, "bench", graph, *flags, "--backend", "cpu", "--runs", runs, "--json"))
+
+
+def run_once(graph, *flags):
+    """The milliseconds and the peak bytes of a whole `run` command."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [PROGRAM, "run", graph, *flags, "-o", folder, "--backend", "cpu"]
+        # A child of this process would count its memory too.
+        began, report = time.perf_counter(), Path(folder) / "peak"
+        output_of("time", "-f", "%M", "-o", report, *command)
+        return 1e3 * (time.perf_counter() - began), 1024 * int(report.read_text())
+
+
+def run_idle():
+    """The same for a graph that does nothing."""
+    nodes = [{"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1], "fill": "ones"}},
+             {"id": "y", "op": "output", "inputs": ["x"]}]
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as graph:
+        print(json.dumps({"shapewire": 1, "nodes": nodes}), file=graph, flush=True)
+        return run_once(graph.name)
 
 
 def print_row(*cells):

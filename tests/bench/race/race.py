@@ -1,6 +1,6 @@
 """Times `shapewire bench` on the CPU beside its peers, in turns, and checks that the results agree.
 
-usage: race.py workloads|models
+usage: race.py workloads|variants|models
 It prints a table. The workloads also get a chart, build/race.svg. Run it on an idle machine.
 """
 
@@ -14,7 +14,8 @@ from statistics import geometric_mean, median
 
 import numpy as np
 from chart import bar_chart
-from product import BUILD, HERE, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row
+from product import BUILD, HERE, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row, run_idle, run_once
+from sweep import written_variants
 
 PEERS = {"onnxruntime": "main", "torch": "main", "torch.compile": "main", "tflite": "tf", "xla": "tf"}
 # Keeps freed memory in the process, so that the peers do not pay for page faults on every run.
@@ -35,9 +36,10 @@ def time_peer(peer, graph, folder):
     return json.loads(output_of(*command, env=PEER_ENVIRONMENT).splitlines()[-1])
 
 
-def require_agreement(graph, flags, peer, folder):
+def require_agreement(graph, flags, peer, folder, share=0):
     output_of(PROGRAM, "run", graph, *flags, "-o", folder / "out", "--backend", "cpu")
-    np.testing.assert_allclose(np.load(folder / "out/y.npy"), np.load(folder / f"{peer}.npy"), rtol=1e-3, atol=1e-4)
+    theirs = np.load(folder / f"{peer}.npy")
+    np.testing.assert_allclose(np.load(folder / "out/y.npy"), theirs, rtol=1e-3, atol=1e-4 + share * abs(theirs).max())
 
 
 def race_workload(graph, folder):
@@ -54,10 +56,10 @@ def race_workload(graph, folder):
     return fastest, median(theirs / ours for theirs, ours, _ in rounds), [median(times) for times in zip(*rounds)]
 
 
-def race_workloads():
+def race_workloads(graphs=WORKLOADS):
     print_heading("Workload", "Fastest peer", "Its ms", "Shapewire ms", "Faster by", "Streaming copy ms")
     rows, ratios = [], []
-    for graph in WORKLOADS:
+    for graph in graphs:
         with tempfile.TemporaryDirectory() as folder:
             peer, ratio, (theirs, ours, copy) = race_workload(graph, Path(folder))
         print_row(graph.stem, peer, theirs, ours, ratio, copy)
@@ -70,8 +72,8 @@ def race_workloads():
 def race_models():
     import models
 
-    print_heading("Model", "ONNX Runtime ms", "Shapewire ms", "Faster by", "Its session starts in ms",
-                  "We read, prepare and run once in ms")
+    print_heading("Model", "ONNX Runtime ms", "Shapewire ms", "Faster by", "Its first result, ms", "Ours, ms",
+                  "Its peak, MB", "Ours, MB")
     ratios = []
     for name in models.NAMES:
         graph = models.exported(name, BUILD / "bench_models")
@@ -79,17 +81,20 @@ def race_models():
             folder = Path(scratch)
             flags = write_inputs({"x": ("float32", models.INPUT_SHAPE)}, folder)
             rounds = [(time_peer("onnxruntime", graph, folder), bench(graph, *flags)) for _ in range(ROUNDS)]
-            require_agreement(graph, flags, "onnxruntime", folder)
+            once = [np.subtract(run_once(graph, *flags), run_idle()) for _ in range(ROUNDS)]
+            # A rounding that falls the other way moves a quantized value by a whole step.
+            require_agreement(graph, flags, "onnxruntime", folder, 0.05 if name.endswith("_qdq") else 0)
         theirs, ours = zip(*rounds)
         ratios.append(median(a["median_ms"] / b["median_ms"] for a, b in rounds))
         print_row(name, median(a["median_ms"] for a in theirs), median(b["median_ms"] for b in ours), ratios[-1],
-                  round(median(a["session_ms"] for a in theirs)),
-                  round(median(b["read_ms"] + b["prepare_ms"] for b in ours)))
-    print_row("Geometric mean", "", "", geometric_mean(ratios), "", "")
+                  round(median(a["start_ms"] for a in theirs)), round(median(ms for ms, _ in once)),
+                  round(median(a["peak_bytes"] for a in theirs) / 1e6), round(median(peak for _, peak in once) / 1e6))
+    print_row("Geometric mean", "", "", geometric_mean(ratios), "", "", "", "")
 
 
 if __name__ == "__main__":
     try:
-        {"workloads": race_workloads, "models": race_models}[sys.argv[1]]()
+        {"workloads": race_workloads, "variants": lambda: race_workloads(written_variants()),
+         "models": race_models}[sys.argv[1]]()
     except subprocess.CalledProcessError as failure:
         sys.exit(f"{failure}\n{failure.stderr}")

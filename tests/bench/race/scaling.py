@@ -1,13 +1,11 @@
-"""Prints how time grows with the data, and how peak memory grows with the length of a chain."""
+"""Prints how time grows with the data, and how peak memory grows with the length of a chain or of an attention."""
 
 import json
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from product import BUILD, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row
+from product import BUILD, WORKLOADS, bench, output_of, print_heading, print_row, run_idle, run_once
 
 SHAPE = [16, 112, 112, 64]
 TENSOR_BYTES = 4 * 16 * 112 * 112 * 64
@@ -41,10 +39,18 @@ def peak_bytes_of_chain(length, shape, folder):
     nodes = [{"id": "0", "op": "input", "attrs": {"dtype": "float32", "shape": shape, "fill": "ones"}}]
     nodes += [{"id": str(k + 1), "inputs": [str(k)], **LINKS[k % len(LINKS)]} for k in range(length)]
     nodes.append({"id": "y", "op": "output", "inputs": [str(length)]})
-    command = [PROGRAM, "run", written(nodes, folder / "chain.json"), "-o", folder / "out", "--backend", "cpu"]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024
+    return run_once(written(nodes, folder / "chain.json"))[1]
+
+
+def peak_bytes_of_attention(length, folder):
+    """As an exporter spells it out."""
+    nodes = [{"id": "x", "op": "input", "attrs": {"dtype": "float32", "shape": [1, 8, length, 64], "fill": "noise"}},
+             {"id": "keys", "op": "transpose", "inputs": ["x"], "attrs": {"order": [0, 1, 3, 2]}},
+             {"id": "scores", "op": "matmul", "inputs": ["x", "keys"]},
+             {"id": "shares", "op": "softmax", "inputs": ["scores"]},
+             {"id": "mixed", "op": "matmul", "inputs": ["shares", "x"]},
+             {"id": "y", "op": "output", "inputs": ["mixed"]}]
+    return run_once(written(nodes, folder / "attention.json"))[1]
 
 
 def main(folder):
@@ -56,10 +62,14 @@ def main(folder):
                   median(b / a for a, b in zip(small_copy, large_copy)))
 
     print_heading("Nodes in the chain", "Peak above an idle process, MB", "Over input, output and two intermediates")
-    idle = peak_bytes_of_chain(0, [1], folder)
+    idle = run_idle()[1]
     for length in (10, 100, 1000):
         peak = peak_bytes_of_chain(length, SHAPE, folder) - idle
         print_row(length, round(peak / 1e6), peak / (4 * TENSOR_BYTES))
+
+    print_heading("Length of an attention", "Peak above an idle process, MB", "Its scores would take, MB")
+    for length in (2048, 4096, 8192):
+        print_row(length, round((peak_bytes_of_attention(length, folder) - idle) / 1e6), round(32 * length**2 / 1e6))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ public:
         return prim::matmul(a, matrices(batch, depth, pick({1, 3, 53}), pick({0, 1})));
     }
 
-/// Large enough for Winograd's method, with odd sizes, any padding, and an epilogue or none.
+    /// Large enough for Winograd's method, with odd sizes, any padding, and an epilogue or none.
     prim::Ref threeByThree() {
         const Dims data{pick({1, 1, 2}), pick({32, 35, 130}), pick({15, 18}), pick({16, 17, 203})};
         const int64_t before = pick({0, 1, 1, 2});
@@ -57,7 +57,8 @@ public:
         const Dims result{data[0], filters, (data[3] > 100 ? 5 : data[2]) + 2 * before - 2, data[3] + before - 1};
         const prim::Ref image = tensor(data, false);
         const prim::Ref weights = tensor({filters, data[1], 3, 3}, true);
-        const prim::Ref sums = prim::conv(image, weights, tensor({filters}, true), {std::vector(2, prim::Taps{3, 1, 1, before})}, result);
+        const prim::Ref sums =
+            prim::conv(image, weights, tensor({filters}, true), {std::vector(2, prim::Taps{3, 1, 1, before})}, result);
         return pick({0, 1}) ? maximum(sums, 0) : sums * tensor({filters, 1, 1}, true);
     }
 
@@ -67,13 +68,16 @@ public:
         const int64_t depth = pick({24, 100, 420});
         const int64_t columns = pick({5, 16, 70});
         const Dims rows{pick({1, 2, 9}), depth};
-        const prim::Ref data = pick({0, 1}) ? tensor(rows, false) : bytes(rows, false).centred().cast(DType::Float32) * 0.125;
+        const prim::Ref data =
+            pick({0, 1}) ? tensor(rows, false) : bytes(rows, false).centred().cast(DType::Float32) * 0.125;
         const prim::Ref stored = builder_->constant(randomTensor(random_, DType::UInt8, {columns, depth}));
         const bool hasBlocks = pick({0, 1});
         const int64_t blocks = hasBlocks ? (depth + block - 1) / block : 1;
-        const prim::Ref scales = tensor({columns, blocks, 1}, true).broadcastTo({columns, blocks, hasBlocks ? block : depth});
+        const prim::Ref scales =
+            tensor({columns, blocks, 1}, true).broadcastTo({columns, blocks, hasBlocks ? block : depth});
         const prim::Ref steps = (stored & 15).widen() - 8;
-        const prim::Ref weights = steps.cast(DType::Float32) * scales.reshape({columns, scales.count() / columns}).narrow(1, 0, depth);
+        const prim::Ref weights =
+            steps.cast(DType::Float32) * scales.reshape({columns, scales.count() / columns}).narrow(1, 0, depth);
         return prim::matmul(data, weights.transpose({1, 0}));
     }
 

@@ -44,7 +44,8 @@ std::vector<Node> lstmCell(const Value& clip) {
     add("sums", "eltwise", {"driven", "recalled"}, {{"mode", "sum"}});
     add("gates", "split", {"sums"}, {{"axis", 1}, {"parts", 4}});
     for (int port = 0; const std::string gate : {"input", "forget", "new", "output"})
-        nodes.push_back({gate + "_gate", "activation", {{"gates", port++}}, {{"mode", gate == "new" ? "tanh" : "sigmoid"}}});
+        nodes.push_back(
+            {gate + "_gate", "activation", {{"gates", port++}}, {{"mode", gate == "new" ? "tanh" : "sigmoid"}}});
     add("kept", "eltwise", {"forget_gate", "cell"}, {{"mode", "prod"}});
     add("let_in", "eltwise", {"input_gate", "new_gate"}, {{"mode", "prod"}});
     add("mixed", "eltwise", {"kept", "let_in"}, {{"mode", "sum"}});
@@ -74,9 +75,11 @@ Parts importLstm(OperationImport& op) {
     const Part sizes = op.add("concat", {batch, op.add("shape_of", {op.input(FirstBias)})}, {{"axis", 0}});
     const Part zeros = op.add("filled", {sizes}, {{"dtype", "float32"}, {"shape", "wired"}});
     const auto ofAllGates = [&](int first) {
-        return op.add("concat", {op.input(first), op.input(first + 1), op.input(first + 2), op.input(first + 3)}, {{"axis", 0}});
+        return op.add("concat", {op.input(first), op.input(first + 1), op.input(first + 2), op.input(first + 3)},
+                      {{"axis", 0}});
     };
-    const Part driven = op.add("dense", {data, ofAllGates(FirstWeights), ofAllGates(FirstBias)}, {{"transpose_weights", true}});
+    const Part driven =
+        op.add("dense", {data, ofAllGates(FirstWeights), ofAllGates(FirstBias)}, {{"transpose_weights", true}});
     const Parts operands{zeros, zeros, driven, ofAllGates(FirstRecurrence)};
     const std::string cell = op.target.addBlock("LSTM_cell", lstmCell(op.option("cell_clip")));
     return {op.addAll("scan", operands,
