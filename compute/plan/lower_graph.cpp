@@ -3,6 +3,7 @@
 #include "compute/plan/feeds.h"
 #include "compute/plan/memory_checks.h"
 #include "compute/plan/stage_cutter.h"
+#include "compute/plan/unrolled_scan.h"
 #include "core/graph/topology.h"
 #include "core/infer/uses.h"
 #include "core/ops/lowering.h"
@@ -17,12 +18,6 @@ using prim::ValueId;
 struct StageFailed : std::exception {
     /// As it was thrown, so that a DeviceFailure stays one.
     std::exception_ptr cause = std::current_exception();
-};
-
-/// A value on its way into or out of a block.
-struct Passed {
-    Fact fact;
-    Port port;
 };
 
 /// One use of one graph.
@@ -231,10 +226,12 @@ private:
         if (isReady) {
             lowered.inputs = readInputs(frame, slot);
             const bool isPort = node.checked.is(Role::Input) && frame.scope.block;
-            if (isPort || node.checked.is(Role::Block) || node.checked.is(Role::If))
+            const bool mayUnroll = node.checked.is(Role::Scan) && !options_.isForTracing && pathsObserved_.empty();
+            if (isPort || mayUnroll || node.checked.is(Role::Block) || node.checked.is(Role::If))
                 collectFailure(node.findings.problems, [&] { passThrough(frame, slot, inputs.facts, lowered); });
         }
-        const bool isLowered = !node.findings.outputs.empty();
+        const bool isLowered =
+            !node.findings.outputs.empty() || (node.checked.is(Role::Scan) && hasErrors(node.findings.problems));
         const Origin origin = frame.origins[slot] = addNode(std::move(lowered), frame.readers[slot]);
         builder_.setOrigin(origin);
         if (isReady && !isLowered) collectFailure(node.findings.problems, [&] { compute(frame, slot, inputs.facts); });
@@ -276,7 +273,33 @@ private:
         return passed;
     }
 
-    /// For the nodes whose values are those of other nodes: a block's input, and the use of a block or a branch.
+    /// As `unrollScan`, and with a reader left for each result.
+    std::vector<Passed> unroll(const Scope& body, const Attributes& attrs, const std::vector<Passed>& given,
+                               const std::string& path) {
+        const size_t failureCount = lowered_.failures.size();
+        std::vector<Passed> held;
+        const auto derive = [&](Ref value, const std::vector<Passed>& sources) {
+            LoweredNode node{path, {}, {value.id()}};
+            for (const Passed& source : sources) node.inputs.push_back({source.port});
+            return held.emplace_back(
+                Passed{withShape(sources[0].fact, toShape(value.dims())), {addNode(std::move(node), 1)}});
+        };
+        const auto lowerBody = [&](const std::vector<Passed>& arguments) {
+            std::vector<Passed> results = lowerUse(body, arguments);
+            held.insert(held.end(), results.begin(), results.end());
+            return results;
+        };
+        const std::vector<Passed> results =
+            unrollScan(attrs, *body.block->graph, given,
+                       {[this](const Passed& value) { return refOf(value.port); }, derive, lowerBody});
+        for (const Passed& result : results) ++readersLeft_[result.port.node];
+        release(held);
+        if (results.empty()) lowered_.failures.resize(failureCount);
+        return results;
+    }
+
+    /// For the nodes whose values are those of other nodes: a block's input, the use of a block or a branch, and a
+    /// short scan.
     void passThrough(Frame& frame, Slot slot, std::span<const Fact* const> facts, LoweredNode& lowered) {
         const CheckedNode& checked = frame.nodes[slot].checked;
         const std::string& id = frame.graph.idOf(slot);
@@ -285,6 +308,10 @@ private:
             results = {frame.arguments[std::ranges::find(frame.scope.block->inputs, slot) -
                                        frame.scope.block->inputs.begin()]};
             ++readersLeft_[results[0].port.node];
+        } else if (checked.is(Role::Scan)) {
+            checkControlInputs(checked, facts);
+            results =
+                unroll(scopeWithin(frame.scope, id, checked, 0), checked.attrs, passedBy(frame, slot, 0), lowered.path);
         } else if (checked.is(Role::If)) {
             checkControlInputs(checked, facts);
             const size_t branch = facts[0]->constant->at(0).integer() != 0 ? 0 : 1;

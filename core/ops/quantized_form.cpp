@@ -113,7 +113,8 @@ Ref realInput(const Lowering& node, int port) {
         case Stored::Bias: return steps * (weightScalesOf(node) * node.fact(0).quantization->scale);
         case Stored::Quantized: break;
     }
-    return (steps - node.realZero(port)) * node.fact(port).quantization->scale;
+    const Ref scale = steps.like(node.fact(port).quantization->scale);
+    return dequantized(stored, scale, node.builder.scalar(widened(stored.dtype()), node.realZero(port)));
 }
 
 std::vector<Ref> lowerThroughFloats(const Lowering& node, const Operator& op) {
