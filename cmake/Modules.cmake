@@ -1,11 +1,9 @@
 # A module is a folder that builds into one static library named after it: core/tensor is sw_tensor.
 
 function(add_modules)
-    set(SHAPEWIRE_MODULES ${ARGN} PARENT_SCOPE)
+    set(SHAPEWIRE_MODULES ${SHAPEWIRE_MODULES} ${ARGN} PARENT_SCOPE)
     foreach(module IN LISTS ARGN)
-        if(EXISTS ${PROJECT_SOURCE_DIR}/${module}/CMakeLists.txt)
-            add_subdirectory(${module})
-        endif()
+        add_subdirectory(${module})
     endforeach()
 endfunction()
 
@@ -18,6 +16,21 @@ function(module name)
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(${name} ${ARGN})
 endfunction()
+
+# optimize_lightly(TARGET): for code that no tensor's elements pass through, where more would only cost time to build.
+function(optimize_lightly target)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# find_onnx(): sets `onnx_messages` to the library of ONNX's protobuf classes, whose name has changed over its versions.
+macro(find_onnx)
+    find_package(Protobuf CONFIG QUIET)
+    if(NOT Protobuf_FOUND)
+        find_package(Protobuf REQUIRED)
+    endif()
+    find_package(ONNX REQUIRED)
+    set(onnx_messages $<IF:$<TARGET_EXISTS:ONNX::onnx_proto>,ONNX::onnx_proto,onnx_proto>)
+endmacro()
 
 # embed_files(TARGET OUTPUT PATTERN): OUTPUT, for TARGET to include, has {"name", "text"}, for each file that matches.
 # It is written while configuring, so that a tree that is only linted has it too.

@@ -21,7 +21,7 @@ install(FILES desktop/shapewire-editor.desktop DESTINATION ${data}/applications 
 install(FILES desktop/local.shapewire.editor.metainfo.xml DESTINATION ${data}/metainfo COMPONENT common)
 install(FILES desktop/shapewire.xml DESTINATION ${data}/mime/packages COMPONENT common)
 install(FILES ${resources}/icons/shapewire.svg DESTINATION ${data}/icons/hicolor/scalable/apps COMPONENT common)
-install(DIRECTORY ${resources}/examples DESTINATION ${data}/shapewire COMPONENT common)
+install(DIRECTORY ${resources}/examples ${resources}/blocks DESTINATION ${data}/shapewire COMPONENT common)
 install(FILES ${resources}/graph.schema.json DESTINATION ${data}/shapewire COMPONENT common)
 # Laid out as in the checkout, so that the manual's links hold.
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${docs} COMPONENT common)

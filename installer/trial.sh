@@ -49,6 +49,8 @@ shapewire devices
 shapewire run "$EXAMPLES/edges.json" -o first --png
 shapewire run "$EXAMPLES/edges.json" -i photo=photo.webp -o second
 shapewire convert "$EXAMPLES/edges.json" edges.onnx
+shapewire convert "$EXAMPLES/edges.json" edges.tflite
+for model in edges.onnx edges.tflite; do shapewire run $model -i photo=photo.webp -o third; done
 shapewire convert edges.onnx drawing.png
 END
     cp "$root/tmp/drawing.png" "$pictures/$1-drawing.png"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "app/cli/printing.h"
@@ -131,7 +132,7 @@ int bench(const Arguments& arguments) {
     }
     if (!kernels.empty()) printKernels(kernels, Peaks(session.kind()));
     fmt::print("Ran on {}: {}\n", toString(session.kind()), session.deviceName());
-    fmt::print("Median of {}: {:.3f} ms; least {:.3f} ms\n", counted(arguments.runs, "run"), medianOf(times),
+    fmt::print("Median of {}: {:.3f} ms; minimum {:.3f} ms\n", counted(arguments.runs, "run"), medianOf(times),
                std::ranges::min(times));
     fmt::print("Reading the graph took {:.1f} ms, and preparing, with the first run, {:.1f} ms\n", readTime,
                prepareTime);

@@ -44,8 +44,8 @@ void addPictureOptions(CLI::App& command, Arguments& arguments) {
     };
     addWord("--fit", "fit", {"stretch", "crop", "letterbox"}, "How a picture of other proportions is resized");
     addWord("--channel-order", "channel_order", {"rgb", "bgr"}, "The order of a picture's colours");
-    addNumbers("--mean", "mean", "Taken from a picture's values of 0 to 1, for each channel");
-    addNumbers("--std", "std", "Divides them after that");
+    addNumbers("--mean", "mean", "Subtracted from each channel of a picture, whose values run from 0 to 1");
+    addNumbers("--std", "std", "Divides each channel after the mean is subtracted");
 }
 
 void addDepthOption(CLI::App& command, Arguments& arguments, const char* help) {
@@ -81,16 +81,17 @@ void addStepOptions(CLI::App& command, Arguments& arguments) {
     };
     constexpr auto steps = std::to_array<Step>({
         {"size", "NAME=N", "Fix a named size"},
-        {"shape", "INPUT=SHAPE", "Set a shape such as batch,3,224,224, and mend what had the old one written in"},
+        {"shape", "INPUT=SHAPE",
+         "Set a shape such as batch,3,224,224, and update the nodes that hard-code the old one"},
         {"from", "VALUE", "Cut, so that this value is an input; once for each"},
         {"to", "VALUE", "Cut, so that this value is an output; once for each"},
         {"rename", "OLD=NEW", "Rename a node, an input or an output"},
-        {"replace", "FIND WITH", "Make every match of one small graph the other"},
+        {"replace", "FIND WITH", "Replace every match of the graph FIND by the graph WITH"},
         {"then", "OTHER", "Join another model on, outputs to inputs in order"},
         {"wire", "OUT=IN", "After --then: wire this output to that input; once for each"},
         {"uint8", "INPUT", "Make a picture input take bytes, with the channels last"},
-        {"simplify", "", "Fold constants and normalizations, merge twins, and drop what does nothing"},
-        {"float16", "", "Halve the weights and values, and keep the types of the inputs and outputs"},
+        {"simplify", "", "Fold constants and normalizations, merge duplicate nodes, and remove those without effect"},
+        {"float16", "", "Convert the weights and values to float16; inputs and outputs keep their types"},
         {"except", "NODE", "After --float16: leave this node in float32; once for each"},
         {"opset", "N", "Export at this ONNX opset"},
     });
@@ -146,7 +147,7 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     CLI::App& outliner =
         add("outline", "Print the model's groups, with their shapes, parameters and arithmetic", outline);
     addGraphArgument(outliner, arguments);
-    addDepthOption(outliner, arguments, "List only so many levels");
+    addDepthOption(outliner, arguments, "List only N levels");
 
     CLI::App& runner = add("run", "Run a graph, and write each output as a .npy file", run);
     addGraphArgument(runner, arguments);
@@ -156,7 +157,9 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     CLI::Option* top = runner.add_option("--top", arguments.top, "Print each output's best classes")
                            ->check(CLI::Range(1, 1'000'000).description(""))
                            ->type_name("N");
-    runner.add_option("--labels", arguments.labels, "Their names, one to a line")->needs(top)->type_name("FILE");
+    runner.add_option("--labels", arguments.labels, "The names of the classes, one to a line")
+        ->needs(top)
+        ->type_name("FILE");
     runner.add_flag("--png", arguments.png, "Also write a PNG of each output whose shape shows a picture");
     runner.footer("Example:\n  shapewire run edges.json -i photo=cat.jpg -o results --png");
 
@@ -169,7 +172,7 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
         ->required()
         ->type_name("NAME=PATTERN")
         ->description("Files or a folder for the input NAME; a plain file serves every run");
-    batcher.add_option("-o,--output", arguments.output, "The folder for a folder of results for each file")
+    batcher.add_option("-o,--output", arguments.output, "The folder for the results, with a subfolder for each file")
         ->required()
         ->type_name("DIR");
     batcher.add_option("--shard", arguments.shard, "Take every Nth file, from number I, counting from 0")
@@ -186,7 +189,7 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
         ->type_name("");
 
     addPictureOptions(converter, arguments);
-    addDepthOption(converter, arguments, "In a drawing, show the groups of the outline to so many levels");
+    addDepthOption(converter, arguments, "In a drawing, show the groups of the outline to N levels");
 
     CLI::App& editor = add("edit", "Change a model step by step, and check that its results stay the same", edit);
     addGraphArgument(editor, arguments);
@@ -204,12 +207,13 @@ void defineCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     differ.add_option("B", arguments.against, "The model after")->required()->type_name("");
     differ.footer("The exit status is 1 if they differ.");
 
-    CLI::App& comparer = add("compare", "Give each node's error, its own apart from what it inherits", compare);
+    CLI::App& comparer = add("compare", "Give each node's error, and how much of it comes from earlier nodes", compare);
     addGraphArgument(comparer, arguments);
     addRunOptions(comparer, arguments);
     comparer
-        .add_option("--against", arguments.against,
-                    "In place of the reference: another model, a folder of .npy files, or a .npz")
+        .add_option(
+            "--against", arguments.against,
+            "Compare with this instead of the reference backend: another model, a folder of .npy files, or a .npz")
         ->type_name("PATH");
     comparer
         .add_option("--tolerance", arguments.tolerance,

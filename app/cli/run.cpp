@@ -1,7 +1,7 @@
-#include "app/cli/batch/receipt.h"
 #include "app/cli/best_classes.h"
 #include "app/cli/output_files.h"
 #include "app/cli/printing.h"
+#include "app/cli/receipt.h"
 #include "app/cli/run_request.h"
 #include "core/formats/formats.h"
 

@@ -1,31 +1,19 @@
 #include "compute/cpu/cpu_backend.h"
 
-#include <omp.h>
-
-#include <fstream>
-
 #include "compute/cpu/cpu_executable.h"
 #include "compute/plan/speed.h"
+#include "core/system/system.h"
 
 namespace sw::cpu {
 namespace {
-
-std::string processorName() {
-    std::ifstream description("/proc/cpuinfo");
-    for (std::string line; std::getline(description, line);) {
-        const size_t separator = line.find(": ");
-        if (line.starts_with("model name") && separator != std::string::npos) return line.substr(separator + 2);
-    }
-    return "CPU";
-}
 
 class CpuBackend final : public plan::Backend {
 public:
     explicit CpuBackend(const VectorKernels& kernels) : kernels_(&kernels) {}
 
     std::string deviceName() const override {
-        static const std::string processor = processorName();
-        const int threads = omp_get_max_threads();
+        static const std::string processor = os::processorName();
+        const int threads = threadCount();
         return fmt::format("{}, {}, {} thread{}", processor, kernels_->target, threads, threads == 1 ? "" : "s");
     }
 
@@ -51,14 +39,6 @@ private:
 
 std::unique_ptr<plan::Backend> makeBackend() {
     return std::make_unique<CpuBackend>(supportedKernels().front());
-}
-
-int threadCount() {
-    return omp_get_max_threads();
-}
-
-void limitThreads(int count) {
-    omp_set_num_threads(count);
 }
 
 std::vector<std::string> vectorTargets() {

@@ -1,15 +1,12 @@
 #pragma once
 
+#include "compute/cpu/threads/thread_pool.h"
 #include "compute/plan/backend.h"
 
 namespace sw::cpu {
 
 /// Runs every plan, with the widest vectors that this processor has, on all cores.
 std::unique_ptr<plan::Backend> makeBackend();
-
-/// How many threads a run on the calling thread takes, and a way to lower that.
-int threadCount();
-void limitThreads(int count);
 
 /// The operations in a second of all threads in a product's inner loop, with its operands in the nearest cache. A
 /// multiply-add counts as two. It is measured in about 20 ms.

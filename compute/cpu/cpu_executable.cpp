@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "compute/cpu/step_tasks.h"
-#include "compute/cpu/thread_pool.h"
+#include "compute/cpu/threads/thread_pool.h"
 #include "compute/plan/arena.h"
 #include "core/tensor/stopwatch.h"
 

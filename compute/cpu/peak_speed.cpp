@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "compute/cpu/cpu_backend.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/cpu/vector/kernels.h"
 #include "core/tensor/memory.h"
 #include "core/tensor/stopwatch.h"

@@ -1,6 +1,6 @@
 #include "compute/cpu/sequential_task.h"
 
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "core/primitives/sequential.h"
 
 namespace sw::cpu {

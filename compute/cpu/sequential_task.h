@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 #include "compute/plan/plan.h"
 
 namespace sw::cpu {

@@ -1,6 +1,7 @@
 #include "compute/edit/steps.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

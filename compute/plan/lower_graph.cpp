@@ -277,6 +277,7 @@ private:
     std::vector<Passed> unroll(const Scope& body, const Attributes& attrs, const std::vector<Passed>& given,
                                const std::string& path) {
         const size_t failureCount = lowered_.failures.size();
+        const size_t warningCount = lowered_.warnings.size();
         std::vector<Passed> held;
         const auto derive = [&](Ref value, const std::vector<Passed>& sources) {
             LoweredNode node{path, {}, {value.id()}};
@@ -285,6 +286,7 @@ private:
                 Passed{withShape(sources[0].fact, toShape(value.dims())), {addNode(std::move(node), 1)}});
         };
         const auto lowerBody = [&](const std::vector<Passed>& arguments) {
+            lowered_.warnings.resize(warningCount);  // Each iteration gives the same.
             std::vector<Passed> results = lowerUse(body, arguments);
             held.insert(held.end(), results.begin(), results.end());
             return results;

@@ -77,6 +77,9 @@ std::pair<int64_t, int64_t> boundsOf(Ref value, int depth = 0) {
 /// Its scale and zero point without their repeats, if they vary along no axis but this one.
 std::optional<Dequantized> withGridAlong(const std::optional<Dequantized>& value, std::optional<int> axis) {
     if (!value) return std::nullopt;
+    // Kernels hold a zero point in the type of its operand.
+    const auto [low, high] = boundsOf(value->zeroPoint);
+    if (low < lowestInteger(value->stored.dtype()) || high > highestInteger(value->stored.dtype())) return std::nullopt;
     const Repeats zeroPoint(value->zeroPoint);
     const Repeats scale(value->scale);
     const auto fits = [&](const Repeats& each) {

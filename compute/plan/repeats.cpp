@@ -38,11 +38,11 @@ std::optional<Dims> slicedLengths(const Repeats& inner, const prim::Slice& slice
 
 }  // namespace
 
-Repeats::Repeats(prim::Ref value) : distinct(value), lengths(value.rank(), 1) {
+Repeats::Repeats(prim::Ref value, int depth) : distinct(value), lengths(value.rank(), 1) {
     const prim::Definition& definition = value.builder().definitionOf(value.id());
-    if (!prim::isView(definition.primitive)) return;
+    if (depth == 0 || !prim::isView(definition.primitive)) return;
     const prim::Ref operand(value.builder(), definition.operands[0]);
-    const Repeats inner(operand);
+    const Repeats inner(operand, depth - 1);
     if (const auto* transpose = std::get_if<prim::Transpose>(&definition.primitive)) {
         distinct = inner.distinct.transpose(transpose->axes);
         for (size_t axis = 0; axis < lengths.size(); ++axis) lengths[axis] = inner.lengths[transpose->axes[axis]];

@@ -6,7 +6,8 @@ namespace sw::plan {
 
 /// A value as the fewer elements that its views repeat, as those of scales and zero points do.
 struct Repeats {
-    explicit Repeats(prim::Ref value);
+    /// It looks through so many views.
+    explicit Repeats(prim::Ref value, int depth = 16);
 
     prim::Ref distinct;
     /// By axis, how many positions in a row each of those serves.

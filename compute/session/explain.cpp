@@ -1,6 +1,7 @@
 #include "compute/session/explain.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -107,7 +107,7 @@ void StagedRun::take(Turn& turn) {
         for (const NodeNote& failure : answer.loop.failures = results.failures) key += failure.reason;
     } else {
         answer.value = held_.at(turn.asked);
-        key.assign(reinterpret_cast<const char*>(answer.value.bytes()), answer.value.byteCount());
+        key = answer.value.byteView();
     }
     answers_.push_back(std::move(answer));
     for (const prim::ValueId id : turn.spent) held_.erase(id);

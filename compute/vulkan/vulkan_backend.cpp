@@ -1,6 +1,7 @@
 #include "compute/vulkan/vulkan_backend.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <thread>

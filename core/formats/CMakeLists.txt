@@ -1,6 +1,6 @@
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-module(sw_formats PUBLIC sw_outline sw_rewrite PRIVATE onnx_proto)
+find_onnx()
+module(sw_formats PUBLIC sw_outline sw_rewrite PRIVATE ${onnx_messages})
+optimize_lightly(sw_formats)
 
 # Embedded while configuring, so that a tree that is only linted has it too.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pytorch/helpers.py)

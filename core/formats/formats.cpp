@@ -1,6 +1,7 @@
 #include "core/formats/formats.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cstring>
 #include <set>

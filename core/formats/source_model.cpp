@@ -1,6 +1,7 @@
 #include "core/formats/source_model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/formats/onnx/model_index.h"
 #include "core/formats/onnx/operators/quantized.h"

@@ -1,6 +1,7 @@
 #include "core/infer/origins.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "core/infer/uses.h"

@@ -1,11 +1,11 @@
 #include "core/io/files.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <set>
+
+#include "core/system/system.h"
 
 #include "core/tensor/memory.h"
 #include "core/tensor/shape.h"
@@ -80,10 +80,9 @@ MappedFile::MappedFile(const fs::path& path) {
     const InputFile file(path);
     const auto size = static_cast<size_t>(file.size());
     if (size == 0) return;
-    void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.file_.get()), 0);
-    if (start == MAP_FAILED) throw fileError(path, "cannot be read: {}", std::strerror(errno));
-    mapping_.reset(start, [size](void* mapped) { munmap(mapped, size); });
-    bytes_ = {static_cast<const char*>(start), size};
+    mapping_ = os::mapFile(file.file_.get(), size);
+    if (!mapping_) throw fileError(path, "cannot be read: {}", std::strerror(errno));
+    bytes_ = {static_cast<const char*>(mapping_.get()), size};
 }
 
 DeferredFile::DeferredFile(const fs::path& path) : path_(fs::absolute(path)) {

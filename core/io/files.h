@@ -100,11 +100,9 @@ public:
     void commit();
 
 private:
-    class FolderClaim;
-
     std::vector<Staged> staged_;
     std::vector<std::filesystem::path> removed_;
-    std::map<std::filesystem::path, std::shared_ptr<FolderClaim>> claims_;
+    std::map<std::filesystem::path, std::shared_ptr<void>> claims_;
 };
 
 /// From now on, Ctrl+C and its like first remove what is staged. Call it before any thread starts.

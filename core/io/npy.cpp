@@ -1,6 +1,7 @@
 #include "core/io/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -168,8 +169,7 @@ void stageNpy(StagedFiles& files, const std::filesystem::path& path, const Tenso
     text.append(63 - (preamble + text.size()) % 64, ' ') += '\n';
     const std::string versionAndLength{1, 0, static_cast<char>(text.size() & 0xFF),
                                        static_cast<char>(text.size() >> 8)};
-    const std::string_view data(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteCount());
-    files.add(path, {npyMagic, versionAndLength, text, data});
+    files.add(path, {npyMagic, versionAndLength, text, tensor.byteView()});
 }
 
 void writeNpy(const std::filesystem::path& path, const Tensor& tensor) {

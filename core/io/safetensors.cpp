@@ -105,7 +105,7 @@ void stageSafetensors(StagedFiles& files, const std::filesystem::path& path,
         entries.append(name, Fields{{"dtype", type->first},
                                     {"shape", tensor.dims()},
                                     {"data_offsets", Dims{offset, offset + tensor.byteCount()}}});
-        parts.emplace_back(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteCount());
+        parts.push_back(tensor.byteView());
         offset += tensor.byteCount();
     }
     std::string header = toJson(entries);

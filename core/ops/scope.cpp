@@ -1,6 +1,7 @@
 #include "core/ops/scope.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/ops/checked_node.h"
 #include "core/ops/rule.h"

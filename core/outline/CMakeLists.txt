@@ -1,1 +1,2 @@
 module(sw_outline PUBLIC sw_io)
+optimize_lightly(sw_outline)

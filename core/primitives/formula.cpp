@@ -1,6 +1,7 @@
 #include "core/primitives/formula.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

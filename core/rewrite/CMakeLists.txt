@@ -1,1 +1,2 @@
 module(sw_rewrite PUBLIC sw_io)
+optimize_lightly(sw_rewrite)

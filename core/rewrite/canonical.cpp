@@ -166,7 +166,7 @@ std::vector<std::string> describeDifferences(const Operator& op, const Fields& e
 
 uint64_t sampleHashOf(const Tensor& tensor) {
     constexpr int64_t sampleBytes = 512;
-    const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteCount());
+    const std::string_view bytes = tensor.byteView();
     const int64_t rest = std::max<int64_t>(tensor.byteCount() - sampleBytes, 0);
     uint64_t hash = hashOf(toString(tensor.type()));
     for (const int64_t start : {int64_t{0}, rest / 2, rest}) hash = hashOf(bytes.substr(start, sampleBytes), hash);

@@ -175,7 +175,8 @@ private:
             std::exchange(crossing, {crossing.begin(), crossing.begin() + std::min<ptrdiff_t>(std::ssize(crossing), 4)})
                 .size();
         throw Error(
-            "the cut leaves {} unfed: the part also reads {}{}, from before it. Add --from for {}, or cut earlier",
+            "the cut leaves {} without a source: the part also reads {}{}, from before it. Add --from for {}, or cut "
+            "earlier",
             counted(static_cast<int64_t>(count), "value"), count > 1 ? "values such as " : "", listWords(crossing),
             count > 1 ? "each" : "that");
     }

@@ -1,6 +1,7 @@
 #include "core/rewrite/pattern.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,1 +1,1 @@
-module(sw_tensor PUBLIC fmt::fmt)
+module(sw_tensor PUBLIC sw_system fmt::fmt)

@@ -37,6 +37,9 @@ public:
 
     const std::byte* bytes() const { return deferred_ ? deferredBytes() : bytes_.get(); }
     std::byte* bytes() { return deferred_ ? deferredBytes() : bytes_.get(); }
+    std::string_view byteView() const {
+        return {reinterpret_cast<const char*>(bytes()), static_cast<size_t>(byteCount())};
+    }
     /// Tells whether two tensors share their elements, and whether those still exist.
     std::weak_ptr<const void> storage() const;
     /// Reads the elements now, if they were deferred.

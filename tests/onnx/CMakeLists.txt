@@ -1,5 +1,3 @@
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-suite(onnx_tests sw_session onnx_proto GTest::gtest_main)
+find_onnx()
+suite(onnx_tests sw_session ${onnx_messages} GTest::gtest_main)
 loads_vulkan_driver(onnx_tests)
-target_precompile_headers(onnx_tests PRIVATE <onnx/onnx_pb.h>)

@@ -9,10 +9,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* publishedFolder = "/usr/share/libonnx-testdata/data";
+
 const std::set<fs::path>& publishedCases() {
     static const std::set<fs::path> folders = [] {
         std::set<fs::path> found;
-        for (const auto& entry : fs::recursive_directory_iterator("/usr/share/libonnx-testdata/data")) {
+        for (const auto& entry : fs::recursive_directory_iterator(publishedFolder)) {
             if (entry.path().filename() == "model.onnx") found.insert(entry.path().parent_path());
         }
         return found;
@@ -48,6 +50,7 @@ test::NamedTensors storedTensors(const Graph& graph, const fs::path& folder, std
 class PublishedCases : public testing::TestWithParam<BackendKind> {};
 
 TEST_P(PublishedCases, GiveTheirResultsUnlessOpaque) {
+    if (!fs::exists(publishedFolder)) GTEST_SKIP() << "Only Debian has a package of these cases";
     Session session(GetParam());
     int ran = 0;
     for (const fs::path& folder : publishedCases()) {
@@ -84,6 +87,7 @@ std::string skeletonOf(::onnx::ModelProto model) {
 using PublishedModels = test::ThroughFiles;
 
 TEST_F(PublishedModels, ComeBackThroughJsonWithTheSameNodes) {
+    if (!fs::exists(publishedFolder)) GTEST_SKIP() << "Only Debian has a package of these cases";
     ASSERT_GT(publishedCases().size(), 1000);
     for (const fs::path& folder : publishedCases()) {
         SCOPED_TRACE(folder);

@@ -15,7 +15,7 @@ const std::map<std::string, RecordedModel>& recordedModels() {
             RecordedModel& model = all[key.substr(0, key.find('/'))];
             const std::string part = key.substr(key.find('/') + 1);
             if (part == "model")
-                model.bytes.assign(reinterpret_cast<const char*>(tensor.bytes()), tensor.count());
+                model.bytes = tensor.byteView();
             else
                 (part.starts_with("in/") ? model.inputs : model.outputs)[part.substr(part.find('/') + 1)] = tensor;
         }

@@ -9,14 +9,17 @@ namespace {
 
 using TfliteResults = WithRecordedModels;
 
-TEST_F(TfliteResults, AreThoseOfItsReferenceKernelsOnEveryBackend) {
-    Session reference(BackendKind::Reference);
-    Session vulkan(BackendKind::Vulkan);
-    for (const auto& [name, model] : recordedModels()) {
-        if (model.outputs.empty()) continue;
-        for (Session* session : {&reference, &cpu, &vulkan}) expectRecordedResults(*session, opened(name), name);
-    }
+class TfliteOnEachBackend : public WithRecordedModels, public testing::WithParamInterface<BackendKind> {};
+
+TEST_P(TfliteOnEachBackend, GivesWhatItsReferenceKernelsGave) {
+    Session session(GetParam());
+    for (const auto& [name, model] : recordedModels())
+        if (!model.outputs.empty()) expectRecordedResults(session, opened(name), name);
 }
+
+INSTANTIATE_TEST_SUITE_P(, TfliteOnEachBackend,
+                         testing::Values(BackendKind::Reference, BackendKind::Cpu, BackendKind::Vulkan),
+                         [](const auto& each) { return std::string(toString(each.param)); });
 
 TEST_F(TfliteResults, StayThroughAGraphFileAndBack) {
     for (const auto& [name, model] : recordedModels())

@@ -1,15 +1,15 @@
 #include <atomic>
 #include <future>
 
-#include <csignal>
 #include <cstring>
 #include "app/cli/batch/items.h"
 #include "app/cli/batch/lanes.h"
 #include "app/cli/batch/progress.h"
-#include "app/cli/batch/receipt.h"
 #include "app/cli/output_files.h"
 #include "app/cli/printing.h"
+#include "app/cli/receipt.h"
 #include "core/formats/formats.h"
+#include "core/system/system.h"
 
 namespace sw::cli {
 namespace {
@@ -41,7 +41,7 @@ public:
         // With nothing left to do, a folder that cannot be written is no fault.
         if (!arguments_.resume) requireWritable(arguments_.output);
         // A reader of the log that goes away must not stop an item halfway.
-        std::signal(SIGPIPE, SIG_IGN);
+        os::ignoreBrokenPipes();
         Progress progress(list_.items.size());
         std::vector<std::future<void>> workers(2 * lanes_.count() + 6);
         for (std::future<void>& worker : workers) worker = std::async(std::launch::async, [&] { work(progress); });

@@ -1,9 +1,10 @@
 #include "app/cli/batch/progress.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cmath>
+
+#include "core/system/system.h"
 
 #include "app/cli/printing.h"
 #include "core/ops/spelling.h"
@@ -20,7 +21,7 @@ std::string describeSeconds(double seconds) {
 
 }  // namespace
 
-Progress::Progress(size_t total) : total_(total), isOnTerminal_(isatty(STDERR_FILENO) != 0) {
+Progress::Progress(size_t total) : total_(total), isOnTerminal_(os::isErrorOutputOnTerminal()) {
     showCount();
 }
 

@@ -10,8 +10,8 @@
 #include "app/editor/canvas/navigation.h"
 #include "app/editor/canvas/scene_painter.h"
 #include "app/editor/document/grouping.h"
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/previews.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

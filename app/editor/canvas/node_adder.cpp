@@ -11,7 +11,7 @@
 #include <algorithm>
 #include "app/editor/canvas/splice.h"
 #include "app/editor/panels/operator_list.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/formats.h"
 #include "core/graph/edits.h"

@@ -9,7 +9,7 @@
 
 #include "app/editor/canvas/navigation.h"
 #include "app/editor/document/node_search.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

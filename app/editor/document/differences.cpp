@@ -1,6 +1,7 @@
 #include "app/editor/document/differences.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

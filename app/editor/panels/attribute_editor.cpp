@@ -10,7 +10,7 @@
 #include "app/editor/document/editing.h"
 #include "app/editor/panels/block_params_editor.h"
 #include "app/editor/panels/cells_editor.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "app/pictures/value_text.h"
 

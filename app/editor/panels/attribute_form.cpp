@@ -5,7 +5,7 @@
 #include <QMenu>
 #include <QToolButton>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

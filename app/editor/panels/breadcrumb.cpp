@@ -4,7 +4,7 @@
 #include <QMouseEvent>
 #include <QPainter>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

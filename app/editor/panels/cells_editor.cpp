@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include "app/editor/document/params.h"
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "app/pictures/value_text.h"
 #include "core/graph/edits.h"

@@ -6,7 +6,7 @@
 #include <QMenu>
 #include <QPainter>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 
 namespace sw::editor {
 namespace {

@@ -10,9 +10,9 @@
 #include "app/editor/panels/node_form.h"
 
 #include "app/editor/panels/trial_sizes_form.h"
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/summary_keeper.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

@@ -5,8 +5,8 @@
 
 #include "app/editor/document/editing.h"
 #include "app/editor/panels/attribute_form.h"
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/node_figure.h"
 #include "app/pictures/qt_text.h"
 #include "core/tensor/error.h"

@@ -10,8 +10,8 @@
 #include <QTableView>
 
 #include "app/editor/document/differences.h"
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/tensor_export.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

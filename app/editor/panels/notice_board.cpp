@@ -8,7 +8,7 @@
 #include <QPushButton>
 
 #include <QHBoxLayout>
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 
 namespace sw::editor {
 

@@ -9,7 +9,7 @@
 #include <QMimeData>
 #include <QPainter>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

@@ -4,7 +4,7 @@
 #include <QScrollBar>
 #include <ranges>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/costs.h"
 #include "core/outline/structure.h"

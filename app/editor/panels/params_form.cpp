@@ -5,8 +5,8 @@
 #include <QScrollArea>
 
 #include "app/editor/document/params.h"
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/ops/expression.h"
 #include "core/tensor/error.h"

@@ -10,9 +10,9 @@
 #include <ranges>
 
 #include <algorithm>
-#include "app/editor/panels/button_flow.h"
 #include "app/editor/panels/fix_placement.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/button_flow.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/infer/origins.h"
 #include "core/tensor/error.h"

@@ -5,9 +5,9 @@
 
 #include <ranges>
 #include "app/editor/document/trial_sizes.h"
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/previews.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <QSlider>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 
 namespace sw::editor {
 

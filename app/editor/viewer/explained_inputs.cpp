@@ -3,10 +3,10 @@
 #include <QBoxLayout>
 #include <QLabel>
 
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/axis_sliders.h"
 #include "app/editor/viewer/number_table.h"
 #include "app/editor/viewer/picture_view.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "compute/session/placeholders.h"
 

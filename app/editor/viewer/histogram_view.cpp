@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

@@ -6,7 +6,7 @@
 #include <QPushButton>
 
 #include <QHBoxLayout>
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

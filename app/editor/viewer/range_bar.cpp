@@ -4,8 +4,8 @@
 #include <QPainter>
 #include <QPushButton>
 
-#include "app/editor/panels/value_field.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/value_field.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

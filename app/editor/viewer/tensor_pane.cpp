@@ -7,13 +7,13 @@
 #include <QStackedWidget>
 #include <QTableView>
 
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/axis_sliders.h"
 #include "app/editor/viewer/histogram_view.h"
 #include "app/editor/viewer/number_table.h"
 #include "app/editor/viewer/picture_view.h"
 #include "app/editor/viewer/range_bar.h"
 #include "app/editor/viewer/vector_view.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

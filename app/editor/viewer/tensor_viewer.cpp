@@ -6,8 +6,8 @@
 #include <QSpinBox>
 #include <QTabBar>
 
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/explained_inputs.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 #include "core/formats/source_model.h"
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

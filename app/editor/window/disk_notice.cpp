@@ -10,7 +10,7 @@
 
 #include <QHBoxLayout>
 #include "app/editor/panels/notice_board.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

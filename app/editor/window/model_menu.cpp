@@ -10,7 +10,7 @@
 #include "app/editor/canvas/canvas.h"
 #include "app/editor/document/surgery_selection.h"
 #include "app/editor/panels/operator_list.h"
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/editor/window/diff_actions.h"
 #include "app/editor/window/step_runner.h"
 #include "app/pictures/qt_text.h"

@@ -5,8 +5,8 @@
 #include <QPushButton>
 
 #include "app/editor/panels/problems_panel.h"
-#include "app/editor/panels/widgets.h"
 #include "app/editor/viewer/summary_keeper.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/editor/window/main_window.h"
 #include "app/editor/window/workspace.h"
 #include "app/pictures/qt_text.h"

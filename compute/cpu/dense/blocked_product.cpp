@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/plan/rounding.h"
 
 namespace sw::cpu {

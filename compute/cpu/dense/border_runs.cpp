@@ -14,12 +14,7 @@ BorderRuns::BorderRuns(const Product& product, int64_t longestRun) : axes_(produ
         const auto [first, end] = cellsReaching(last, tap, 0, last.cells);
         cuts.insert({first, end});
     }
-    for (auto cut = cuts.begin(); *cut < last.cells; ++cut) {
-        Range& range = ranges_.emplace_back(Range{*std::next(cut)});
-        for (int64_t tap = 0; tap < last.taps.count; ++tap)
-            if (const int64_t position = positionOf(last, *cut, tap); position >= 0 && position < last.dataSize)
-                range.taps.push_back(tap);
-    }
+    runEnds_.assign(cuts.begin(), cuts.end());
     Dims outerCounts = product.tapCounts();
     outerCounts.pop_back();
     prim::forEachIndex(outerCounts, [&](const Dims& tap, int64_t) { outerTaps_.push_back(tap); });
@@ -30,7 +25,7 @@ BorderRuns::BorderRuns(const Product& product, int64_t longestRun) : axes_(produ
 BorderRuns::Run BorderRuns::runAt(int64_t cell, DepthwiseTap* room) const {
     const Product::Axis& last = axes_.back();
     const int64_t along = cell % last.cells;
-    const Range& range = *std::ranges::upper_bound(ranges_, along, {}, &Range::end);
+
     std::array<int64_t, maxRank> index{};
     for (int64_t k = std::ssize(axes_) - 2, rest = cell / last.cells; k >= 0 && rest > 0; rest /= axes_[k--].cells)
         index[k] = rest % axes_[k].cells;
@@ -44,11 +39,13 @@ BorderRuns::Run BorderRuns::runAt(int64_t cell, DepthwiseTap* room) const {
             offset += isInside ? position * axes_[k].dataStride : 0;
         }
         if (!isInside) continue;
-        for (const int64_t tap : range.taps)
-            room[count++] = {(offset + positionOf(last, along, tap) * last.dataStride) * 4,
-                             outer * last.taps.count + tap};
+        for (int64_t tap = 0; tap < last.taps.count; ++tap) {
+            const int64_t position = positionOf(last, along, tap);
+            if (position >= 0 && position < last.dataSize)
+                room[count++] = {(offset + position * last.dataStride) * 4, outer * last.taps.count + tap};
+        }
     }
-    return {range.end - along, {room, count}};
+    return {*std::ranges::upper_bound(runEnds_, along) - along, {room, count}};
 }
 
 }  // namespace sw::cpu

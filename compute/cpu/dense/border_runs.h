@@ -23,14 +23,9 @@ public:
     const int64_t* rowOffsets() const { return rowOffsets_.data(); }
 
 private:
-    /// Cells along the last axis, up to `end`.
-    struct Range {
-        int64_t end;
-        Dims taps;
-    };
-
     std::vector<Product::Axis> axes_;
-    std::vector<Range> ranges_;
+    /// Along the last axis, the cells at which another tap enters the data or leaves it.
+    Dims runEnds_;
     /// Along all axes but the last.
     std::vector<Dims> outerTaps_;
     Dims rowOffsets_;

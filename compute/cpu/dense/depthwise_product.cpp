@@ -2,7 +2,7 @@
 
 #include "compute/cpu/dense/border_runs.h"
 #include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/plan/rounding.h"
 #include "core/primitives/indexing.h"
 

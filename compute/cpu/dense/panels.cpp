@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/plan/rounding.h"
 #include "core/primitives/indexing.h"
 

@@ -17,7 +17,6 @@ public:
     Panels(const plan::Plan& plan, const Product& product, Words words, const std::vector<SumPart>& parts,
            const VectorKernels& kernels, PackedWeights& packed);
 
-    bool areKept() const { return kept_ != nullptr; }
     int64_t scratchBytes() const { return 2 * panelBytes_; }
     /// `column` is a multiple of the panels' width.
     const float* panelAt(int64_t item, size_t part, int64_t column, const Frame& frame, std::byte* scratch) const;

@@ -42,10 +42,6 @@ double positionsUnder(const std::array<Product::Axis, 2>& plane, int64_t rows) {
            static_cast<double>(reachOf(plane[1], std::min(rows, plane[1].cells)));
 }
 
-int64_t evenPart(int64_t count, int64_t most) {
-    return divideUp(count, divideUp(count, most));
-}
-
 }  // namespace
 
 CellCuts::CellCuts(const Product& product, Words words, int64_t wantedRows) : mostRows(wantedRows) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/cpu/dense/gatherer.h"
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 
 // A *patch* is the data that one cell of a product reads. Cells are taken in blocks, and each is a row of its block.
 namespace sw::cpu {

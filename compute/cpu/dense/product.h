@@ -49,8 +49,6 @@ struct Product {
     plan::ScalarProgram epilogue;
     bool itemsAreGroups = false;
 
-    DType sumType() const { return widened(data.dtype); }
-
     int64_t cellCount() const;
     Dims tapCounts() const;
     int64_t startOf(const Operand& operand, int64_t item) const;

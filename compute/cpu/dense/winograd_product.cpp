@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "compute/cpu/dense/product_tasks.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/plan/rounding.h"
 
 namespace sw::cpu {

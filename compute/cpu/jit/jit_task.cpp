@@ -8,7 +8,7 @@
 #include "compute/cpu/jit/lookahead.h"
 #include "compute/cpu/jit/routines.h"
 #include "compute/cpu/loop/schedule.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/plan/scalar_program.h"
 #include "core/primitives/indexing.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 #include "compute/cpu/vector/kernels.h"
 #include "compute/plan/plan.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/cpu/jit/jit_code.h"
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 
 namespace sw::cpu {
 

@@ -4,7 +4,7 @@
 #include "compute/cpu/loop/tile_iterator.h"
 #include "compute/cpu/loop/tile_reduction.h"
 #include "compute/cpu/loop/tile_store.h"
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 
 namespace sw::cpu {
 namespace {

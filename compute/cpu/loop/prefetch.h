@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/cpu/loop/schedule.h"
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 
 namespace sw::cpu {
 

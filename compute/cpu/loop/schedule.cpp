@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compute/cpu/parallel_for.h"
+#include "compute/cpu/threads/parallel_for.h"
 #include "compute/cpu/vector/kernels.h"
+#include "compute/plan/rounding.h"
 
 namespace sw::cpu {
 namespace {
@@ -60,8 +61,7 @@ Gathering gatheringFor(const Dims& dims, const Dims& taps, const Dims* strides) 
 /// At most `limit` cells of an axis, with `inner` elements in each, so that its tiles are about equal.
 int64_t cutAxis(int64_t size, int64_t limit, int64_t inner) {
     if (size <= limit) return size;
-    const int64_t pieces = (size + limit - 1) / limit;
-    const int64_t even = (size + pieces - 1) / pieces;
+    const int64_t even = evenPart(size, limit);
     // Where it can be had, every tile starts on a cache line.
     const int64_t step = vectorBytes / std::gcd(inner, vectorBytes);
     return step > limit ? even : std::min((even + step - 1) / step, limit / step) * step;

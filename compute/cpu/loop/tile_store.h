@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/cpu/loop/schedule.h"
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 #include "compute/cpu/vector/kernels.h"
 
 namespace sw::cpu {

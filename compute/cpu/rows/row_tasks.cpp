@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "compute/cpu/cpu_backend.h"
-#include "compute/cpu/parallel_for.h"
 #include "compute/cpu/rows/local_plan.h"
+#include "compute/cpu/threads/parallel_for.h"
+#include "compute/cpu/threads/thread_pool.h"
 #include "compute/plan/loops.h"
 #include "compute/plan/rounding.h"
 
@@ -43,7 +43,7 @@ public:
         const int threads = ParallelFor::threadsFor(static_cast<double>(count) * static_cast<double>(workPerRow));
         wanted = std::clamp<int64_t>(wanted, 1, divideUp(count, threads));
         for (; cut_ > 0 && rows[cut_] <= wanted; --cut_) wanted /= block_[cut_] = rows[cut_];
-        block_[cut_] = divideUp(rows[cut_], divideUp(rows[cut_], wanted));
+        block_[cut_] = evenPart(rows[cut_], wanted);
         for (size_t axis = 0; axis < rows.size(); ++axis) blockCounts_.push_back(divideUp(rows[axis], block_[axis]));
         parallel_ = ParallelFor(elementCount(blockCounts_), elementCount(block_) * workPerRow);
 

@@ -1,14 +1,9 @@
 #include "compute/vulkan/api/commands.h"
 
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 #include <algorithm>
 #include <array>
 
+#include "core/system/system.h"
 #include "core/tensor/error.h"
 
 namespace sw::vulkan {
@@ -26,16 +21,9 @@ constexpr std::array loaderNames{"libvulkan.so.1", "libvulkan.so"};
 
 // Never closed: drivers leave threads and exit handlers behind.
 PFN_vkGetInstanceProcAddr openLoader() {
-    constexpr const char* entry = "vkGetInstanceProcAddr";
-    for (const char* name : loaderNames) {
-#ifdef _WIN32
-        if (HMODULE library = LoadLibraryA(name))
-            return reinterpret_cast<PFN_vkGetInstanceProcAddr>(GetProcAddress(library, entry));
-#else
-        if (void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL))
-            return reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(library, entry));
-#endif
-    }
+    for (const char* name : loaderNames)
+        if (void* entry = os::findSymbol(name, "vkGetInstanceProcAddr"))
+            return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
     return nullptr;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compute/vulkan/api/device_info.h"
 #include "compute/vulkan/api/instance.h"
 #include "compute/vulkan/glsl/strict_floats.h"
-#include "compute/vulkan/vulkan_backend.h"
 
 namespace sw::vulkan {
 

@@ -1,6 +1,7 @@
 #include "compute/vulkan/kernels/program_printer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

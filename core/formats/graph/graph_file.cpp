@@ -1,6 +1,7 @@
 #include "core/formats/graph/graph_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <climits>
 

@@ -20,19 +20,15 @@ constexpr std::string_view sideFolderExtension = ".weights";
 /// A longer list of `values` would swamp the graph file.
 constexpr size_t mostListedValues = 1024;
 
-std::string_view contentOf(const Tensor& tensor) {
-    return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byteCount())};
-}
-
 uint64_t contentHashOf(const Tensor& tensor) {
-    return hashOf(contentOf(tensor), hashOf(toString(tensor.type())));
+    return hashOf(tensor.byteView(), hashOf(toString(tensor.type())));
 }
 
 /// The first release's, which also covers the node's id. It added one for each name that was taken.
 bool hasFirstReleaseHash(const Tensor& tensor, const std::string& id, uint64_t named) {
     constexpr uint32_t mostTaken = 16;
     const size_t hash =
-        std::hash<std::string_view>()(contentOf(tensor)) ^ std::hash<std::string>()(id + toString(tensor.type()));
+        std::hash<std::string_view>()(tensor.byteView()) ^ std::hash<std::string>()(id + toString(tensor.type()));
     return static_cast<uint32_t>(named - hash) < mostTaken;
 }
 
@@ -43,7 +39,7 @@ bool holdsTensor(const fs::path& path, const Tensor& tensor) {
         const int64_t start = file.size() - tensor.byteCount();
         if (start < 0 || readNpyType(path) != tensor.type()) return false;
         for (int64_t done = 0; done < tensor.byteCount(); done += chunk) {
-            const std::string_view part = contentOf(tensor).substr(done, chunk);
+            const std::string_view part = tensor.byteView().substr(done, chunk);
             if (file.read(start + done, std::ssize(part)) != part) return false;
         }
         return true;

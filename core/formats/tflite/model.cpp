@@ -1,6 +1,7 @@
 #include "core/formats/tflite/model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

@@ -10,10 +10,6 @@
 namespace sw::onnx {
 namespace {
 
-std::string_view bytesOf(const Tensor& tensor) {
-    return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byteCount())};
-}
-
 /// What goes before the content of a field that is bytes or a message.
 std::string fieldHead(int number, size_t length) {
     using google::protobuf::io::CodedOutputStream;
@@ -130,11 +126,11 @@ private:
         for (int64_t size : integersOf(header["shape"])) proto.add_dims(size);
         if (!given) return std::nullopt;
         const Tensor* data = &heldData_.emplace_back(storedBytesOf(*given));
-        if (!usesSideFile_ || data->byteCount() <= largestAlwaysEmbedded) return bytesOf(*data);
+        if (!usesSideFile_ || data->byteCount() <= largestAlwaysEmbedded) return data->byteView();
 
         // Aligned, so that readers can map it.
         const int64_t gap = -sideBytes_ & (pageBytes - 1);
-        sideParts_.insert(sideParts_.end(), {hold(std::string(gap, '\0')), bytesOf(*data)});
+        sideParts_.insert(sideParts_.end(), {hold(std::string(gap, '\0')), data->byteView()});
         proto.set_data_location(pb::TensorProto::EXTERNAL);
         for (const auto& [key, value] : {std::pair{"location", sidePath_.filename().string()},
                                          std::pair{"offset", std::to_string(sideBytes_ + gap)},
@@ -176,7 +172,7 @@ private:
             writeTensor(header->fields(), data, *attribute.mutable_t());
         } else if (const Value* range = tagged.find("bytes")) {
             const Dims place = integersOf(*range);
-            const std::string_view all = data ? bytesOf(*data) : "";
+            const std::string_view all = data ? data->byteView() : "";
             const bool isThere = place.size() == 2 && place[0] >= 0 && place[0] < std::ssize(all) &&
                                  place[1] <= std::ssize(all) - place[0];
             if (!isThere || !attribute.ParseFromString(std::string(all.substr(place[0], place[1])))) {

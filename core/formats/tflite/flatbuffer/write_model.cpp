@@ -19,17 +19,13 @@ size_t paddingAfter(size_t size) {
     return flatbuffers::PaddingBytes(size, bufferAlignment);
 }
 
-std::string_view viewOf(const Tensor& tensor) {
-    return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byteCount())};
-}
-
 /// Each content once, so that subgraphs go on sharing their weights. The first is empty.
 class Buffers {
 public:
     uint32_t indexOf(std::string bytes) { return indexOfView(owned_.emplace_back(std::move(bytes))); }
 
     uint32_t indexOf(const Tensor& data) {
-        if (data.dtype() != DType::Int4) return indexOfView(viewOf(data));
+        if (data.dtype() != DType::Int4) return indexOfView(data.byteView());
         std::string packed((data.count() + 1) / 2, '\0');
         for (int64_t k = 0; k < data.count(); ++k)
             packed[k / 2] = static_cast<char>(packed[k / 2] | (data.at(k).integer() & 15) << (4 * (k % 2)));
@@ -152,7 +148,7 @@ private:
         const auto inputs = builder_.CreateVector(operation.inputs);
         const auto outputs = builder_.CreateVector(operation.outputs);
         const auto intermediates = operation.intermediates.empty() ? 0 : builder_.CreateVector(operation.intermediates);
-        const auto custom = operation.customOptions ? writeBytes(viewOf(*operation.customOptions)) : 0;
+        const auto custom = operation.customOptions ? writeBytes(operation.customOptions->byteView()) : 0;
         const auto options =
             operation.optionsType == 0 ? 0 : writeOptions(builder_, operation.options, operation.optionsType);
         const auto type = static_cast<uint8_t>(operation.optionsType);

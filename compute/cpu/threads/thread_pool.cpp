@@ -1,4 +1,4 @@
-#include "compute/cpu/thread_pool.h"
+#include "compute/cpu/threads/thread_pool.h"
 
 #include <omp.h>
 
@@ -25,7 +25,8 @@ void waitUntil(Condition holds) {
 /// The first thread posts one job after another, and the others join each while it is open.
 class alignas(64) JobBoard {
 public:
-    void post(const std::function<void(int)>& work) {
+    /// No thread may leave a job by an exception, as in any OpenMP region.
+    void post(const std::function<void(int)>& work) noexcept {
         work_ = &work;
         state_.fetch_add(nextJob + isOpen, std::memory_order_release);
         work(0);
@@ -63,6 +64,14 @@ thread_local JobBoard* standingBoard = nullptr;  // NOLINT(*-avoid-non-const-glo
 thread_local int64_t poolCalls = 0;              // NOLINT(*-avoid-non-const-global-variables)
 
 }  // namespace
+
+int threadCount() {
+    return omp_get_max_threads();
+}
+
+void limitThreads(int count) {
+    omp_set_num_threads(count);
+}
 
 void runOnPool(const std::function<void(int)>& work) {
     ++poolCalls;

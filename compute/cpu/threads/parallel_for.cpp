@@ -1,12 +1,10 @@
-#include "compute/cpu/parallel_for.h"
-
-#include <omp.h>
+#include "compute/cpu/threads/parallel_for.h"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-#include "compute/cpu/thread_pool.h"
+#include "compute/cpu/threads/thread_pool.h"
 
 namespace sw::cpu {
 namespace {
@@ -40,7 +38,7 @@ ParallelFor::ParallelFor(int64_t units, int64_t workPerUnit)
 }
 
 int ParallelFor::threadsFor(double work) {
-    return static_cast<int>(std::clamp<double>(work / workPerThread, 1, omp_get_max_threads()));
+    return static_cast<int>(std::clamp<double>(work / workPerThread, 1, threadCount()));
 }
 
 void ParallelFor::runOnThreads(const Frame& frame, int64_t scratchBytes, const std::stop_token& stop,

@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "compute/cpu/task.h"
+#include "compute/cpu/threads/task.h"
 
 namespace sw::cpu {
 

@@ -1,4 +1,4 @@
-#include "app/cli/batch/receipt.h"
+#include "app/cli/receipt.h"
 
 #include <algorithm>
 
@@ -42,9 +42,7 @@ Fingerprint& Fingerprint::addFile(const fs::path& path) {
 Fingerprint& Fingerprint::addGraph(const Graph& graph) {
     if (!graph.params().empty()) add(toJson(graph.params()));
     for (const auto& [name, block] : graph.blocks()) add(name).addGraph(*block).add("end");
-    const auto addData = [&](const Tensor& data) {
-        add({reinterpret_cast<const char*>(data.bytes()), static_cast<size_t>(data.byteCount())});
-    };
+    const auto addData = [&](const Tensor& data) { add(data.byteView()); };
     if (graph.weights()) {
         for (const auto& [name, tensor] : graph.weights()->tensors) {
             add(name);

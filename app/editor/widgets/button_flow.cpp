@@ -1,8 +1,8 @@
-#include "app/editor/panels/button_flow.h"
+#include "app/editor/widgets/button_flow.h"
 
 #include <QPushButton>
 
-#include "app/editor/panels/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/pictures/qt_text.h"
 
 namespace sw::editor {

@@ -1,4 +1,4 @@
-#include "app/editor/panels/value_field.h"
+#include "app/editor/widgets/value_field.h"
 
 #include <QMouseEvent>
 #include <cmath>
