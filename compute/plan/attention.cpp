@@ -32,7 +32,7 @@ Instruction loadOf(BufferId buffer, Affine address) {
 }
 
 /// Asks what the instructions of a program are.
-struct Reading {
+struct ProgramView {
     const ScalarProgram& program;
 
     int last() const { return static_cast<int>(program.size()) - 1; }
@@ -66,8 +66,8 @@ bool onlyReduces(const LoopKernel& kernel, Reducer reducer, BufferId buffer) {
 
 /// Whether it gives zeros for NaN, if the passes are the softmax of `scores`.
 std::optional<bool> asSoftmax(Passes passes, BufferId scores) {
-    const Reading shifted{passes[1].kernel.program};
-    const Reading shares{passes[3].kernel.program};
+    const ProgramView shifted{passes[1].kernel.program};
+    const ProgramView shares{passes[3].kernel.program};
     const std::optional<int> unguarded = shares.withoutNanGuard(shares.last());
     const bool holds =
         onlyReduces(passes[0].kernel, Reducer::Max, scores) && shifted.applies(shifted.last(), ScalarOp::Exp) &&

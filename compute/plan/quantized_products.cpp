@@ -79,7 +79,8 @@ std::optional<Dequantized> withGridAlong(const std::optional<Dequantized>& value
     if (!value) return std::nullopt;
     // Kernels hold a zero point in the type of its operand.
     const auto [low, high] = boundsOf(value->zeroPoint);
-    if (low < lowestInteger(value->stored.dtype()) || high > highestInteger(value->stored.dtype())) return std::nullopt;
+    if (low < lowestInteger(value->stored.dtype()) || std::cmp_greater(high, highestInteger(value->stored.dtype())))
+        return std::nullopt;
     const Repeats zeroPoint(value->zeroPoint);
     const Repeats scale(value->scale);
     const auto fits = [&](const Repeats& each) {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "compute/plan/plan.h"
-#include "compute/vulkan/options.h"
+#include "compute/vulkan/api/options.h"
 
 namespace sw::vulkan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/plan/plan.h"
-#include "compute/vulkan/options.h"
+#include "compute/vulkan/api/options.h"
 
 namespace sw::vulkan {
 

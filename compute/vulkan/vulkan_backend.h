@@ -2,7 +2,7 @@
 
 #include "compute/plan/backend.h"
 #include "compute/vulkan/api/device_info.h"
-#include "compute/vulkan/options.h"
+#include "compute/vulkan/api/options.h"
 
 namespace sw::vulkan {
 

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QGridLayout>
 #include <QMenu>
+#include <QRegularExpression>
 
 #include <algorithm>
 #include "app/editor/document/params.h"

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "compute/plan/backend.h"
 #include "compute/vulkan/api/device_info.h"
 #include "compute/vulkan/api/instance.h"
+#include "compute/vulkan/api/options.h"
 #include "compute/vulkan/glsl/strict_floats.h"
 
 namespace sw::vulkan {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "compute/plan/plan.h"
+#include "compute/vulkan/api/options.h"
 #include "compute/vulkan/glsl/compiler.h"
 #include "compute/vulkan/kernels/parameters.h"
-#include "compute/vulkan/options.h"
 
 namespace sw::vulkan {
 
