@@ -73,7 +73,7 @@ size_t countComputed(const Graph& graph, const ExpectedValues& values) {
 
 /// Names may come through a conversion that changes the layout, so they count only where the shapes agree too.
 Pairing pairVersions(Session& session, const Graph& graph, const Request& request, const Graph& other,
-                     const Request& otherRequest, const std::stop_token& stop) {
+                     const Request& otherRequest, bool differInFormat, const std::stop_token& stop) {
     const ExpectedValues theirs = valuesOf(session, other, otherRequest, stop);
     const ExpectedValues ours = valuesOf(session, graph, request, stop);
     const ExpectedValues named = matchVersionsByName(graph, other, theirs);
@@ -82,9 +82,11 @@ Pairing pairVersions(Session& session, const Graph& graph, const Request& reques
         return !ours.contains(value.first) || ours.at(value.first).dims() != value.second.dims();
     });
     const size_t namedCount = countComputed(graph, fitting);
-    if (2 * namedCount >= std::min(countComputed(graph, ours), countComputed(other, theirs))) return {named};
+    const bool isTurned = differInFormat && namedCount < countComputed(graph, named);
+    if (!isTurned && 2 * namedCount >= std::min(countComputed(graph, ours), countComputed(other, theirs)))
+        return {named};
     Pairing placed = pairByPlace(graph, ours, other, theirs);
-    return countComputed(graph, placed.expected) > 2 * namedCount ? placed : Pairing{named};
+    return countComputed(graph, placed.expected) > (isTurned ? 1 : 2) * namedCount ? placed : Pairing{named};
 }
 
 /// A pool of stored integers, say, does not tell what they stand for.
@@ -138,8 +140,8 @@ Compared compareAgainst(Session& session, const Graph& graph, const Request& req
             compared.graph = withBlocksWrittenOut(withRealResults(isSwapped ? other : graph));
         Request otherFed = requestForTwin(graph, fed, other);
         if (isSwapped) std::swap(fed, otherFed);
-        Pairing pairing =
-            pairVersions(session, compared.graph, fed, withBlocksWrittenOut(isSwapped ? graph : other), otherFed, stop);
+        Pairing pairing = pairVersions(session, compared.graph, fed, withBlocksWrittenOut(isSwapped ? graph : other),
+                                       otherFed, sourceKeyOf(graph.extras()) != sourceKeyOf(other.extras()), stop);
         compared.expected = std::move(pairing.expected);
         compared.partners = std::move(pairing.partners);
     }

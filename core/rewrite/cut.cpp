@@ -39,9 +39,9 @@ void expose(Graph& model, CutEnd& end) {
             return std::ranges::any_of(model.nodes(), [&](const NodePtr& each) { return each->id.starts_with(start); });
         };
         // An earlier end may have had it written out already.
-        const std::string word = step.use == 0 ? "then" : "else";
+        const std::string branch = step.use == 0 ? "/then" : "/else";
         if (role == Role::If) takeBranch(model, holder, step.use);
-        if (role == Role::If || (!node && isUnder(holder + "/" + word))) holder += "/" + word;
+        if (role == Role::If || (!node && isUnder(holder + branch))) holder += branch;
         const auto opens = [&](const NodeAt& at) { return at.path() == holder; };
         if (model.find(holder) && roleOf(*model.find(holder)) == Role::Block)
             model = inlineBlocks(model, Inference(model), {.opens = opens, .keepsOutputs = true});

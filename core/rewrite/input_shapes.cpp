@@ -146,7 +146,7 @@ private:
             if (found == axesWithSize_.end() || !factor.isNumber() || !rewriter_.graph().node(found->second.first.slot))
                 continue;
             const auto [value, axis] = found->second;
-            const Wire read =
+            Wire read =
                 rewriter_.add("size", "shape_of", {rewriter_.wireOf(value)}, {{"start", axis}, {"end", axis + 1}});
             if (factor == 1) return read;
             return rewriter_.add("size", "eltwise", {read, rewriter_.addIntegers("factor", {factor.number()})},
@@ -371,13 +371,19 @@ void requireBatchInOutputs(const Graph& model, const Inference& inference, const
                     toString(inference.fact(model.sources(*last)[0])->shape));
 }
 
+/// By block. The main graph has no name.
+std::map<std::string, Former> formersOf(const Graph& model, const Dialect& dialect) {
+    std::map<std::string, Former> formers{{"", {&model, Inference(model)}}};
+    for (const auto& [name, scope] : commonScopesOf(model, formers[""].inference, dialect))
+        formers[name] = {scope.block->graph.get(), Inference(*scope.block->graph, scope)};
+    return formers;
+}
+
 }  // namespace
 
 Reshaped withInputShapes(const Graph& model, const std::map<std::string, Shape>& shapes, const Dialect& dialect) {
-    std::map<std::string, Former> formers{{"", {&model, Inference(model)}}};
-    const Inference& before = formers[""].inference;
-    for (const auto& [name, scope] : commonScopesOf(model, before, dialect))
-        formers[name] = {scope.block->graph.get(), Inference(*scope.block->graph, scope)};
+    const std::map<std::string, Former> formers = formersOf(model, dialect);
+    const Inference& before = formers.at("").inference;
     Reshaped result{model};
     Shape changedSizes;
     TrialSizes freed;
@@ -406,10 +412,11 @@ Reshaped withInputShapes(const Graph& model, const std::map<std::string, Shape>&
     if (const auto fault = firstNewFault(model, before, result.model, after))
         throw Error("with that shape, {}", *fault);
     for (const auto& entry : freed) requireFreedom(result.model, after, entry.first, freed);
-    for (const auto& entry : shapes)
-        if (const auto batch = entry.second.empty() ? std::nullopt : entry.second[0].name();
-            batch && freed.contains(*batch) && after.errorCount() == 0)
-            requireBatchInOutputs(result.model, after, *batch, freed.at(*batch));
+    for (const auto& entry : shapes) {
+        const auto batch = entry.second.empty() ? freed.end() : freed.find(entry.second[0].name().value_or(""));
+        if (batch != freed.end() && after.errorCount() == 0)
+            requireBatchInOutputs(result.model, after, batch->first, batch->second);
+    }
     return result;
 }
 

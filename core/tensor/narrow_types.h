@@ -5,7 +5,11 @@
 // The element types that C++ lacks. Each converts to and from the type that it is computed in.
 namespace sw {
 
+#ifdef __aarch64__
+using Half = __fp16;  // GCC 12 has no other name for it there.
+#else
 using Half = _Float16;
+#endif
 
 /// How a small float spends its bits. All have a sign, and subnormals.
 struct FloatFormat {

@@ -119,7 +119,7 @@ void convertToWords(Words words, const Conversion& conversion, const VectorKerne
     }
 }
 
-Patches::Patches(const Product& product, Words words, const CellCuts& cuts, int64_t blockRows, int64_t mostTerms,
+Patches::Patches(const Product& product, Words words, const CellCuts& cuts, int64_t rowsOfBlock, int64_t mostTerms,
                  const VectorKernels& kernels, ScratchLayout& layout)
     : product_(product), words_(words), fetching_(cuts.fetching), kernels_(&kernels), plane_(planeOf(product)) {
     const int64_t termBytes = termBytesOf(words);
@@ -129,18 +129,18 @@ Patches::Patches(const Product& product, Words words, const CellCuts& cuts, int6
         // With room for what gathering overruns, and an odd number of lines, which spreads the rows over the cache.
         const int64_t rowBytes = mostTerms * std::max<int64_t>(termBytes, byteSize(product.data.dtype));
         pitches_[1] = ((divideUp(rowBytes, vectorBytes) + 1) | 1) * vectorBytes;
-        wordsAt_ = layout.reserve(blockRows * pitches_[1]);
-        gatheredAt_ = isStoredAsWords(product.data.dtype, words) ? wordsAt_ : layout.reserve(blockRows * pitches_[1]);
-        for (int64_t row = 0; row < blockRows; ++row) rowOffsets_.push_back(row * pitches_[1]);
+        wordsAt_ = layout.reserve(rowsOfBlock * pitches_[1]);
+        gatheredAt_ = isStoredAsWords(product.data.dtype, words) ? wordsAt_ : layout.reserve(rowsOfBlock * pitches_[1]);
+        for (int64_t row = 0; row < rowsOfBlock; ++row) rowOffsets_.push_back(row * pitches_[1]);
         return;
     }
     pitches_ = {plane_[0].dataStride * termBytes, plane_[1].dataStride * termBytes};
     if (fetching_ == Fetching::Staged) {
         pitches_[1] = product.channels * termBytes;
-        pitches_[0] = reachOf(plane_[1], std::min(blockRows, line)) * pitches_[1];
-        wordsAt_ = layout.reserve(reachOf(plane_[0], divideUp(blockRows, line)) * pitches_[0] + 2 * vectorBytes);
+        pitches_[0] = reachOf(plane_[1], std::min(rowsOfBlock, line)) * pitches_[1];
+        wordsAt_ = layout.reserve(reachOf(plane_[0], divideUp(rowsOfBlock, line)) * pitches_[0] + 2 * vectorBytes);
     }
-    for (int64_t row = 0; row < blockRows; ++row)
+    for (int64_t row = 0; row < rowsOfBlock; ++row)
         rowOffsets_.push_back(row / line * plane_[0].taps.stride * pitches_[0] +
                               row % line * plane_[1].taps.stride * pitches_[1]);
 }

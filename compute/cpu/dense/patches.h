@@ -40,7 +40,7 @@ std::vector<SumPart> splitSum(const Product& product, Fetching fetching, int64_t
 class Patches {
 public:
     /// Gathering takes up to `mostTerms` at once.
-    Patches(const Product& product, Words words, const CellCuts& cuts, int64_t blockRows, int64_t mostTerms,
+    Patches(const Product& product, Words words, const CellCuts& cuts, int64_t rowsOfBlock, int64_t mostTerms,
             const VectorKernels& kernels, ScratchLayout& layout);
 
     /// Whether `fetch` brings only the terms that it is asked for, and else all.

@@ -94,7 +94,7 @@ private:
     }
 
     /// For jobs of the full width, until too few rows are left.
-    void addTiles(const Routines::Source& source, const Label& literals, Unroll unroll, const Label& finished) {
+    void addTiles(const Routines::Source& source, Label& literals, Unroll unroll, const Label& finished) {
         const JitCode& code = *source.code;
         const auto pitch = static_cast<int>(*source.rowStride * byteSize(code.result));
         Label nextRows;
@@ -122,7 +122,7 @@ private:
         L(rest);
     }
 
-    void addRow(const JitCode& code, const Label& literals, int64_t mostColumns) {
+    void addRow(const JitCode& code, Label& literals, int64_t mostColumns) {
         xor_(column, column);
         for (const int width : unrollWidths) {
             if (width > 1 && width * lanes > mostColumns) continue;

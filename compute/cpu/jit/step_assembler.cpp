@@ -27,7 +27,7 @@ StepAssembler::StepAssembler(int vectorLanes)
     dd(31);
 }
 
-void StepAssembler::addSteps(const JitCode& code, const Xbyak::Label& literals, Unroll unroll) {
+void StepAssembler::addSteps(const JitCode& code, Xbyak::Label& literals, Unroll unroll) {
     for (const JitStep& step : code.steps) {
         Source source{step.place, literals};
         if (step.place.kind == Place::Kind::Temporary) source.stride = 1;

@@ -26,7 +26,7 @@ class StepAssembler : public Xbyak::CodeGenerator {
 protected:
     explicit StepAssembler(int vectorLanes);
 
-    void addSteps(const JitCode& code, const Xbyak::Label& literals, Unroll unroll);
+    void addSteps(const JitCode& code, Xbyak::Label& literals, Unroll unroll);
 
     bool isWide() const { return lanes == 16; }
     /// With AVX-512, this and the next are twice as wide as their types say.
@@ -45,7 +45,7 @@ private:
     /// How a step's operand lies.
     struct Source {
         const Place& place;
-        const Xbyak::Label& literals;
+        Xbyak::Label& literals;
         DType dtype = DType::Float32;
         /// In elements.
         int stride = 0;

@@ -20,7 +20,7 @@ namespace sw::cpu::HWY_NAMESPACE {
 ProductKernels productKernels(bool withDotProducts) {
     return {panelVectors * lanesOf<float>,
             withDotProducts,
-            withDotProducts ? multiplyPanel<canHaveDotProducts> : multiplyPanel<false>,
+            std::array{multiplyPanel<false>, multiplyPanel<canHaveDotProducts>}[withDotProducts],
             convertToWords,
             interleaveWeights,
             dequantizeRows,

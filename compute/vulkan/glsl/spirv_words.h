@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <glslang/SPIRV/spirv.hpp>
+#include <spirv/unified1/spirv.hpp>
 #include <vector>
 
 namespace sw::vulkan {

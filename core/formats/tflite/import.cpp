@@ -269,8 +269,7 @@ private:
     std::string idFor(const Operation& operation) {
         std::string kind = operation.type.empty() ? "operator" : operation.type;
         std::ranges::transform(kind, kind.begin(), [](unsigned char letter) { return std::tolower(letter); });
-        const std::string named =
-            operation.outputs.empty() ? "" : shortNameOf(subgraph_.tensors[operation.outputs[0]], "");
+        std::string named = operation.outputs.empty() ? "" : shortNameOf(subgraph_.tensors[operation.outputs[0]], "");
         if (ids_.claim(named)) return named;
         return ids_.fresh(named.find('/') == std::string::npos ? kind : named);
     }

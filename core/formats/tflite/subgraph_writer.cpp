@@ -136,9 +136,11 @@ std::optional<std::vector<Symbol>> SubgraphWriter::folded(const TypedNode& typed
     // A constant must not swell the file.
     int64_t room = 4096;
     for (const Symbol input : inputs) room += input ? input.data()->count() : 0;
-    for (const Fact& result : typed.findings.outputs)
-        if (!toDims(result.shape) || result.items || (room -= elementCount(*toDims(result.shape))) < 0)
-            return std::nullopt;
+    for (const Fact& result : typed.findings.outputs) {
+        if (!toDims(result.shape) || result.items) return std::nullopt;
+        room -= elementCount(*toDims(result.shape));
+        if (room < 0) return std::nullopt;
+    }
     prim::Builder builder;
     std::vector<std::optional<Ref>> operands;
     operands.reserve(inputs.size());

@@ -39,14 +39,14 @@ TEST_F(CommandLine, EveryCommandOfTheFirstReleaseStillWorks) {
           "--save-failure", "fault.json", "--json"},
          "backend device tolerance first_failing first_non_finite "
          "values.node values.port values.own values.inherited values.total values.non_finite"},
-        {{"bench", "graph.json", "-i", "x=in/0.npy", "--backend", "cpu", "--runs", "2", "--json"},
+        {{"convert", imported, "model.png"}},
+        {{"bench", example("edges.json"), "-i", "photo=model.png", "--backend", "cpu", "--runs", "2", "--json"},
          "backend device fallbacks median_ms min_ms read_ms prepare_ms kernels.nodes kernels.median_ms kernels.bytes "
          "kernels.operations kernels.gb_per_s kernels.gflop_per_s"},
         {{"convert", imported, "model.onnx", "--json"}, "file"},
         {{"convert", "model.onnx", "model.json"}},
         {{"convert", imported, "model.dot"}},
         {{"convert", imported, "model.svg"}},
-        {{"convert", imported, "model.png"}},
         {{"ops", "--json"},
          "operators.name operators.family operators.help operators.inputs operators.more_inputs "
          "operators.attributes.name "

@@ -1,7 +1,7 @@
 """Times `shapewire bench` on the CPU beside its peers, in turns, and checks that the results agree.
 
 usage: race.py workloads|variants|models
-It prints a table. The workloads also get a chart, build/race.svg. Run it on an idle machine.
+It prints a table. Run it on an idle machine.
 """
 
 import json
@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import numpy as np
-from chart import bar_chart
 from product import BUILD, HERE, PROGRAM, WORKLOADS, bench, output_of, print_heading, print_row, run_idle, run_once
 from sweep import written_variants
 
@@ -43,36 +42,32 @@ def require_agreement(graph, flags, peer, folder, share=0):
 
 
 def race_workload(graph, folder):
-    """The fastest peer, the ratio of its time to ours, and the times of that peer, of Shapewire and of the copy."""
+    """The fastest peer, our time, and the ratio of its time to ours."""
     inputs = [node for node in json.loads(graph.read_text())["nodes"] if node["op"] == "input"]
     flags = write_inputs({node["id"]: (node["attrs"]["dtype"], node["attrs"]["shape"]) for node in inputs}, folder)
     # TFLite's converter refuses plain uint8.
     able = [peer for peer in PEERS if peer != "tflite" or inputs[0]["attrs"]["dtype"] != "uint8"]
     fastest = min(able, key=lambda peer: time_peer(peer, graph, folder)["median_ms"])
     require_agreement(graph, flags, fastest, folder)
-    moved = sum(path.stat().st_size for path in [folder / "out/y.npy", *(folder / f"{n['id']}.npy" for n in inputs)])
-    rounds = [(time_peer(fastest, graph, folder)["median_ms"], bench(graph, *flags)["median_ms"],
-               float(output_of(BUILD / "tests/bin/copy_bench", moved))) for _ in range(ROUNDS)]
-    return fastest, median(theirs / ours for theirs, ours, _ in rounds), [median(times) for times in zip(*rounds)]
+    rounds = [(time_peer(fastest, graph, folder)["median_ms"], bench(graph, *flags)["median_ms"]) for _ in range(3)]
+    return fastest, median(ours for _, ours in rounds), median(theirs / ours for theirs, ours in rounds)
 
 
 def race_workloads(graphs=WORKLOADS):
-    print_heading("Workload", "Fastest peer", "Its ms", "Shapewire ms", "Faster by", "Streaming copy ms")
-    rows, ratios = [], []
+    print_heading("Workload", "Fastest peer", "Shapewire ms", "Faster by")
+    ratios = []
     for graph in graphs:
         with tempfile.TemporaryDirectory() as folder:
-            peer, ratio, (theirs, ours, copy) = race_workload(graph, Path(folder))
-        print_row(graph.stem, peer, theirs, ours, ratio, copy)
-        rows.append((graph.stem, peer, [theirs, ours, copy]))
+            peer, ours, ratio = race_workload(graph, Path(folder))
+        print_row(graph.stem, peer, ours, ratio)
         ratios.append(ratio)
-    print_row("Geometric mean", "", "", "", geometric_mean(ratios), "")
-    (BUILD / "race.svg").write_text(bar_chart(rows))
+    print_row("Geometric mean", "", "", geometric_mean(ratios))
 
 
 def race_models():
     import models
 
-    print_heading("Model", "ONNX Runtime ms", "Shapewire ms", "Faster by", "Its first result, ms", "Ours, ms",
+    print_heading("Model", "Shapewire ms", "Faster by", "Its first result, ms", "Ours, ms",
                   "Its peak, MB", "Ours, MB")
     ratios = []
     for name in models.NAMES:
@@ -86,10 +81,10 @@ def race_models():
             require_agreement(graph, flags, "onnxruntime", folder, 0.05 if name.endswith("_qdq") else 0)
         theirs, ours = zip(*rounds)
         ratios.append(median(a["median_ms"] / b["median_ms"] for a, b in rounds))
-        print_row(name, median(a["median_ms"] for a in theirs), median(b["median_ms"] for b in ours), ratios[-1],
+        print_row(name, median(b["median_ms"] for b in ours), ratios[-1],
                   round(median(a["start_ms"] for a in theirs)), round(median(ms for ms, _ in once)),
                   round(median(a["peak_bytes"] for a in theirs) / 1e6), round(median(peak for _, peak in once) / 1e6))
-    print_row("Geometric mean", "", "", geometric_mean(ratios), "", "", "", "")
+    print_row("Geometric mean", "", geometric_mean(ratios), "", "", "", "")
 
 
 if __name__ == "__main__":

@@ -54,11 +54,11 @@ def peak_bytes_of_attention(length, folder):
 
 
 def main(folder):
-    print_heading("Workload", "ms", "With 10× the batch", "Ratio", "A streaming copy's ratio")
+    print_heading("Workload", "Growth of its time with 10× the batch", "A streaming copy's growth")
     for workload in WORKLOADS:
         graphs = [with_batch_times(factor, workload, folder) for factor in (1, 10)]
         small, large, small_copy, large_copy = zip(*(time_in_turns(graphs) for _ in range(7)))
-        print_row(workload.stem, median(small), median(large), median(b / a for a, b in zip(small, large)),
+        print_row(workload.stem, median(b / a for a, b in zip(small, large)),
                   median(b / a for a, b in zip(small_copy, large_copy)))
 
     print_heading("Nodes in the chain", "Peak above an idle process, MB", "Over input, output and two intermediates")

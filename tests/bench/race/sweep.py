@@ -7,7 +7,7 @@ import json
 import math
 from statistics import geometric_mean, median
 
-from product import BUILD, bench, output_of, print_heading, print_row
+from product import BUILD, WORKLOADS, bench, output_of, print_heading, print_row
 
 FOLDER = BUILD / "sweep"
 
@@ -81,11 +81,11 @@ def bytes_at_ports(graph):
 
 
 if __name__ == "__main__":
-    print_heading("Variant", "Shapewire ms", "Streaming copy ms", "Times the copy")
+    print_heading("Graph", "Its time over a streaming copy's")
     ratios = []
-    for path in written_variants():
+    for path in [*WORKLOADS, *written_variants()]:
         copy = BUILD / "tests/bin/copy_bench", bytes_at_ports(path)
         rounds = [(bench(path, runs=15)["median_ms"], float(output_of(*copy))) for _ in range(3)]
         ratios.append(median(ours / copied for ours, copied in rounds))
-        print_row(path.stem, *(median(times) for times in zip(*rounds)), ratios[-1])
-    print_row("Geometric mean", "", "", geometric_mean(ratios))
+        print_row(path.stem, ratios[-1])
+    print_row("Geometric mean", geometric_mean(ratios))

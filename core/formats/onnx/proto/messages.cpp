@@ -1,6 +1,13 @@
 #include "core/formats/onnx/proto/messages.h"
 
+// Protobuf 22 moved its string functions to Abseil.
+#if __has_include(<google/protobuf/stubs/strutil.h>)
 #include <google/protobuf/stubs/strutil.h>
+namespace escaping = google::protobuf;
+#else
+#include <absl/strings/escaping.h>
+namespace escaping = absl;
+#endif
 #include <google/protobuf/unknown_field_set.h>
 
 #include <set>
@@ -22,7 +29,7 @@ bool addNote(Fields& notes, const NoteField& named, const UnknownField& field) {
         return field.type() == UnknownField::TYPE_VARINT;
     }
     if (field.type() != UnknownField::TYPE_LENGTH_DELIMITED) return false;
-    const std::string& bytes = field.length_delimited();
+    const std::string bytes(field.length_delimited());
     if (named.kind == NoteField::Text) {
         if (!isUtf8(bytes)) return false;
         if (!bytes.empty()) notes.set(named.key, bytes);
@@ -91,13 +98,13 @@ void addNotes(Message& message, std::span<const NoteField> named, const Fields& 
 
 std::string toBase64(const std::string& bytes) {
     std::string text;
-    google::protobuf::Base64Escape(bytes, &text);
+    escaping::Base64Escape(bytes, &text);
     return text;
 }
 
 void mergeBase64(Message& message, const std::string& text) {
     std::string bytes;
-    if (!google::protobuf::Base64Unescape(text, &bytes) || !message.MergeFromString(bytes)) {
+    if (!escaping::Base64Unescape(text, &bytes) || !message.MergeFromString(bytes)) {
         throw Error("{} is not the base64 of an {}", toBriefJson(text), message.GetTypeName());
     }
 }

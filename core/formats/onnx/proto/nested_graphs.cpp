@@ -22,7 +22,7 @@ std::vector<std::string> newerFields(const Message& message, int number) {
     for (int k = 0; k < all.field_count(); ++k)
         if (all.field(k).number() == number &&
             all.field(k).type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
-            found.push_back(all.field(k).length_delimited());
+            found.emplace_back(all.field(k).length_delimited());
     return found;
 }
 

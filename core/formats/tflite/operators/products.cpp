@@ -48,7 +48,7 @@ Parts importFullyConnected(OperationImport& op) {
 
 Parts importBatchMatmul(OperationImport& op) {
     const auto operand = [&](int k, const std::string& option) {
-        const Part matrices = op.input(k);
+        Part matrices = op.input(k);
         if (!op.flag(option) || matrices.fact.rank() < 2) return matrices;
         std::vector<int> order = allAxes(matrices.fact.rank());
         std::swap(order[order.size() - 2], order.back());
