@@ -29,7 +29,7 @@ macro(find_onnx)
         find_package(Protobuf REQUIRED)
     endif()
     find_package(ONNX REQUIRED)
-    set(onnx_messages $<IF:$<TARGET_EXISTS:ONNX::onnx_proto>,ONNX::onnx_proto,onnx_proto>)
+    set(onnx_messages $<IF:$<TARGET_EXISTS:ONNX::onnx_proto>,ONNX::onnx_proto,onnx_proto> protobuf::libprotobuf)
 endmacro()
 
 # embed_files(TARGET OUTPUT PATTERN): OUTPUT, for TARGET to include, has {"name", "text"}, for each file that matches.
