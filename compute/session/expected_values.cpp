@@ -86,7 +86,8 @@ Pairing pairVersions(Session& session, const Graph& graph, const Request& reques
     if (!isTurned && 2 * namedCount >= std::min(countComputed(graph, ours), countComputed(other, theirs)))
         return {named};
     Pairing placed = pairByPlace(graph, ours, other, theirs);
-    return countComputed(graph, placed.expected) > (isTurned ? 1 : 2) * namedCount ? placed : Pairing{named};
+    return countComputed(graph, placed.expected) >= (isTurned ? namedCount : 2 * namedCount + 1) ? placed
+                                                                                                 : Pairing{named};
 }
 
 /// A pool of stored integers, say, does not tell what they stand for.
