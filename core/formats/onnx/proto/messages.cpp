@@ -29,7 +29,7 @@ bool addNote(Fields& notes, const NoteField& named, const UnknownField& field) {
         return field.type() == UnknownField::TYPE_VARINT;
     }
     if (field.type() != UnknownField::TYPE_LENGTH_DELIMITED) return false;
-    const std::string bytes(field.length_delimited());
+    const std::string bytes{std::string_view(field.length_delimited())};
     if (named.kind == NoteField::Text) {
         if (!isUtf8(bytes)) return false;
         if (!bytes.empty()) notes.set(named.key, bytes);
