@@ -207,12 +207,20 @@ void TileLoad::readRow(const Reading& reading, int64_t address, int64_t place, i
         return;
     }
     visitDType(dtype_, [&, stride = strides_[3], indexStride = indexStride_]<typename T>(T) {
-        const auto* in = reinterpret_cast<const T*>(reading.buffer);
         T* out = reinterpret_cast<T*>(reading.out) + place;
-        for (int64_t i = 0; i < count; ++i) {
-            const int64_t element = address + i * stride + (indices ? indices[i] * indexStride : 0);
-            out[i] = in ? in[element] : Number(element).as<T>();
+        if (!reading.buffer) {
+            for (int64_t i = 0; i < count; ++i)
+                out[i] = Number(address + i * stride + (indices ? indices[i] * indexStride : 0)).as<T>();
+            return;
         }
+        const T* in = reinterpret_cast<const T*>(reading.buffer) + address;
+        if (stride == 0 && indexStride == 1) {
+#pragma GCC unroll 8
+            for (int64_t i = 0; i < count; ++i) out[i] = in[indices[i]];
+            return;
+        }
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; ++i) out[i] = in[i * stride + indices[i] * indexStride];
     });
 }
 
