@@ -5,7 +5,7 @@
 // whatever is worth working out once:
 //     leftLine leftLineAt(uint batch, uint row), rightLine rightLineAt(uint batch, uint column), Term termAt(uint)
 //     uint leftAddress(leftLine, Term, inout bool inside), and rightAddress likewise
-// The generated part then prints the epilogue, which stores LANES sums at a row and column of its matrix:
+// The generated part then prints the epilogue, which stores one sum or a quad at a row and column of its matrix:
 //     void finish(Sum4 sums, uint row, uint column)
 
 // A word is what one multiply-add takes of an operand: a float, or four bytes.
@@ -85,7 +85,7 @@ void storeSums(Block block, uint row, uint column, Sum4 sums, uint count) {
     if (row >= product.rows || column >= product.columns) return;
     uint matrixRow = row + block.batch * product.batchRows + block.slice * product.sliceRows;
     uint matrixColumn = column + block.batch * product.batchColumns;
-#if LANES == 4
+#if STORES_QUADS
     finish(sums, matrixRow, matrixColumn);
 #else
     [[dont_unroll]] for (uint k = 0u; k < min(count, product.columns - column); ++k) {

@@ -1,14 +1,14 @@
-// `store` writes the bits of LANES neighbouring elements of the result.
+// `store` writes the bits of one element of the result, or with STORES_QUADS of four neighbouring ones.
 
-#if LANES * RESULT_BITS == 128
+#if STORES_QUADS && RESULT_BITS == 32
 layout(binding = 1) buffer Result { uvec4 result[]; };
-#elif LANES * RESULT_BITS == 64
+#elif STORES_QUADS && RESULT_BITS == 16 || RESULT_BITS == 64
 layout(binding = 1) buffer Result { uvec2 result[]; };
 #else
 layout(binding = 1) buffer Result { uint result[]; };
 #endif
 
-#if LANES == 4
+#if STORES_QUADS
 void store(uint address, uint a, uint b, uint c, uint d) {
 #if RESULT_BITS == 32
     result[address >> 2] = uvec4(a, b, c, d);

@@ -5,7 +5,7 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #endif
 
-#if UNROLLS
+#if IS_GPU
 #define UNROLL_ON_GPUS [[unroll]]
 #else
 #define UNROLL_ON_GPUS [[dont_unroll]]

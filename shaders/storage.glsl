@@ -12,6 +12,17 @@
 #define load_bool(words, at) to_bool(load_uint8(words, at))
 #define load_int32(words, at) int(words[at])
 
+// For arrays whose entries hold four elements. Past the end of the binding, the second gives its last.
+#define quadAt(quads, at) quads[at >> 2]
+#define quadWithin(quads, at) quads[min(at >> 2, uint(quads.length()) - 1u)]
+#define unalignedBytes(words, at) bytesAcross(quadWithin(words, at), quadWithin(words, at + 4u), at)
+#define lastElement(words, elementBytes) (uint(words.length()) / 4u * (16u / elementBytes) - 1u)
+
+uint bytesAcross(uint low, uint high, uint at) {
+    uint shift = at % 4u * 8u;
+    return low >> shift | high << 1 << 31u - shift;
+}
+
 uint bits_of_float32(float x) { return floatBitsToUint(x); }
 uint bits_of_float16(float x) { return halfBitsOf(x); }
 uint bits_of_int8(int x) { return uint(x) & 0xffu; }

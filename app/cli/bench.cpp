@@ -72,7 +72,7 @@ void printKernels(const std::vector<KernelTime>& kernels, Peaks peaks) {
         const auto& [nodes, milliseconds, work] = kernel;
         const std::optional<double> share = peaks.shareOf(kernel);
         rows.push_back({briefNodeList(nodes), fmt::format("{:.3f}", milliseconds),
-                        fmt::format("{:.1f}%", 100 * milliseconds / total),
+                        fmt::format("{:.1f}%", total > 0 ? 100 * milliseconds / total : 0),
                         fmt::format("{:.1f}", billionsPerSecond(static_cast<double>(work.bytes), milliseconds)),
                         work.isProduct ? fmt::format("{:.1f}", billionsPerSecond(work.operations, milliseconds)) : "",
                         share ? fmt::format("{:.0f}%", 100 * *share) : ""});

@@ -30,7 +30,7 @@ struct Timing {
     double gigaflops() const { return work.operations / milliseconds / 1e6; }
 };
 
-/// The data stays on the device.
+/// By the device's own clock, with the data on the device.
 Timing timingOf(Session& session, const Graph& graph) {
     Request request{.sampleMissing = true};
     for (const NodePtr& node : graph.nodes())
@@ -41,7 +41,11 @@ Timing timingOf(Session& session, const Graph& graph) {
         timing.work.bytes += kernel.work.bytes;
         timing.work.operations += kernel.work.operations;
     }
-    timing.milliseconds = fastestMillisecondsOf([&] { prepared.run(); });
+    timing.milliseconds = settledMillisecondsOf([&] {
+        double total = 0;
+        for (const KernelTime& kernel : prepared.timeKernels(1)) total += kernel.milliseconds;
+        return total;
+    });
     if (const Results results = prepared.takeResults(); !results.fallbacks.empty())
         throw Error("the device cannot be timed: {}", results.fallbacks.front().reason);
     return timing;

@@ -87,8 +87,9 @@ void addLoopChecks(CheckList& list) {
     list.add("bytes that share words", prim::concat({x.pad({0, 0, 1}, {0, 0, 1}, 7), x}, 2));
     x = list.noise({101, 33});
     list.add("gather", x.gather(0, list.noise({57}, Int32)).transpose({1, 0}));
-    list.add("window",
-             list.noise({2, 31, 31, 16}).window(Reducer::Max, {{}, {3, 2, 1, 1}, {3, 2, 1, 1}, {}}, {2, 16, 16, 16}));
+    // Large enough that a GPU's invocations each take several windows.
+    x = list.noise({4, 127, 127, 32});
+    list.add("window", x.window(Reducer::Max, {{}, {3, 2, 1, 1}, {3, 2, 1, 1}, {}}, {4, 64, 64, 32}));
 }
 
 void addRowChecks(CheckList& list) {

@@ -4,7 +4,6 @@
 #include "compute/vulkan/api/descriptor_pool.h"
 #include "compute/vulkan/pieces.h"
 #include "compute/vulkan/recording.h"
-#include "core/tensor/stopwatch.h"
 
 namespace sw::vulkan {
 namespace {
@@ -67,14 +66,17 @@ public:
     void run(const std::stop_token& stop) override { whole_->run(stop); }
 
     std::vector<double> timeSteps(const std::stop_token& stop) override {
-        std::vector<double> times;
-        for (size_t step = 0; step + 1 < stepStarts_.size(); ++step) {
-            if (step == steps_.size())
-                steps_.emplace_back(*context_,
-                                    std::span(launches_).first(stepStarts_[step + 1]).subspan(stepStarts_[step]),
-                                    workPerSubmission_);
-            times.push_back(millisecondsOf([&] { steps_[step].run(stop); }));
+        std::vector<double> times(stepStarts_.size() - 1);
+        if (launches_.empty()) return times;
+        if (!timed_) {
+            timestamps_.emplace(context_->device, launches_.size() + 1);
+            timed_.emplace(*context_, launches_, workPerSubmission_, &*timestamps_);
         }
+        timed_->run(stop);
+        const std::vector<double> intervals = timestamps_->intervals();
+        for (size_t step = 0; step < times.size(); ++step)
+            for (size_t launch = stepStarts_[step]; launch < stepStarts_[step + 1]; ++launch)
+                times[step] += intervals[launch];
         return times;
     }
 
@@ -189,8 +191,9 @@ private:
     DescriptorPool descriptors_;
     double workPerSubmission_ = 0;
     std::optional<Recording> whole_;
-    /// Each step by itself, recorded when it is first timed.
-    std::deque<Recording> steps_;
+    std::optional<Timestamps> timestamps_;
+    /// Recorded when the steps are first timed.
+    std::optional<Recording> timed_;
 };
 
 }  // namespace

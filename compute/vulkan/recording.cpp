@@ -6,7 +6,8 @@
 
 namespace sw::vulkan {
 
-Recording::Recording(Context& context, std::span<const Launch> launches, double workPerSubmission)
+Recording::Recording(Context& context, std::span<const Launch> launches, double workPerSubmission,
+                     const Timestamps* timestamps)
     : context_(&context) {
     const Limits& limits = context.device.limits();
     // So that the first layers of a model run while the weights of the others are on their way.
@@ -14,7 +15,7 @@ Recording::Recording(Context& context, std::span<const Launch> launches, double 
     Hazards hazards;
     double work = 0;
     int64_t constantBytes = 0;
-    for (const Launch& launch : launches) {
+    for (uint32_t ended = 0; const Launch& launch : launches) {
         const double perGroup = launch.work / static_cast<double>(launch.groupCount);
         const auto most = static_cast<int64_t>(
             std::clamp(workPerSubmission / perGroup, 1.0, static_cast<double>(limits.groupsPerDispatch)));
@@ -32,10 +33,15 @@ Recording::Recording(Context& context, std::span<const Launch> launches, double 
                 submission.constants.push_back(constant);
                 constantBytes += constant.tensor.byteCount();
             }
+            if (timestamps && ended == 0 && first == 0) {
+                timestamps->reset(submission.commands.handle());
+                timestamps->take(submission.commands.handle(), 0);
+            }
             if (hazards.needsBarrierBefore(launch.reads, launch.written)) submission.commands.barrier();
             submission.commands.dispatch(*launch.pipeline, launch.bindings, first, count);
             work += own;
         }
+        if (timestamps) timestamps->take(submissions_.back().commands.handle(), ++ended);
     }
     for (Submission& submission : submissions_) submission.commands.finishRecording();
 }

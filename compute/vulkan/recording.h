@@ -4,6 +4,7 @@
 #include <span>
 
 #include "compute/vulkan/api/command_buffer.h"
+#include "compute/vulkan/api/timestamps.h"
 #include "compute/vulkan/context.h"
 #include "compute/vulkan/placement.h"
 
@@ -24,7 +25,9 @@ struct Launch {
 /// Launches as submissions that each hold no more than some work. A longer launch is cut between its workgroups.
 class Recording {
 public:
-    Recording(Context& context, std::span<const Launch> launches, double workPerSubmission);
+    /// Any `timestamps` get a reading before the first launch and one after each.
+    Recording(Context& context, std::span<const Launch> launches, double workPerSubmission,
+              const Timestamps* timestamps = nullptr);
 
     /// Each submission is queued, and its constants are uploaded, while the one before it runs. Nothing is in flight
     /// once this returns or throws.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/io/files.h"
+#include "core/io/hash.h"
 
 namespace sw::vulkan {
 namespace {
@@ -14,12 +15,12 @@ namespace fs = std::filesystem;
 constexpr size_t mostFiles = 2000;
 constexpr size_t fieldLength = 16;
 
-std::string hexField(size_t number) {
+std::string hexField(uint64_t number) {
     return fmt::format("{:016x}", number);
 }
 
-std::string hashOf(std::string_view text) {
-    return hexField(std::hash<std::string_view>()(text));
+std::string hashField(std::string_view text) {
+    return hexField(hashOf(text));
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ std::optional<CompiledShader> ShaderStore::find(const std::string& key) const {
     }
     if (file.size() < 2 * fieldLength + key.size()) return std::nullopt;
     std::string_view rest = std::string_view(file).substr(fieldLength);
-    if (!file.starts_with(hashOf(rest)) || !rest.starts_with(key)) return std::nullopt;
+    if (!file.starts_with(hashField(rest)) || !rest.starts_with(key)) return std::nullopt;
     const size_t words = std::strtoull(std::string(rest.substr(key.size(), fieldLength)).c_str(), nullptr, 16);
     rest.remove_prefix(key.size() + fieldLength);
     if (words == 0 || words > rest.size() / sizeof(uint32_t)) return std::nullopt;
@@ -54,14 +55,14 @@ void ShaderStore::keep(const std::string& key, const CompiledShader& shader) {
     try {
         fs::create_directories(folder_);
         if (!std::exchange(isTrimmed_, true)) dropOldest();
-        writeFile(pathOf(key), hashOf(rest) + rest);
+        writeFile(pathOf(key), hashField(rest) + rest);
     } catch (const std::runtime_error&) {
         folder_.clear();
     }
 }
 
 fs::path ShaderStore::pathOf(const std::string& key) const {
-    return folder_ / (hashOf(key) + ".pipeline");
+    return folder_ / (hashField(key) + ".pipeline");
 }
 
 void ShaderStore::dropOldest() const {

@@ -107,11 +107,16 @@ double timeCopy(size_t device, int64_t byteCount) {
     const Allocation from = context->allocate(byteCount);
     const Allocation to = context->allocate(byteCount);
     CommandBuffer commands(context->device, Queue::Compute);
+    const Timestamps timestamps(context->device, 2);
+    timestamps.reset(commands.handle());
+    timestamps.take(commands.handle(), 0);
     commands.copy(*from, *to);
+    timestamps.take(commands.handle(), 1);
     commands.finishRecording();
-    return fastestMillisecondsOf([&] {
+    return settledMillisecondsOf([&] {
         commands.submit();
         commands.wait();
+        return timestamps.intervals().front();
     });
 }
 

@@ -15,6 +15,8 @@ public:
     /// Waits, even after a failure, since what the work uses may be destroyed next.
     ~CommandBuffer();
 
+    VkCommandBuffer handle() const { return handle_; }
+
     void copy(const BufferRange& from, const BufferRange& to);
     void dispatch(const Pipeline& pipeline, VkDescriptorSet set, uint32_t firstGroup, uint32_t groupCount);
     /// Orders later dispatches after earlier ones.

@@ -79,6 +79,12 @@ struct Commands {
     SW_COMMAND(vkAllocateDescriptorSets);
     SW_COMMAND(vkUpdateDescriptorSets);
 
+    SW_COMMAND(vkCreateQueryPool);
+    SW_COMMAND(vkDestroyQueryPool);
+    SW_COMMAND(vkGetQueryPoolResults);
+    SW_COMMAND(vkCmdResetQueryPool);
+    SW_COMMAND(vkCmdWriteTimestamp);
+
     SW_COMMAND(vkCreateCommandPool);
     SW_COMMAND(vkDestroyCommandPool);
     SW_COMMAND(vkAllocateCommandBuffers);

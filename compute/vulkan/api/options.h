@@ -36,8 +36,8 @@ struct Limits {
 
     /// About how many invocations it takes to keep the device busy.
     int64_t busyInvocations = 0;
-    /// A software device would spend long compiling an unrolled loop, and gain nothing.
-    bool unrollsLoops = false;
+    /// A software device would spend long compiling unrolled loops and shortcuts, and gain nothing.
+    bool isGpu = false;
     int64_t stagingBytes = 0;
     /// As `Dispatch::work`. With 0, it follows from the device's measured speed.
     double workPerSubmission = 0;

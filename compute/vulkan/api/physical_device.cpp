@@ -44,15 +44,19 @@ Properties queryProperties(const Commands& vk, VkPhysicalDevice handle, uint32_t
     return properties;
 }
 
-/// The first family of queues that has the flag `wanted` and none of `unwanted`.
-std::optional<uint32_t> findFamily(const Commands& vk, VkPhysicalDevice handle, VkQueueFlags wanted,
-                                   VkQueueFlags unwanted) {
+using Families = std::vector<VkQueueFamilyProperties>;
+
+Families queueFamiliesOf(const Commands& vk, VkPhysicalDevice handle) {
     uint32_t count = 0;
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
-    std::vector<VkQueueFamilyProperties> families(count);
+    Families families(count);
     vk.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, families.data());
+    return families;
+}
 
-    for (uint32_t family = 0; family < count; ++family)
+/// The first family of queues that has the flag `wanted` and none of `unwanted`.
+std::optional<uint32_t> findFamily(const Families& families, VkQueueFlags wanted, VkQueueFlags unwanted) {
+    for (uint32_t family = 0; family < families.size(); ++family)
         if ((families[family].queueFlags & (wanted | unwanted)) == wanted) return family;
     return std::nullopt;
 }
@@ -82,7 +86,7 @@ Limits limitsOf(const Properties& properties, VkDeviceSize heapBytes) {
     limits.sharedBytes = reported.maxComputeSharedMemorySize;
     limits.loopIterations = isSoftware ? 60'000 : INT32_MAX;
     limits.busyInvocations = isSoftware ? 128 : type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 16384 : 4096;
-    limits.unrollsLoops = !isSoftware;
+    limits.isGpu = !isSoftware;
     limits.stagingBytes = 8 << 20;
     return limits;
 }
@@ -102,9 +106,10 @@ std::string driverOf(const Properties& properties) {
 std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handle) {
     VkPhysicalDeviceProperties basic;
     vk.vkGetPhysicalDeviceProperties(handle, &basic);
+    const Families families = queueFamiliesOf(vk, handle);
     // A queue of its own keeps long runs from stalling the desktop.
-    std::optional<uint32_t> family = findFamily(vk, handle, VK_QUEUE_COMPUTE_BIT, VK_QUEUE_GRAPHICS_BIT);
-    if (!family) family = findFamily(vk, handle, VK_QUEUE_COMPUTE_BIT, 0);
+    std::optional<uint32_t> family = findFamily(families, VK_QUEUE_COMPUTE_BIT, VK_QUEUE_GRAPHICS_BIT);
+    if (!family) family = findFamily(families, VK_QUEUE_COMPUTE_BIT, 0);
     if (basic.apiVersion < VK_API_VERSION_1_1 || !family) return std::nullopt;
 
     // Video queues can copy too, but copy engines do nothing else.
@@ -112,7 +117,7 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
         ~VkQueueFlags{VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT};
     PhysicalDevice device{.handle = handle,
                           .computeFamily = *family,
-                          .transferFamily = findFamily(vk, handle, VK_QUEUE_TRANSFER_BIT, otherWork).value_or(*family)};
+                          .transferFamily = findFamily(families, VK_QUEUE_TRANSFER_BIT, otherWork).value_or(*family)};
     const Properties properties = queryProperties(vk, handle, basic.apiVersion);
 
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
@@ -121,6 +126,7 @@ std::optional<PhysicalDevice> examine(const Commands& vk, VkPhysicalDevice handl
     findFeatures(vk, basic.apiVersion, properties.subgroups.subgroupSize, device);
     device.cacheIdentity = fmt::format("{:x} {:x} {:x} {:02x}", basic.vendorID, basic.deviceID, basic.driverVersion,
                                        fmt::join(basic.pipelineCacheUUID, ""));
+    device.clock = {families[*family].timestampValidBits, basic.limits.timestampPeriod};
     device.floatControls = floatControlsOf(properties.since12);
     device.info = {
         .name = basic.deviceName,

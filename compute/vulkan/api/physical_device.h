@@ -20,6 +20,11 @@ struct PhysicalDevice {
     DeviceInfo info;
     Limits limits;
     FloatControls floatControls;
+    /// That of the compute queue. With no bits, there is none.
+    struct Clock {
+        uint32_t bits = 0;
+        double nanosecondsPerTick = 0;
+    } clock;
     /// Differs wherever compiled pipelines may.
     std::string cacheIdentity;
     VkPhysicalDeviceMemoryProperties memory{};

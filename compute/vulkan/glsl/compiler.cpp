@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/io/hash.h"
 #include "core/tensor/error.h"
 
 namespace sw::vulkan {
@@ -56,9 +57,9 @@ void ShaderSource::define(std::string_view name, int64_t value) {
     macros += fmt::format("#define {} {}\n", name, value);
 }
 
-size_t shaderFilesHash() {
-    size_t hash = 0;
-    for (const auto& file : shaderFiles()) hash = hash * 31 + std::hash<std::string_view>()(file.second);
+uint64_t shaderFilesHash() {
+    uint64_t hash = 0;
+    for (const auto& file : shaderFiles()) hash = hashOf(file.second, hash);
     return hash;
 }
 

@@ -22,7 +22,7 @@ struct ShaderSource {
 std::vector<uint32_t> compileShader(const ShaderSource& source);
 
 /// Changes with any file in shaders/.
-size_t shaderFilesHash();
+uint64_t shaderFilesHash();
 
 /// glslang builds its tables during the first shader of a process. This does that early, on any thread.
 void warmUpCompiler();

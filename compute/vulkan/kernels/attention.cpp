@@ -30,9 +30,8 @@ std::string printEnterBatch(ProgramPrinter& printer, const plan::AttentionKernel
     }
     std::vector<std::string> starts;
     for (const plan::Strided* operand : {&kernel.queries, &kernel.keys, &kernel.values, &kernel.result}) {
-        plan::Affine start = operand->address;
-        start.strides.resize(batch.size());
-        starts.push_back(printer.affine(start).front());
+        const std::string base = printer.basesOf(operand->address, batch).front();
+        starts.push_back(fmt::format("{} + {}", base, printer.index(operand->address.offset)));
     }
     return fmt::format("{}uvec4 enterBatch(uint batch) {{\n{}return uvec4({});\n}}\n", globals, printer.takeText(),
                        fmt::join(starts, ", "));
@@ -41,7 +40,7 @@ std::string printEnterBatch(ProgramPrinter& printer, const plan::AttentionKernel
 }  // namespace
 
 // The parameters follow the block in attention.comp.
-std::vector<Dispatch> dispatchesOf(const plan::AttentionKernel& kernel, const Target& target) {
+std::vector<Dispatch> dispatchesOf(const plan::AttentionKernel& kernel, const Target&) {
     const Dims dims = plan::scoreDims(kernel);
     const Dims batch(dims.begin(), dims.end() - 2);
     const int64_t queries = dims[batch.size()];
@@ -72,7 +71,6 @@ std::vector<Dispatch> dispatchesOf(const plan::AttentionKernel& kernel, const Ta
     printer.finishShader("attention.comp", DType::Float32,
                          fmt::format("{}float score(float reduced0, uint i{}, uint i{}) {{\n{}return {};\n}}\n",
                                      enterBatch, batch.size(), batch.size() + 1, printer.takeText(), score));
-    dispatch.shader.define("UNROLLS", target.limits.unrollsLoops);
     dispatch.shader.define("VALUE_QUADS", divideUp(width, tileKeys));
     dispatch.shader.define("VALUES_ADJOIN", haveAdjoiningQuads(kernel.values));
     return {std::move(dispatch)};

@@ -14,7 +14,9 @@ std::vector<Dispatch> dispatchesOf(const plan::Kernel& kernel, const Target& tar
         else
             return dispatchesOf(each, target);
     };
-    return std::visit(lower, kernel);
+    std::vector<Dispatch> dispatches = std::visit(lower, kernel);
+    for (Dispatch& dispatch : dispatches) dispatch.shader.define("IS_GPU", target.limits.isGpu);
+    return dispatches;
 }
 
 int threadShiftFor(int64_t rows, int64_t length, bool rowsAdjoin, const Limits& limits) {

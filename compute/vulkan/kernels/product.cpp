@@ -77,7 +77,6 @@ void defineTiling(Dispatch& dispatch, const Tiling& tiling, const Limits& limits
     ShaderSource& shader = dispatch.shader;
     shader.define("TILE", tiling.tile);
     shader.define("PATCH", tiling.patch);
-    shader.define("UNROLLS", limits.unrollsLoops);
     shader.define("HAS_INTEGER_DOT", limits.hasIntegerDot);
     dispatch.needsFullSubgroups = tiling.tile > 1 && tiling.patch == 1;
     if (!dispatch.needsFullSubgroups) return;
@@ -88,16 +87,16 @@ void defineTiling(Dispatch& dispatch, const Tiling& tiling, const Limits& limits
 }
 
 void printEpilogue(Dispatch& dispatch, const Product& product, const Tiling& tiling) {
-    Lanes lanes{Lanes::Kind::AlongLastAxis, product.matrix};
-    if (tiling.tile == 1 || product.columns % Lanes::wide != 0 || !lanes.areAdjacentAt(product.store)) lanes = {};
-    ProgramPrinter printer(dispatch, lanes, dispatch.parameters.startVector());
-    for (int lane = 0; lane < lanes.count(); ++lane) {
-        printer.printLine(fmt::format("Sum reduced{0} = sums[{0}];", lane));
-        if (lane > 0) printer.printLine(fmt::format("uint {} = i1 + {}u;", lanes.indexAlong(1, lane), lane));
-    }
     const DType stored = product.epilogue.back().dtype;
+    Lanes lanes{{1, quadSize}};
+    if (tiling.tile == 1 || product.columns % quadSize != 0 ||
+        !areWholeQuads(lanes.positionsOf(product.store, product.matrix), stored))
+        lanes = {};
+    ProgramPrinter printer(dispatch, lanes, dispatch.parameters.startVector());
+    for (int lane = 0; lane < lanes.count(product.matrix); ++lane)
+        printer.printLine(fmt::format("Sum reduced{0} = sums[{0}];", lane));
     const ProgramPrinter::Values values = printer.print(product.epilogue, product.matrix);
-    printer.printLine(printer.store(product.store, stored, values));
+    printer.printStore(product.store, product.matrix, stored, values);
     printer.finishShader(tiling.skeleton, stored,
                          fmt::format("#include \"{}\"\nvoid finish(Sum4 sums, uint i0, uint i1) {{\n{}}}\n",
                                      product.addressing, printer.takeText()));

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
+
+#include "compute/plan/rounding.h"
 
 namespace sw::vulkan {
 namespace {
@@ -24,31 +27,6 @@ std::string_view typeOfWords(int64_t words) {
 
 }  // namespace
 
-bool Lanes::areAdjacentAt(const plan::Affine& address) const {
-    if (kind == Kind::One || address.offset % wide != 0) return false;
-    const Dims inOrder = rowMajorStrides(dims);
-    for (size_t axis = 0; axis < address.strides.size(); ++axis) {
-        const int64_t stride = address.strides[axis];
-        const bool follows = axis < dims.size() && (kind == Kind::InOrder || axis + 1 == dims.size());
-        if (follows ? dims[axis] > 1 && stride != inOrder[axis] : stride % wide != 0) return false;
-    }
-    return true;
-}
-
-bool Lanes::loadAtOnce(const plan::Instruction& instruction) const {
-    const plan::Load& load = instruction.load;
-    const auto holdsForAllOrNone = [&](const plan::Guard& guard) {
-        return kind == Kind::AlongLastAxis && guard.position.strides[dims.size() - 1] == 0;
-    };
-    return load.buffer != plan::noBuffer && load.indexStride == 0 && instruction.dtype != DType::Int64 &&
-           areAdjacentAt(load.address) && std::ranges::all_of(load.guards, holdsForAllOrNone);
-}
-
-std::string Lanes::indexAlong(size_t axis, int lane) const {
-    const bool differs = kind == Kind::InOrder ? axis < dims.size() : axis + 1 == dims.size();
-    return differs && lane > 0 ? fmt::format("i{}_{}", axis, lane) : fmt::format("i{}", axis);
-}
-
 ProgramPrinter::Values ProgramPrinter::print(const plan::ScalarProgram& program, const Dims& dims) {
     std::vector<Values> values;
     for (const plan::Instruction& instruction : program)
@@ -64,9 +42,9 @@ ProgramPrinter::Values ProgramPrinter::valuesOf(const plan::Instruction& instruc
     if (instruction.kind == Kind::Load)
         return load(instruction, first == plan::noArgument ? nullptr : &earlier[first], dims);
     if (instruction.kind == Kind::Literal)
-        return Values(lanes_.count(), literal(instruction.literal, instruction.dtype));
+        return Values(lanes_.count(dims), literal(instruction.literal, instruction.dtype));
     Values values;
-    for (int lane = 0; lane < lanes_.count(); ++lane)
+    for (int lane = 0; lane < lanes_.count(dims); ++lane)
         values.push_back(instruction.kind == Kind::Reduced ? fmt::format("reduced{}", lane)
                                                            : application(instruction, earlier, lane));
     return values;
@@ -77,24 +55,50 @@ void ProgramPrinter::printLine(std::string_view line) {
     text_ += '\n';
 }
 
-void ProgramPrinter::printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int lane) {
-    for (size_t axis = dims.size() - 1; axis > 0; --axis)
-        printLine(fmt::format("uint {} = takeAxis({}, {});", lanes_.indexAlong(firstAxis + axis, lane), flat,
-                              divisor(dims[axis])));
-    printLine(fmt::format("uint {} = {};", lanes_.indexAlong(firstAxis, lane), flat));
+void ProgramPrinter::printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int patch) {
+    for (size_t k = dims.size(); k-- > 0;) {
+        const int64_t extent = lanes_.extentAlong(firstAxis + k);
+        if (extent > 1 && extent == dims[k]) continue;
+        std::string first =
+            k == 0 ? std::string(flat) : fmt::format("takeAxis({}, {})", flat, divisor(divideUp(dims[k], extent)));
+        if (extent > 1) first += fmt::format(" * {}u", extent);
+        if (dims[k] % extent != 0) first = fmt::format("min({}, {})", first, index(dims[k] - extent));
+        printLine(fmt::format("uint {} = {};", lanes_.indexAlong(firstAxis + k, patch), first));
+    }
 }
 
-void ProgramPrinter::startReduction(const plan::Reduction& reduction) {
+void ProgramPrinter::startReduction(const plan::Reduction& reduction, const Dims& resultDims) {
     const DType dtype = reduction.term.back().dtype;
     const std::string identity = literal(identityOf(reduction.reducer, dtype), dtype);
-    for (int lane = 0; lane < lanes_.count(); ++lane)
+    for (int lane = 0; lane < lanes_.count(resultDims); ++lane)
         printLine(fmt::format("{} reduced{} = {};", typeOf(dtype), lane, identity));
 }
 
-void ProgramPrinter::addTerm(const plan::Reduction& reduction, const Dims& dims) {
-    for (int lane = 0; const std::string& term : print(reduction.term, dims))
-        printLine(fmt::format("reduced{0} = op_{1}(reduced{0}, {2});", lane++, toString(combinerOf(reduction.reducer)),
-                              term));
+void ProgramPrinter::addTerms(const plan::Reduction& reduction, const Dims& dims) {
+    const Values terms = print(reduction.term, dims);
+    const size_t taps = terms.size() / lanes_.count(Dims(dims.begin(), dims.end() - std::ssize(reduction.dims)));
+    for (size_t k = 0; k < terms.size(); ++k)
+        printLine(fmt::format("reduced{0} = op_{1}(reduced{0}, {2});", k / taps,
+                              toString(combinerOf(reduction.reducer)), terms[k]));
+}
+
+void ProgramPrinter::printStore(const plan::Affine& address, const Dims& dims, DType dtype, const Values& values) {
+    const LanePositions addresses = lanes_.positionsOf(address, dims);
+    storesQuads_ = areWholeQuads(addresses, dtype);
+    std::vector<size_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](size_t lane) { return addresses.byLane[lane]; });
+
+    const Values bases = basesOf(address, dims);
+    const size_t width = storesQuads_ ? quadSize : 1;
+    for (size_t first = 0; first < order.size(); first += width) {
+        std::string arguments = valuesAt({addresses.byLane[order[first]]}, bases).front();
+        for (const size_t lane : std::span(order).subspan(first, width))
+            arguments += fmt::format(", bits_of_{}({})", toString(dtype), values[lane]);
+        const size_t patch = order[first] * lanes_.patches / order.size();
+        printLine(fmt::format("{}store({});", patch > 0 ? fmt::format("if (first + {}u < patchCount) ", patch) : "",
+                              arguments));
+    }
 }
 
 void ProgramPrinter::finishShader(std::string_view skeleton, DType result, std::string_view functions) {
@@ -105,13 +109,7 @@ void ProgramPrinter::finishShader(std::string_view skeleton, DType result, std::
     shader.define("PARAMETER_VECTORS", dispatch_->parameters.vectorCount() - firstVector_);
     shader.define("HAS_INT64", dispatch_->needsInt64);
     shader.define("RESULT_BITS", 8 * byteSize(result));
-    shader.define("LANES", lanes_.count());
-}
-
-std::string ProgramPrinter::store(const plan::Affine& address, DType dtype, const Values& values) {
-    std::string stored;
-    for (const std::string& value : values) stored += fmt::format(", bits_of_{}({})", toString(dtype), value);
-    return fmt::format("store({}{});", affine(address).front(), stored);
+    shader.define("STORES_QUADS", storesQuads_);
 }
 
 std::string ProgramPrinter::index(int64_t value) {
@@ -123,15 +121,25 @@ std::string ProgramPrinter::divisor(int64_t size) {
     return fmt::format("parameters[{}]", dispatch_->parameters.addDivisor(size) / 4 - firstVector_);
 }
 
-ProgramPrinter::Values ProgramPrinter::affine(const plan::Affine& affine) {
-    Values sums(lanes_.count(), index(affine.offset));
-    for (size_t axis = 0; axis < affine.strides.size(); ++axis) {
-        if (affine.strides[axis] == 0) continue;
+ProgramPrinter::Values ProgramPrinter::basesOf(const plan::Affine& affine, const Dims& dims) {
+    Values sums(lanes_.patches, "0u");
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+        if (affine.strides[axis] == 0 || lanes_.cover(dims, axis)) continue;
         const std::string stride = index(affine.strides[axis]);
-        for (int lane = 0; lane < lanes_.count(); ++lane)
-            sums[lane] += fmt::format(" + {} * {}", lanes_.indexAlong(axis, lane), stride);
+        for (int patch = 0; patch < lanes_.patches; ++patch)
+            sums[patch] += fmt::format(" + {} * {}", lanes_.indexAlong(axis, patch), stride);
     }
-    return sums;
+    return declare("uint", sums);
+}
+
+ProgramPrinter::Values ProgramPrinter::valuesAt(const std::vector<LanePosition>& positions, const Values& bases) {
+    std::map<int64_t, std::string> constants;
+    Values values;
+    for (const auto& [base, constant] : positions) {
+        if (!constants.contains(constant)) constants[constant] = index(constant);
+        values.push_back(fmt::format("{} + {}", bases[base], constants[constant]));
+    }
+    return values;
 }
 
 std::string ProgramPrinter::literal(Number number, DType dtype) {
@@ -150,52 +158,102 @@ std::string_view ProgramPrinter::typeOf(DType dtype) {
 
 // A negative position wraps past any limit, so one comparison does for both ends.
 ProgramPrinter::Values ProgramPrinter::insideGuards(const plan::Load& load, const Dims& dims) {
-    if (load.guards.empty()) return {};
-    Values inside(lanes_.count());
-    for (const plan::Guard& guard : load.guards) {
-        notePositions(guard.position, dims);
-        const Values positions = affine(guard.position);
-        const std::string limit = index(std::clamp<int64_t>(guard.limit, 0, int64_t{INT32_MAX} + 1));
-        for (size_t lane = 0; lane < inside.size(); ++lane)
-            inside[lane] += fmt::format("{}{} < {}", inside[lane].empty() ? "" : " && ", positions[lane], limit);
+    Values inside(lanes_.count(dims));
+    Dims starts = dims;
+    for (size_t axis = 0; axis < dims.size(); ++axis) starts[axis] -= lanes_.extentAlong(axis) - 1;
+    for (const auto& [position, limit] : load.guards) {
+        notePositions(position, dims);
+        const auto [least, greatest] = plan::rangeOf({0, position.strides}, starts);
+        const Dims constants = lanes_.inFirstPatch(position, dims);
+        Values holds = valuesAt(lanes_.positionsOf(position, dims).byLane, basesOf(position, dims));
+        const std::string bound = index(std::clamp<int64_t>(limit, 0, int64_t{INT32_MAX} + 1));
+        for (std::string& each : holds) each += " < " + bound;
+        holds = declare("bool", holds);
+        for (size_t lane = 0; lane < inside.size(); ++lane) {
+            const int64_t constant = constants[lane % constants.size()];
+            if (constant + least >= 0 && constant + greatest < limit) continue;
+            inside[lane] += (inside[lane].empty() ? "" : " && ") + holds[lane];
+        }
     }
-    return declare("bool", inside);
+    return inside;
 }
 
 ProgramPrinter::Values ProgramPrinter::load(const plan::Instruction& instruction, const Values* gatherIndex,
                                             const Dims& dims) {
     const plan::Load& source = instruction.load;
-    const bool atOnce = lanes_.loadAtOnce(instruction);
-    Values addresses = affine(source.address);
-    const std::string indexStride = gatherIndex ? index(source.indexStride) : "";
-    const Values inside = insideGuards(source, dims);
-    if (atOnce) addresses.resize(1);
-    for (size_t lane = 0; lane < addresses.size(); ++lane) {
-        if (gatherIndex) addresses[lane] += fmt::format(" + uint({}) * {}", (*gatherIndex)[lane], indexStride);
-        if (!inside.empty()) addresses[lane] = fmt::format("{} ? {} : 0u", inside[lane], addresses[lane]);
+    LanePositions addresses = lanes_.positionsOf(source.address, dims);
+    Values bases = basesOf(source.address, dims);
+    if (gatherIndex) {
+        const std::string stride = index(source.indexStride);
+        Values moved;
+        for (size_t lane = 0; LanePosition & address : addresses.byLane) {
+            const std::string base =
+                fmt::format("{} + uint({}) * {}", bases[address.base], (*gatherIndex)[lane++], stride);
+            address.base = static_cast<int>(std::ranges::find(moved, base) - moved.begin());
+            if (address.base == std::ssize(moved)) moved.push_back(base);
+        }
+        bases = declare("uint", moved);
+        addresses.areAligned &= source.indexStride % quadSize == 0;
     }
-    addresses = declare("uint", addresses);
 
-    const std::string_view dtype = toString(instruction.dtype);
     Values values;
     if (source.buffer == plan::noBuffer) {
         notePositions(source.address, dims);
-        for (const std::string& address : addresses) values.push_back(fmt::format("to_{}(int({}))", dtype, address));
-    } else if (atOnce) {
-        // Four elements take as many words as one takes bytes. A vector can be indexed like the buffer itself.
-        const int64_t words = byteSize(instruction.dtype);
-        const std::string_view type = typeOfWords(std::max<int64_t>(words, 2));
-        const Values fetched =
-            declare(type, {fmt::format("{}({}[{} >> 2])", type, bufferName(source.buffer, words), addresses[0])});
-        for (int lane = 0; lane < lanes_.count(); ++lane)
-            values.push_back(fmt::format("load_{}({}, {}u)", dtype, fetched[0], lane));
+        for (const std::string& address : valuesAt(addresses.byLane, bases))
+            values.push_back(fmt::format("to_{}(int({}))", toString(instruction.dtype), address));
     } else {
-        for (const std::string& address : addresses)
-            values.push_back(fmt::format("load_{}({}, {})", dtype, bufferName(source.buffer, 1), address));
+        values = fetch(instruction, addresses, bases);
     }
-    const std::string fill = inside.empty() ? "" : literal(source.fill, instruction.dtype);
-    for (size_t lane = 0; lane < inside.size(); ++lane)
-        values[lane] = fmt::format("op_select(int({}), {}, {})", inside[lane], values[lane], fill);
+    if (source.guards.empty()) return values;
+    const Values inside = insideGuards(source, dims);
+    const std::string fill = literal(source.fill, instruction.dtype);
+    for (size_t lane = 0; lane < values.size(); ++lane)
+        if (!inside[lane].empty())
+            values[lane] = fmt::format("op_select(int({}), {}, {})", inside[lane], values[lane], fill);
+    return values;
+}
+
+// An access may serve lanes on both sides of a guard, or past the last patch. It is then kept within the binding, and
+// what it gives those lanes is not used.
+ProgramPrinter::Values ProgramPrinter::fetch(const plan::Instruction& instruction, const LanePositions& addresses,
+                                             const Values& bases) {
+    const plan::BufferId buffer = instruction.load.buffer;
+    const bool mayStray = !instruction.load.guards.empty() || lanes_.patches > 1;
+    const std::string_view dtype = toString(instruction.dtype);
+    // Four elements take as many words as one takes bytes.
+    const int64_t size = byteSize(instruction.dtype);
+    const auto [accesses, byLane] = accessesFor(addresses, instruction.dtype);
+    Values fetched;
+    std::string at;
+    std::optional<LanePosition> end;
+    for (const auto& [start, isQuad] : accesses) {
+        // Spelled so that the compiler sees which words two unaligned quads share.
+        at = declare("uint", {start == end ? at + " + 4u" : valuesAt({start}, bases).front()}).front();
+        end = isQuad ? std::optional(LanePosition{start.base, start.constant + quadSize}) : std::nullopt;
+        const std::string words = bufferName(buffer, isQuad ? size : 1);
+        std::string_view type = typeOfWords(std::max<int64_t>(size, 2));
+        std::string value;
+        if (!isQuad) {
+            type = typeOf(instruction.dtype);
+            const std::string last = fmt::format("lastElement({}, {})", words, size);
+            value = fmt::format("load_{}({}, {})", dtype, words,
+                                mayStray ? declare("uint", {fmt::format("min({}, {})", at, last)}).front() : at);
+        } else if (!addresses.areAligned) {
+            value = fmt::format("{}(unalignedBytes({}, {}))", type, words, at);
+        } else {
+            value = fmt::format("{}({}({}, {}))", type, mayStray ? "quadWithin" : "quadAt", words, at);
+        }
+        fetched.push_back(declare(type, {value}).front());
+    }
+
+    Values values;
+    for (size_t lane = 0; lane < byLane.size(); ++lane) {
+        const auto& [start, isQuad] = accesses[byLane[lane]];
+        // A vector can be indexed like the buffer itself.
+        values.push_back(isQuad ? fmt::format("load_{}({}, {}u)", dtype, fetched[byLane[lane]],
+                                              addresses.byLane[lane].constant - start.constant)
+                                : fetched[byLane[lane]]);
+    }
     return values;
 }
 
@@ -216,11 +274,15 @@ void ProgramPrinter::notePositions(const plan::Affine& position, const Dims& dim
 }
 
 ProgramPrinter::Values ProgramPrinter::declare(std::string_view type, const Values& values) {
+    std::map<std::string_view, std::string> declared;
     Values names;
-    for (size_t lane = 0; lane < values.size(); ++lane) {
-        const bool isNew = lane == 0 || values[lane] != values[0];
-        names.push_back(isNew ? fmt::format("v{}", variableCount_++) : names[0]);
-        if (isNew) printLine(fmt::format("{} {} = {};", type, names.back(), values[lane]));
+    for (const std::string& value : values) {
+        std::string& name = declared[value];
+        if (name.empty()) {
+            name = fmt::format("v{}", variableCount_++);
+            printLine(fmt::format("{} {} = {};", type, name, value));
+        }
+        names.push_back(name);
     }
     return names;
 }

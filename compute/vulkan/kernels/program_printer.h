@@ -5,32 +5,9 @@
 #include <utility>
 
 #include "compute/vulkan/kernels/dispatch.h"
+#include "compute/vulkan/kernels/lanes.h"
 
 namespace sw::vulkan {
-
-/// The elements that one invocation computes side by side.
-struct Lanes {
-    static constexpr int wide = 4;
-
-    enum class Kind : uint8_t {
-        One,
-        /// Four that differ only along the kernel's last axis, from a multiple of four.
-        AlongLastAxis,
-        /// Four that follow each other in row-major order, each with indices of its own.
-        InOrder,
-    };
-
-    Kind kind = Kind::One;
-    /// The kernel's.
-    Dims dims;
-
-    int count() const { return kind == Kind::One ? 1 : wide; }
-    /// Whether the lanes' elements lie side by side and aligned, so that one access fetches them all.
-    bool loadAtOnce(const plan::Instruction& instruction) const;
-    bool areAdjacentAt(const plan::Affine& address) const;
-    /// The variable or expression for an index.
-    std::string indexAlong(size_t axis, int lane) const;
-};
 
 /// Prints scalar programs as GLSL statements, in terms of the functions in shaders/. Every number goes into the
 /// dispatch's parameters, and what the statements read and need is noted there too.
@@ -52,12 +29,14 @@ public:
     /// Adds statements to the text, and returns the variables that hold the program's value.
     Values print(const plan::ScalarProgram& program, const Dims& dims);
     void printLine(std::string_view line);
-    /// Declares the indices along `dims`, from `firstAxis` on, of the element that the variable `flat` counts. It is
+    /// Declares the indices along `dims`, from `firstAxis` on, of the patch that the variable `flat` counts. It is
     /// changed by that.
-    void printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int lane = 0);
-    /// These two declare each lane's `reduced`, and combine one term with it.
-    void startReduction(const plan::Reduction& reduction);
-    void addTerm(const plan::Reduction& reduction, const Dims& dims);
+    void printIndices(std::string_view flat, const Dims& dims, size_t firstAxis, int patch = 0);
+    /// These two declare each lane's `reduced`, and combine with it the terms of one pass through the loops.
+    void startReduction(const plan::Reduction& reduction, const Dims& resultDims);
+    void addTerms(const plan::Reduction& reduction, const Dims& dims);
+    /// For result.glsl. A quad that starts in a later patch needs the variables `first` and `patchCount` of loop.comp.
+    void printStore(const plan::Affine& address, const Dims& dims, DType dtype, const Values& values);
     /// From now on, loads of the buffer give this expression.
     void name(plan::BufferId buffer, std::string expression) { names_[buffer] = std::move(expression); }
     std::string takeText() { return std::exchange(text_, {}); }
@@ -68,16 +47,17 @@ public:
     // Expressions.
     std::string index(int64_t value);
     std::string divisor(int64_t size);
-    Values affine(const plan::Affine& affine);
+    /// Without the offset, at the first indices of a patch.
+    Values basesOf(const plan::Affine& affine, const Dims& dims);
     std::string literal(Number number, DType dtype);
     std::string_view typeOf(DType dtype);
-    /// A statement, for result.glsl.
-    std::string store(const plan::Affine& address, DType dtype, const Values& values);
 
 private:
     Values valuesOf(const plan::Instruction& instruction, const std::vector<Values>& earlier, const Dims& dims);
     Values load(const plan::Instruction& instruction, const Values* gatherIndex, const Dims& dims);
-    /// Empty if there are no guards.
+    Values fetch(const plan::Instruction& instruction, const LanePositions& addresses, const Values& bases);
+    Values valuesAt(const std::vector<LanePosition>& positions, const Values& bases);
+    /// Empty for a lane where they always hold.
     Values insideGuards(const plan::Load& load, const Dims& dims);
     /// `words` is how many 32-bit words make an entry of the array that it names.
     std::string bufferName(plan::BufferId buffer, int64_t words);
@@ -93,6 +73,7 @@ private:
     std::map<plan::BufferId, std::string> names_;
     std::string text_;
     int variableCount_ = 0;
+    bool storesQuads_ = false;
 };
 
 /// At most, for one evaluation.

@@ -70,8 +70,9 @@ private:
     }
 
     void printStore(const Pass& pass, const std::string& value, std::string_view condition) {
-        printer_.printLine(fmt::format("if ({}) {}", condition,
-                                       printer_.store(pass.kernel.store, pass.kernel.program.back().dtype, {value})));
+        printer_.printLine(fmt::format("if ({}) {{", condition));
+        printer_.printStore(pass.kernel.store, pass.kernel.dims, pass.kernel.program.back().dtype, {value});
+        printer_.printLine("}");
     }
 
     void printElementPass(const Pass& pass) {
@@ -91,9 +92,9 @@ private:
         printer_.printLine(fmt::format("{} {};\n{{", printer_.typeOf(pass.kernel.program.back().dtype), name));
         if (const std::optional<plan::Reduction>& reduction = pass.kernel.reduction) {
             const std::string_view type = printer_.typeOf(reduction->term.back().dtype);
-            printer_.startReduction(*reduction);
+            printer_.startReduction(*reduction, kernel_.rows);
             openLoop();
-            printer_.addTerm(*reduction, dims_);
+            printer_.addTerms(*reduction, dims_);
             shared_.insert(fmt::format("shared {0} partials_{0}[GROUP_SIZE];\n", type));
             printer_.printLine(fmt::format("}}\nCOMBINE_ALONG_ROW(reduced0, partials_{}, op_{})", type,
                                            toString(combinerOf(reduction->reducer))));

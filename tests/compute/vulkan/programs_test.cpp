@@ -65,7 +65,7 @@ TEST(VulkanProducts, TheShapesThatAGpuWouldGetMatchTheReference) {
         const auto backend = makeBackend({.tighten = [=](Limits& limits) {
             limits.busyInvocations = busy;
             limits.hasIntegerDot &= busy > 1;
-            limits.unrollsLoops = busy > 1;
+            limits.isGpu = busy > 1;
         }});
         for (const test::ProgramCase& each : test::layerCases())
             if (!each.name.ends_with("_and_int8") && !each.name.starts_with("products_of_uint8"))
@@ -91,6 +91,14 @@ TEST(VulkanProducts, TheChecksOfADeviceReachEveryTileOnADiscreteGpu) {
 TEST(VulkanFusion, RandomChainsMatchTheReference) {
     for (unsigned seed = 0; seed < 100; ++seed)
         test::expectMatchesReference(sharedBackend(), test::randomProgram(seed));
+}
+
+TEST(VulkanFusion, ThePatchesThatAGpuWouldGetMatchTheReference) {
+    const auto backend = makeBackend({.tighten = [](Limits& limits) {
+        limits.busyInvocations = 1;
+        limits.isGpu = true;
+    }});
+    for (unsigned seed = 100; seed < 160; ++seed) test::expectMatchesReference(*backend, test::randomProgram(seed));
 }
 
 }  // namespace
