@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/session/placeholders.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/source_model.h"
 #include "core/ops/spelling.h"
 #include "core/rewrite/rewriter.h"

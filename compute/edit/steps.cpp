@@ -8,6 +8,7 @@
 #include "compute/edit/names.h"
 #include "compute/session/session.h"
 #include "core/formats/formats.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/onnx/opset_choice.h"
 #include "core/formats/source_model.h"
 #include "core/graph/edits.h"

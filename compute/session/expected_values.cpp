@@ -4,6 +4,7 @@
 #include "compute/session/placeholders.h"
 #include "compute/session/quantized_values.h"
 #include "core/formats/formats.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/source_model.h"
 #include "core/infer/inlining.h"
 #include "core/io/files.h"

@@ -17,6 +17,7 @@
 #include "core/formats/weights_file.h"
 #include "core/ops/operator.h"
 #include "core/ops/spelling.h"
+#include "core/system/system.h"
 #include "core/tensor/limits.h"
 
 namespace sw {
@@ -220,16 +221,12 @@ std::vector<std::string> saveGraph(const Graph& graph, const std::filesystem::pa
 Graph throughOnnx(const Graph& graph) {
     onnx::Model model = onnx::exportModel(graph);
     onnx::takeHints(model.notes);
-    std::string folder = (std::filesystem::temp_directory_path() / "shapewire-XXXXXX").string();
-    if (!mkdtemp(folder.data())) throw fileError(folder, "cannot be made: {}", std::strerror(errno));
-    const std::shared_ptr<void> removal(nullptr, [&folder](void*) {
-        std::error_code ignored;
-        std::filesystem::remove_all(folder, ignored);
-    });
+    const auto folder = os::makeTemporaryFolder();
+    if (!folder) throw Error("a temporary folder cannot be made: {}", std::strerror(errno));
     StagedFiles files;
-    onnx::stageModel(model, folder + "/model.onnx", files);
+    onnx::stageModel(model, *folder / "model.onnx", files);
     files.commit();
-    Graph read = openOnnx(folder + "/model.onnx");
+    Graph read = openOnnx(*folder / "model.onnx");
     loadWeights(read);
     return read;
 }

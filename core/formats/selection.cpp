@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/formats/formats.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/onnx/remembered.h"
 #include "core/graph/edits.h"
 #include "core/infer/inference.h"
@@ -79,7 +80,7 @@ private:
             node.attrs.set("scale", quantization->scale);
             node.attrs.set("zero_point", quantization->zeroPoint);
         }
-        wire.node = node.id = source.port == 0 ? id : unusedId(onnx::usualTensorName(id, source.port));
+        wire.node = node.id = source.port == 0 ? id : unusedId(usualTensorName(id, source.port));
         part_.apply(Patch()
                         .put(std::move(node))
                         .place(wire.node, source.port == 0 ? graph_.position(source.slot) : std::nullopt));
@@ -98,7 +99,7 @@ private:
         const std::string& id = graph_.idOf(slot);
         for (int port = 0; port < inference_.checked(slot).outputCount; ++port) {
             if (shown.contains(port) || (!leaving.contains(port) && !graph_.consumers(slot).empty())) continue;
-            part_.apply(Patch().put({unusedId(onnx::usualTensorName(id, port) + "_out"), "output", {{id, port}}}));
+            part_.apply(Patch().put({unusedId(usualTensorName(id, port) + "_out"), "output", {{id, port}}}));
         }
     }
 

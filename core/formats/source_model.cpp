@@ -66,13 +66,6 @@ std::vector<std::string> aliasesOf(const Node& port) {
     return names;
 }
 
-std::string foreignNameOf(const Graph& graph, const Wire& value) {
-    const Value::List& tensors = listOf(sourceNotesOf(graph.find(value.node)->extras)["outputs"]);
-    const Value entry = value.port < std::ssize(tensors) ? tensors[value.port] : Value();
-    const Value name = entry.isFields() ? entry.fields()["name"] : entry;
-    return name.isText() ? name.text() : onnx::usualTensorName(value.node, value.port);
-}
-
 std::string foreignOperatorOf(const Graph& model, const Graph& graph, const Inference& inference, Slot slot) {
     const Node& node = *graph.node(slot);
     const CheckedNode& checked = inference.checked(slot);

@@ -7,10 +7,7 @@
 // What a graph remembers of the model that it was imported from, in words that suit any format.
 namespace sw {
 
-/// The name that this value's tensor had there; else the node's id.
-std::string foreignNameOf(const Graph& graph, const Wire& value);
-
-/// Its other names: those that a TFLite model's signatures give to an input or an output.
+/// The names that a TFLite model's signatures give to an input or an output.
 std::vector<std::string> aliasesOf(const Node& port);
 
 /// The operator that the node is in that format, or in ONNX for a graph made here. Empty if it is none, or several.

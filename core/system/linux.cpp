@@ -61,6 +61,16 @@ bool flushToDisk(std::FILE* file) {
     return std::fflush(file) == 0 && fdatasync(fileno(file)) == 0;
 }
 
+std::shared_ptr<const std::filesystem::path> makeTemporaryFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "shapewire-XXXXXX";
+    if (!mkdtemp(name.data())) return nullptr;
+    return {new std::filesystem::path(name), [](const std::filesystem::path* folder) {
+                std::error_code ignored;
+                std::filesystem::remove_all(*folder, ignored);
+                delete folder;
+            }};
+}
+
 bool isWritableFolder(const std::filesystem::path& folder) {
     return access(folder.c_str(), W_OK | X_OK) == 0;
 }

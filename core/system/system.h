@@ -20,6 +20,8 @@ std::shared_ptr<std::byte> allocate(size_t bytes);
 std::shared_ptr<void> mapFile(std::FILE* file, size_t bytes);
 bool flushToDisk(std::FILE* file);
 bool isWritableFolder(const std::filesystem::path& folder);
+/// A new folder for this user alone, which is removed with the last copy of the pointer. Null if it fails.
+std::shared_ptr<const std::filesystem::path> makeTemporaryFolder();
 
 /// Held until it is destroyed. Where the file system has no locks, everyone gets one at once.
 using Lock = std::shared_ptr<void>;

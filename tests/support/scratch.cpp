@@ -1,19 +1,13 @@
 #include "tests/support/scratch.h"
 
-#include <cstdlib>
 #include <system_error>
+
+#include "core/system/system.h"
 
 namespace sw::test {
 
-Scratch::Scratch() {
-    std::string pattern = std::filesystem::temp_directory_path() / "shapewire-XXXXXX";
-    if (!mkdtemp(pattern.data())) throw std::system_error(errno, std::generic_category(), pattern);
-    path_ = pattern;
-}
-
-Scratch::~Scratch() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+Scratch::Scratch() : folder_(os::makeTemporaryFolder()) {
+    if (!folder_) throw std::system_error(errno, std::generic_category(), "a temporary folder");
 }
 
 }  // namespace sw::test

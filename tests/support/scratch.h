@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 namespace sw::test {
 
@@ -8,15 +9,12 @@ namespace sw::test {
 class Scratch {
 public:
     Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch();
 
-    const std::filesystem::path& path() const { return path_; }
-    std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+    const std::filesystem::path& path() const { return *folder_; }
+    std::filesystem::path operator/(const std::filesystem::path& name) const { return *folder_ / name; }
 
 private:
-    std::filesystem::path path_;
+    std::shared_ptr<const std::filesystem::path> folder_;
 };
 
 }  // namespace sw::test

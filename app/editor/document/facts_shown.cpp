@@ -6,6 +6,7 @@
 #include "app/editor/document/trial_sizes.h"
 #include "app/pictures/qt_text.h"
 #include "app/pictures/value_text.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/source_model.h"
 #include "core/infer/costs.h"
 #include "core/ops/layer.h"

@@ -4,6 +4,7 @@
 
 #include "app/pictures/node_figure.h"
 #include "app/pictures/qt_text.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/source_model.h"
 
 namespace sw::editor {

@@ -13,6 +13,7 @@
 #include "core/ops/block_library.h"
 #include "core/tensor/limits.h"
 
+#include "core/formats/kit/tensor_names.h"
 #include "core/rewrite/channels_first.h"
 
 namespace sw::onnx {

@@ -26,10 +26,6 @@ Fields typeFields(const Fact& fact) {
     return {{"dtype", fact.typeName()}, {"shape", toValue(withoutOwnNames(fact.shape))}};
 }
 
-std::string usualTensorName(const std::string& id, int port) {
-    return port == 0 ? id : id + ":" + std::to_string(port);
-}
-
 Fields rememberDeclaration(Fields declaration, const Fact* fact) {
     declaration.erase("name");
     if (!fact) return declaration;

@@ -10,9 +10,6 @@ inline const Fields& rememberedOf(const Fields& extras) {
     return fieldsOf(extras["onnx"]);
 }
 
-/// The name of an output's tensor, unless another is remembered.
-std::string usualTensorName(const std::string& id, int port);
-
 /// As a declaration says them.
 Fields typeFields(const Fact& fact);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/onnx/remembered.h"
 
 namespace sw::onnx {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/formats/source_model.h"
+#include "core/formats/kit/tensor_names.h"
 #include "core/formats/tflite/codes.h"
 #include "core/formats/tflite/node_export.h"
 #include "core/formats/tflite/remembered.h"
