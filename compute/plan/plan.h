@@ -141,6 +141,7 @@ struct MatMulKernel {
     /// Only in a plan for the CPU. Row-major.
     std::optional<Strided> scales;
     int64_t scaleBlock = 0;
+    bool spansFourBits = false;
 };
 
 inline constexpr int64_t maxValueWidth = 128;
@@ -179,6 +180,8 @@ struct Buffer {
     DType dtype = DType::Float32;
     int64_t count = 0;
     std::optional<Tensor> constant;
+    /// In the steps that the CPU runs for one block of rows after another: the next block often reads the same.
+    bool recurs = false;
 
     int64_t byteCount() const { return count * byteSize(dtype); }
 };

@@ -7,6 +7,7 @@
 #include "compute/plan/constant_folding.h"
 #include "compute/plan/epilogues.h"
 #include "compute/plan/fusion.h"
+#include "compute/plan/gpu_forms.h"
 #include "compute/plan/loops.h"
 #include "compute/plan/quantized_products.h"
 #include "compute/plan/row_fusion.h"
@@ -411,7 +412,8 @@ private:
         MatMulKernel kernel{.a = unwidened(operand(definition, 0), asMatrices),
                             .b = unwidened(operand(definition, 1), asMatrices),
                             .zeroPoints = product.zeroPoints,
-                            .scaleBlock = product.scaleBlock};
+                            .scaleBlock = product.scaleBlock,
+                            .spansFourBits = product.spansFourBits};
         if (product.scaleBlock > 0) kernel.scales = storeAs(operand(definition, 2), {0, 1}, definition.origin);
         kernel.result = addResult(definition, allAxes(definition.dims.size()));
         products_.insert(kernel.result.buffer);
@@ -437,6 +439,7 @@ private:
 
 Planned makePlan(prim::Program program, Runs runs, Processor processor) {
     readQuantizedOperands(program, processor);
+    if (processor == Processor::Gpu) rewriteForGpu(program);
     foldConstants(program);
     return Planner(program, runs, processor).run();
 }

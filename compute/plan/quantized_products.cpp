@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/plan/fusion.h"
+#include "compute/plan/rebuild.h"
 #include "compute/plan/repeats.h"
 #include "core/primitives/indexing.h"
 #include "core/primitives/products.h"
@@ -122,43 +123,11 @@ std::optional<Ref> matmulWithScales(Ref a, Ref b, const Dims& dims) {
         return std::nullopt;
     const Ref steps = lowZero == 0 && highZero == 0 ? weights->stored : weights->stored.widen() - weights->zeroPoint;
     const Ref scales = scale.distinct.broadcastTo({scale.distinct.dims()[0], dims[1]});
-    return a.builder().define(prim::MatMul{.scaleBlock = scale.lengths[0]}, {a, steps.cast(DType::Int8), scales},
-                              DType::Float32, dims);
-}
-
-/// A depthwise convolution has no channels to multiply in fours, and a GPU's kernel for it is on floats.
-bool isDepthwiseOnBytes(const prim::Program& program, const prim::Definition& definition) {
-    const auto* conv = std::get_if<prim::Conv>(&definition.primitive);
-    return conv && definition.dtype == DType::Int32 && program.values[definition.operands[1]].dims[1] == 1 &&
-           elementCount(prim::tapCounts(conv->axes)) <= prim::mostExactTerms;
-}
-
-Ref convOnFloats(prim::Conv conv, const std::vector<Ref>& operands, const Dims& dims) {
-    const prim::ZeroPoints zeroPoints = std::exchange(conv.zeroPoints, {});
-    const auto centred = [](Ref bytes, int32_t zero) { return (bytes.widen() - zero).cast(DType::Float32); };
-    return prim::conv(centred(operands[0], zeroPoints.data), centred(operands[1], zeroPoints.weights), {}, conv, dims)
-        .cast(DType::Int32);
-}
-
-/// Defines each value again, as `replace` gives it or else as it is.
-void rebuild(prim::Program& program,
-             const std::function<std::optional<Ref>(const prim::Definition&, const std::vector<Ref>&)>& replace) {
-    prim::Builder builder;
-    std::vector<Ref> values;
-    const auto valuesAt = [&](const std::vector<prim::ValueId>& ids) {
-        std::vector<Ref> picked;
-        picked.reserve(ids.size());
-        for (const prim::ValueId id : ids) picked.push_back(values[id]);
-        return picked;
-    };
-    for (const prim::Definition& definition : program.values) {
-        builder.setOrigin(definition.origin);
-        const std::vector<Ref> operands = valuesAt(definition.operands);
-        const std::optional<Ref> replaced = replace(definition, operands);
-        values.push_back(replaced ? *replaced
-                                  : builder.define(definition.primitive, operands, definition.dtype, definition.dims));
-    }
-    program = builder.finish(valuesAt(program.outputs));
+    const Repeats zeroPoint(weights->zeroPoint);
+    const bool sharesZeroPoints = zeroPoint.isUniformAlong(0) || zeroPoint.lengths[0] % scale.lengths[0] == 0;
+    return a.builder().define(
+        prim::MatMul{.scaleBlock = scale.lengths[0], .spansFourBits = sharesZeroPoints && high - low < 16},
+        {a, steps.cast(DType::Int8), scales}, DType::Float32, dims);
 }
 
 }  // namespace
@@ -179,11 +148,6 @@ void readQuantizedOperands(prim::Program& program, Processor processor) {
         return processor == Processor::Cpu && varies[definition.operands[0]]
                    ? matmulWithScales(operands[0], operands[1], definition.dims)
                    : std::nullopt;
-    });
-    if (processor == Processor::Cpu) return;
-    rebuild(program, [&](const prim::Definition& definition, const std::vector<Ref>& operands) -> std::optional<Ref> {
-        if (!isDepthwiseOnBytes(program, definition)) return std::nullopt;
-        return convOnFloats(std::get<prim::Conv>(definition.primitive), operands, definition.dims);
     });
 }
 

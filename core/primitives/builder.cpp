@@ -231,36 +231,9 @@ Ref Ref::scan(Reducer reducer, int axis) const {
     return alongRows(*this, axis, {Sequential::Kind::Scan, reducer}, dtype());
 }
 
-namespace {
-
-/// Along the last axis. An element's place is the count of those that come before it.
-Ref orderByCounting(Ref keys, bool descending) {
-    const int last = keys.rank() - 1;
-    const auto precedes = [&](Ref a, Ref b) {
-        if (descending) std::swap(a, b);
-        return isFloat(keys.dtype()) ? less(a, b) | (equal(a, a) & logicalNot(equal(b, b))) : less(a, b);
-    };
-    const Ref own = keys.withAxis(last + 1);
-    const Ref others = keys.withAxis(last);
-    const Ref positions = keys.builder().iota(DType::Int32, keys.dims().back());
-    const Ref isEarlier = less(positions, positions.withAxis(1));
-    const Ref isAhead = precedes(others, own) | (isEarlier & logicalNot(precedes(own, others)));
-    const Ref places = isAhead.cast(DType::Int32).reduce(Reducer::Sum, {last + 1}).reshape(others.dims());
-    return select(equal(places, positions.withAxis(1)), positions, 0)
-        .reduce(Reducer::Sum, {last + 1})
-        .reshape(keys.dims());
-}
-
-}  // namespace
-
 Ref Ref::sortOrder(int axis, bool descending) const {
     if (dims()[axis] > INT32_MAX) throw SizeOverflow();
     const Ref keys = dtype() == DType::Bool ? cast(DType::Int32) : widen();
-    // Short rows then need no sequential kernel, and so stay on a GPU.
-    constexpr int64_t longestCounted = 64;
-    constexpr int64_t mostCounted = 1 << 14;
-    if (dims()[axis] <= longestCounted && count() <= mostCounted && count() > 0)
-        return orderByCounting(keys.moveAxis(axis, rank() - 1), descending).moveAxis(rank() - 1, axis);
     return alongRows(keys, axis, {Sequential::Kind::Sort, {}, descending}, DType::Int32);
 }
 

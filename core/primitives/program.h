@@ -95,6 +95,8 @@ struct MatMul {
     /// Only the planner sets it. The operands are then a float32 matrix, an int8 one, and a row of float32 scales for
     /// each block of so many rows of that.
     int64_t scaleBlock = 0;
+    /// Whether the weights that share a scale differ by at most 15.
+    bool spansFourBits = false;
 };
 
 /// A primitive whose work goes in order along the rows of a matrix, so that no loop kernel can say it.

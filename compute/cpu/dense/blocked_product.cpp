@@ -73,18 +73,9 @@ private:
 
     std::vector<Segment> segmentsOf(const SumPart& part) const {
         std::vector<Segment> segments;
-        for (const Terms& terms : part) {
-            if (!widensInRegisters()) {
-                segments.push_back({patches_->offsetOf(terms.firstTap, terms.firstChannel, terms),
-                                    divideUp(terms.count(), termsIn(words_))});
-                continue;
-            }
-            const int64_t block = product_.scaleBlock;
-            for (int64_t channel = terms.firstChannel, end = channel + terms.channels; channel < end;
-                 channel += segments.back().words)
-                segments.push_back({patches_->offsetOf(0, channel, terms),
-                                    std::min(block - channel % block, end - channel),
-                                    channel / block * product_.scales.depthStride});
+        for (const Terms& terms : widensInRegisters() ? cutAtScales(part, product_.scaleBlock) : part) {
+            segments.push_back({patches_->offsetOf(terms.firstTap, terms.firstChannel, part.front()),
+                                divideUp(terms.count(), termsIn(words_)), product_.scalesAt(terms.firstChannel)});
         }
         return segments;
     }
@@ -142,11 +133,6 @@ private:
                 firstColumnOf(columnBlock + 1) - column};
     }
 
-    template <typename T = std::byte>
-    T* addressIn(const Product::Operand& operand, int64_t address, const Frame& frame) const {
-        return reinterpret_cast<T*>(frame.buffers[operand.buffer] + address * byteSize(operand.dtype));
-    }
-
     /// Adds a part's sums with the weights' zero point to those before it. Returns them once they are whole.
     const float* addRowTerms(PanelProduct panel, size_t part, const Frame& frame) const {
         panel.panel = panels_->zeroPointPanel(part);
@@ -160,23 +146,23 @@ private:
     }
 
     /// After a block's last, the thread will likely take the same columns again, or else the next ones.
-    std::span<const std::byte> panelAfter(const Block& block, size_t part, int64_t column) const {
+    std::span<const std::byte> panelAfter(const Block& block, size_t part, int64_t column, const Frame& frame) const {
         column += panelWidth();
-        if (column < block.firstColumn + block.columns) return panels_->keptPanel(block.item, part, column);
-        if (part + 1 < parts_.size()) return panels_->keptPanel(block.item, part + 1, block.firstColumn);
-        const bool repeatsColumns =
-            product_.columns > cuts_.bandRows && (block.firstCell + block.rows) % cuts_.bandRows != 0;
-        return panels_->keptPanel(block.item, 0,
-                                  repeatsColumns              ? block.firstColumn
-                                  : column < product_.columns ? column
-                                                              : 0);
+        if (column >= block.firstColumn + block.columns) {
+            part = (part + 1) % parts_.size();
+            const bool repeatsColumns =
+                part > 0 || (product_.columns > cuts_.bandRows && (block.firstCell + block.rows) % cuts_.bandRows != 0);
+            column = repeatsColumns ? block.firstColumn : column < product_.columns ? column : 0;
+        }
+        return panels_->keptPanel(block.item, part, column, frame, frame.scratchAt(panelAt_));
     }
 
     void takePanel(PanelProduct& panel, int64_t item, size_t part, int64_t column, const Frame& frame) const {
         std::byte* scratch = frame.scratchAt(panelAt_);
         if (widensInRegisters()) {
             panel.panel = reinterpret_cast<const float*>(panels_->narrowPanelAt(item, part, column, frame, scratch));
-            panel.scales = addressIn<float>(product_.scales, product_.scales.start.offset + column, frame);
+            panel.scales = product_.scales.at<float>(product_.scales.start.offset + column, frame);
+            panel.holdsNibbles = panels_->holdNibbles();
         } else {
             panel.panel = panels_->panelAt(item, part, column, frame, scratch);
         }
@@ -185,13 +171,11 @@ private:
     void multiply(const Block& block, const Frame& frame) const {
         const bool hasBias = product_.bias.buffer != plan::noBuffer;
         const float* bias =
-            hasBias ? addressIn<float>(product_.bias, product_.startOf(product_.bias, block.item) + block.firstColumn,
-                                       frame)
+            hasBias ? product_.bias.at<float>(product_.startOf(product_.bias, block.item) + block.firstColumn, frame)
                     : nullptr;
-        const std::byte* data = addressIn(product_.data, product_.startOf(product_.data, block.item), frame);
+        const std::byte* data = product_.data.at(product_.startOf(product_.data, block.item), frame);
         const SumPlace place = epilogue_->placeFor(
-            addressIn(product_.result, product_.resultAddress(block.item, block.firstCell) + block.firstColumn, frame),
-            frame);
+            product_.result.at(product_.resultAddress(block.item, block.firstCell) + block.firstColumn, frame), frame);
         const int64_t columns = roundUp(block.columns, epilogue_->hasSumsApart() ? kernels_->floatLanes : 1);
         PanelProduct panel{.rowOffsets = patches_->rowOffsets(), .resultPitch = place.pitch, .rows = block.rows};
         for (size_t part = 0; part < parts_.size(); ++part) {
@@ -206,7 +190,7 @@ private:
                 panel.bias = part > 0 ? nullptr : hasBias ? bias + column : noBias.data();
                 panel.result = place.sums + column;
                 panel.columns = std::min(panelWidth(), columns - column);
-                panel.upcoming = panelAfter(block, part, block.firstColumn + column);
+                panel.upcoming = panelAfter(block, part, block.firstColumn + column, frame);
                 kernels_->products.multiply(words_, panel);
             }
         }

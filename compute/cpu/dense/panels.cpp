@@ -19,7 +19,10 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
       wordBytes_(words == Words::Floats ? byteSize(product.weights.dtype) : 4),
       centre_(words != Words::Quads                   ? product.weights.zeroPoint
               : product.weights.dtype == DType::UInt8 ? 128
-                                                      : 0) {
+                                                      : 0),
+      recur_(plan.buffers[product.weights.buffer].recurs && !plan.buffers[product.weights.buffer].constant),
+      holdNibbles_(product.spansFourBits && product.scaleBlock % 2 == 0 && product.channels % 2 == 0 &&
+                   plan.runs == plan::Runs::Many && plan.buffers[product.weights.buffer].constant) {
     Dims strides;
     for (const Product::Axis& axis : product.axes) strides.push_back(axis.weightStride);
     prim::forEachIndex(product.tapCounts(),
@@ -27,7 +30,8 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
     for (const SumPart& part : parts) {
         int64_t rows = words == Words::Quads ? 1 : 0;
         for (const Terms& terms : part) rows += divideUp(terms.count(), termsIn(words));
-        rowsBefore_.push_back(rowsBefore_.back() + rows);
+        if (product.scaleBlock > 0) scaleRuns_.push_back(cutAtScales(part, product.scaleBlock));
+        rowsBefore_.push_back(rowsBefore_.back() + (holdNibbles_ ? std::ssize(scaleRuns_.back()) + rows / 2 : rows));
         panelBytes_ = std::max(panelBytes_, ScratchLayout::padded((rows + 1) * widthAt(0) * 4 + vectorBytes));
     }
     if (centre_ != product.weights.zeroPoint) packZeroPoints();
@@ -45,9 +49,11 @@ Panels::Panels(const plan::Plan& plan, const Product& product, Words words, cons
 
 Dims Panels::key() const {
     const Product::Operand& weights = product_.weights;
-    Dims key{weights.buffer,   weights.depthStride,           weights.columnStride,
-             product_.columns, std::ssize(tapOffsets_),       weights.zeroPoint,
-             termsIn(words_),  unsignedZeroOf(product_.data), std::ssize(parts_)};
+    Dims key{weights.buffer,          weights.depthStride,
+             weights.columnStride,    product_.columns,
+             std::ssize(tapOffsets_), weights.zeroPoint,
+             termsIn(words_),         unsignedZeroOf(product_.data),
+             std::ssize(parts_),      holdNibbles_ ? product_.scaleBlock : 0};
     key.insert(key.end(), tapOffsets_.begin(), tapOffsets_.end());
     for (const SumPart& part : parts_) {
         key.push_back(std::ssize(part));
@@ -59,15 +65,17 @@ Dims Panels::key() const {
 
 const std::byte* Panels::narrowPanelAt(int64_t item, size_t part, int64_t column, const Frame& frame,
                                        std::byte* scratch) const {
-    if (kept_) return kept_.get() + keptPlace(item, part, column);
+    if (const std::span kept = keptPanel(item, part, column, frame, scratch); kept.data()) return kept.data();
     pack(frame.buffers[product_.weights.buffer], item, part, column, scratch);
+    if (recur_) keep(scratch, item, part, column, scratch + 2 * panelBytes_);
     return scratch;
 }
 
-std::span<const std::byte> Panels::keptPanel(int64_t item, size_t part, int64_t column) const {
-    if (!kept_) return {};
-    return {kept_.get() + keptPlace(item, part, column),
-            static_cast<size_t>((rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_)};
+std::span<const std::byte> Panels::keptPanel(int64_t item, size_t part, int64_t column, const Frame& frame,
+                                             const std::byte* scratch) const {
+    if (!kept_ && !(recur_ && frame.continuesLastRun)) return {};
+    const std::byte* all = kept_ ? kept_.get() : scratch + 2 * panelBytes_;
+    return {all + keptPlace(item, part, column), static_cast<size_t>(bytesOf(part, column))};
 }
 
 const float* Panels::zeroPointPanel(size_t part) const {
@@ -82,7 +90,7 @@ const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Fr
     if (product_.scaleBlock > 0) {
         dequantize(panel, part, column, frame, reinterpret_cast<float*>(widened));
     } else {
-        const int64_t count = (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column);
+        const int64_t count = bytesOf(part, column) / wordBytes_;
         convertToWords(words_, {.dtype = product_.weights.dtype, .in = panel, .out = widened, .count = count},
                        *kernels_);
     }
@@ -90,17 +98,18 @@ const float* Panels::panelAt(int64_t item, size_t part, int64_t column, const Fr
 }
 
 void Panels::dequantize(const std::byte* in, size_t part, int64_t column, const Frame& frame, float* out) const {
-    const Product::Operand& scales = product_.scales;
     const int64_t width = widthAt(column);
-    const int64_t block = product_.scaleBlock;
-    const int64_t first = rowsBefore_[part];
-    for (int64_t row = first, end = 0; row < rowsBefore_[part + 1]; row = end) {
-        end = std::min(rowsBefore_[part + 1], (row / block + 1) * block);
-        kernels_->products.dequantize(
-            out + (row - first) * width, in + (row - first) * width,
-            frame.floats(scales.buffer) + scales.start.offset + row / block * scales.depthStride + column, end - row,
-            width);
+    const float* scales = product_.scales.at<float>(product_.scales.start.offset + column, frame);
+    const auto widen = holdNibbles_ ? kernels_->products.dequantizeNibbles : kernels_->products.dequantize;
+    for (const Terms& run : scaleRuns_[part]) {
+        widen(out, in, scales + product_.scalesAt(run.firstChannel), run.channels, width);
+        in += (holdNibbles_ ? 1 + run.channels / 2 : run.channels) * width;
+        out += run.channels * width;
     }
+}
+
+int64_t Panels::bytesOf(size_t part, int64_t column) const {
+    return (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_;
 }
 
 int64_t Panels::widthAt(int64_t column) const {
@@ -173,11 +182,25 @@ void Panels::packZeroPoints() {
     }
 }
 
+void Panels::keep(const std::byte* panel, int64_t item, size_t part, int64_t column, std::byte* all) const {
+    std::byte* out = all + keptPlace(item, part, column);
+    if (!holdNibbles_) {
+        std::copy_n(panel, bytesOf(part, column), out);
+        return;
+    }
+    const int64_t width = widthAt(column);
+    for (const Terms& run : scaleRuns_[part]) {
+        kernels_->products.packNibbles(out, panel, run.channels, width);
+        panel += run.channels * width;
+        out += (1 + run.channels / 2) * width;
+    }
+}
+
 void Panels::packAll(const std::byte* weights) {
     const int64_t items = elementCount(product_.batch);
     const int64_t panelWidth = kernels_->products.panelWidth;
     const int64_t panels = divideUp(product_.columns, panelWidth);
-    kept_ = allocateBytes(keptPlace(items, 0, 0));
+    kept_ = allocateBytes(totalBytes());
     const ParallelFor parallel(items * std::ssize(parts_) * panels, panelBytes_);
     const Bytes scratch = allocateBytes(scratchBytes() * parallel.size());
     parallel.run({nullptr, scratch.get()}, scratchBytes(), {}, [&](const Frame& own, Chunks& chunks) {
@@ -188,8 +211,7 @@ void Panels::packAll(const std::byte* weights) {
                 const int64_t item = unit / std::ssize(parts_) / panels;
                 // By way of scratch memory, since packing runs over its end.
                 pack(weights, item, part, column, own.scratch);
-                std::copy_n(own.scratch, (rowsBefore_[part + 1] - rowsBefore_[part]) * widthAt(column) * wordBytes_,
-                            kept_.get() + keptPlace(item, part, column));
+                keep(own.scratch, item, part, column, kept_.get());
             }
         }
     });

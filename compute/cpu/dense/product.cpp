@@ -121,7 +121,7 @@ std::vector<Product> productsOf(const plan::ConvKernel& kernel) {
 }
 
 std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
-    const auto& [a, b, result, epilogue, zeroPoints, scales, scaleBlock] = kernel;
+    const auto& [a, b, result, epilogue, zeroPoints, scales, scaleBlock, spansFourBits] = kernel;
     const int64_t rows = a.dims.end()[-2];
     Product product{.batch = {result.dims.begin(), result.dims.end() - 2},
                     .axes = {{rows, rows, {}, a.address.strides.end()[-2], 0, result.address.strides.end()[-2]}},
@@ -134,6 +134,7 @@ std::vector<Product> productsOf(const plan::MatMulKernel& kernel) {
     if (scales) {
         product.scales = {scales->buffer, {scales->address.offset}, scales->address.strides[0], 1};
         product.scaleBlock = scaleBlock;
+        product.spansFourBits = spansFourBits;
     }
     product.data.zeroPoint = zeroPoints.data;
     product.weights.zeroPoint = zeroPoints.weights;

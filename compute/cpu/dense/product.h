@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/cpu/threads/task.h"
 #include "compute/plan/plan.h"
 
 namespace sw::cpu {
@@ -27,6 +28,11 @@ struct Product {
         int64_t columnStride = 0;
         DType dtype = DType::Float32;
         int32_t zeroPoint = 0;
+
+        template <typename T = std::byte>
+        T* at(int64_t address, const Frame& frame) const {
+            return reinterpret_cast<T*>(frame.buffers[buffer] + address * byteSize(dtype));
+        }
     };
 
     Dims batch;
@@ -41,6 +47,7 @@ struct Product {
     /// For int8 weights of float data: a row of scales for each `scaleBlock` channels. Else it has no buffer.
     Operand scales;
     int64_t scaleBlock = 0;
+    bool spansFourBits = false;
     /// Its columns are contiguous.
     Operand result;
 
@@ -52,6 +59,8 @@ struct Product {
     int64_t cellCount() const;
     Dims tapCounts() const;
     int64_t startOf(const Operand& operand, int64_t item) const;
+    /// Where the row of scales for a channel lies, from their start.
+    int64_t scalesAt(int64_t channel) const { return scaleBlock > 0 ? channel / scaleBlock * scales.depthStride : 0; }
     /// The address of a cell's first column.
     int64_t resultAddress(int64_t item, int64_t cell) const;
 };

@@ -98,7 +98,7 @@ public:
                                 tiles_ * columns_ * product.channels * 4);
     }
 
-    bool isUsable() const { return epilogue_.has_value(); }
+    bool hasEpilogue() const { return epilogue_.has_value(); }
     int64_t scratchBytes() const override { return layout_.byteCount() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
@@ -130,10 +130,8 @@ private:
     int64_t planePitch(int64_t tilePitch) const { return (divideUp(tiles_ * tilePitch, 16) | 1) * 16; }
 
     void multiply(const Block& block, const Frame& frame) const {
-        const Product::Operand& operand = product_.data;
-        const std::byte* data =
-            patches_->fetch(frame.buffers[operand.buffer] + operand.start.offset * byteSize(operand.dtype), {},
-                            block.firstTile, block.tiles, frame);
+        const std::byte* data = patches_->fetch(product_.data.at(product_.data.start.offset, frame), {},
+                                                block.firstTile, block.tiles, frame);
         auto* transformed = frame.scratchAt<float>(patchesAt_);
         for (size_t part = 0; part < parts_.size(); ++part) {
             const Terms& terms = parts_[part].front();
@@ -154,9 +152,9 @@ private:
                     panel.result = frame.scratchAt<float>(sumsAt_) + plane * planePitch(columns_) + column;
                     panel.columns = std::min(kernels_->products.panelWidth, block.columns - column);
                     const bool endsPlane = column + panel.columns == block.columns;
-                    panel.upcoming = endsPlane
-                                         ? panels_->keptPanel((plane + 1) % planes, part, block.firstColumn)
-                                         : panels_->keptPanel(plane, part, block.firstColumn + column + panel.columns);
+                    panel.upcoming = panels_->keptPanel(endsPlane ? (plane + 1) % planes : plane, part,
+                                                        block.firstColumn + (endsPlane ? 0 : column + panel.columns),
+                                                        frame, nullptr);
                     kernels_->products.multiply(Words::Floats, panel);
                 }
             }
@@ -178,16 +176,14 @@ private:
             const int64_t cells = std::min(2 * block.tiles, width - x);
             for (int64_t line = 0; line < std::min<int64_t>(2, height - y); ++line) {
                 const int64_t cell = (tileLine / tilesDown * height + y + line) * width + x;
-                const SumPlace place = epilogue_->placeFor(
-                    frame.buffers[result.buffer] +
-                        (product_.resultAddress(0, cell) + block.firstColumn) * byteSize(result.dtype),
-                    frame);
-                kernels_->products.transformSums(
-                    {frame.scratchAt<float>(sumsAt_) + done * columns_, planePitch(columns_), columns_, line, cells,
-                     block.columns,
-                     bias.buffer == plan::noBuffer ? zeros.data()
-                                                   : frame.floats(bias.buffer) + bias.start.offset + block.firstColumn,
-                     epilogue_->bounds(), place.sums, place.pitch});
+                const SumPlace place =
+                    epilogue_->placeFor(result.at(product_.resultAddress(0, cell) + block.firstColumn, frame), frame);
+                kernels_->products.transformSums({frame.scratchAt<float>(sumsAt_) + done * columns_,
+                                                  planePitch(columns_), columns_, line, cells, block.columns,
+                                                  bias.buffer == plan::noBuffer
+                                                      ? zeros.data()
+                                                      : bias.at<float>(bias.start.offset + block.firstColumn, frame),
+                                                  epilogue_->bounds(), place.sums, place.pitch});
                 epilogue_->run(place, {cell, block.firstColumn}, cells, block.columns, frame);
             }
         }
@@ -234,7 +230,7 @@ std::unique_ptr<Task> makeWinogradProduct(const plan::Plan& plan, const Product&
                                           const VectorKernels& kernels) {
     if (!suitsWinograd(plan, product, kernels)) return nullptr;
     auto task = std::make_unique<WinogradProduct>(plan, product, kernels);
-    return task->isUsable() ? std::move(task) : nullptr;
+    return task->hasEpilogue() ? std::move(task) : nullptr;
 }
 
 }  // namespace sw::cpu

@@ -37,11 +37,9 @@ void LocalPlan::prepare(plan::Runs runs, const VectorKernels& kernels) {
         if (sources_[id].outer == plan::noBuffer)
             sources_[id].scratchOffset = layout_.reserve(plan_.buffers[id].byteCount() + 2 * vectorBytes);
     }
-    int64_t most = 0;
     for (const plan::Step& step : plan_.steps)
         std::ranges::move(makeTasks(plan_, step, kernels, packed_), std::back_inserter(tasks_));
-    for (const auto& task : tasks_) most = std::max(most, task->scratchBytes());
-    taskScratchAt_ = layout_.reserve(most);
+    for (const auto& task : tasks_) taskScratchAt_.push_back(layout_.reserve(task->scratchBytes()));
 }
 
 void LocalPlan::runAt(const Dims& position, const Frame& frame, const std::stop_token& stop) const {
@@ -52,7 +50,8 @@ void LocalPlan::runAt(const Dims& position, const Frame& frame, const std::stop_
         buffers.push_back(outer == plan::noBuffer ? frame.scratchAt(scratchOffset)
                                                   : frame.buffers[outer] + prim::dot(position, strides) * size);
     }
-    for (const auto& task : tasks_) task->run({buffers.data(), frame.scratchAt(taskScratchAt_)}, stop);
+    for (size_t k = 0; k < tasks_.size(); ++k)
+        tasks_[k]->run({buffers.data(), frame.scratchAt(taskScratchAt_[k]), frame.continuesLastRun}, stop);
 }
 
 }  // namespace sw::cpu

@@ -11,6 +11,8 @@ public:
     plan::BufferId addLocal(DType dtype, int64_t count);
     /// `strides` say how far it moves with each index of a block's position.
     plan::BufferId windowOn(const plan::Plan& outer, plan::BufferId buffer, const Dims& strides = {});
+    /// Of a window that stays in place while a frame `continuesLastRun`.
+    void markRecurring(plan::BufferId window) { plan_.buffers[window].recurs = true; }
     /// A step may overwrite the local buffer that it reads, element by element.
     void addStep(plan::BufferId result, plan::Kernel kernel);
     /// Once all steps are added.
@@ -36,7 +38,8 @@ private:
     PackedWeights packed_;
     Tasks tasks_;
     ScratchLayout layout_;
-    int64_t taskScratchAt_ = 0;
+    /// By task.
+    Dims taskScratchAt_;
 };
 
 }  // namespace sw::cpu

@@ -60,12 +60,15 @@ public:
     int64_t scratchBytes() const override { return bytesPerThread() * parallel_.size(); }
 
     void run(const Frame& frame, const std::stop_token& stop) const override {
-        parallel_.run(frame, bytesPerThread(), stop, [&](const Frame& own, Chunks& chunks) {
+        parallel_.run(frame, bytesPerThread(), stop, [&](Frame own, Chunks& chunks) {
+            int64_t following = 0;
             while (chunks.take()) {
-                for (int64_t unit = chunks.first; unit < chunks.end; ++unit) {
+                for (int64_t unit = chunks.first; unit < chunks.end; following = ++unit) {
                     Dims position = indexOf(unit, blockCounts_);
                     position[cut_] *= block_[cut_];
-                    (position[cut_] + block_[cut_] <= rows_[cut_] ? whole_ : rest_).runAt(position, own, stop);
+                    const bool isWhole = position[cut_] + block_[cut_] <= rows_[cut_];
+                    own.continuesLastRun = isWhole && unit == following && position.back() > 0;
+                    (isWhole ? whole_ : rest_).runAt(position, own, stop);
                 }
             }
         });
@@ -125,6 +128,7 @@ void addAttention(LocalPlan& local, int64_t queries, const plan::Plan& plan, pla
     };
     const auto matrixOf = [&](plan::Strided operand, bool byQuery) {
         operand.buffer = windowFor(operand.buffer, operand.address, byQuery);
+        if (!byQuery && 2 * queries <= kernel.result.dims.end()[-2]) local.markRecurring(operand.buffer);
         operand.dims = {byQuery ? queries : operand.dims.end()[-2], operand.dims.back()};
         return operand;
     };
@@ -179,7 +183,7 @@ std::unique_ptr<Task> makeRowTask(const plan::Plan& plan, const plan::AttentionK
                                   const VectorKernels& kernels) {
     const Dims rows = leading(kernel.result.dims, kernel.result.dims.size() - 1);
     const int64_t keys = kernel.keys.dims.back();
-    // Keys and values are packed anew for each block, which needs some rows to repay.
+    // Each block reads all the keys and values, which needs some rows to repay.
     constexpr int64_t fewestQueries = 96;
     const int64_t wanted = std::min(std::max(blockScores / keys, fewestQueries), rows.back());
     const auto describe = [&](LocalPlan& local, const Dims& block) { addAttention(local, block.back(), plan, kernel); };

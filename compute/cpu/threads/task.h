@@ -12,8 +12,10 @@ namespace sw::cpu {
 struct Frame {
     /// By BufferId.
     std::byte* const* buffers = nullptr;
-    /// Shared by all tasks, so it holds nothing from one run to the next.
+    /// Shared by all tasks, so it holds nothing from one run to the next, unless the flag below says so.
     std::byte* scratch = nullptr;
+    /// Whether `scratch` is as the task's last run left it, and the buffers that recur hold the same as then.
+    bool continuesLastRun = false;
 
     float* floats(int32_t buffer) const { return reinterpret_cast<float*>(buffers[buffer]); }
 

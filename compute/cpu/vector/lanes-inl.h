@@ -15,7 +15,7 @@
 
 // Unrolled in full, so that arrays of vectors become registers.
 #undef SW_EACH
-#define SW_EACH(index, count) _Pragma("GCC unroll 8") for (int64_t index = 0; index < (count); ++index)  // NOLINT
+#define SW_EACH(index, count) _Pragma("GCC unroll 16") for (int64_t index = 0; index < (count); ++index)  // NOLINT
 
 HWY_BEFORE_NAMESPACE();
 namespace sw::cpu::HWY_NAMESPACE {

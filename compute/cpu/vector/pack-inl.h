@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "compute/cpu/vector/lanes-inl.h"
@@ -142,28 +143,30 @@ void packEvery(T* out, int64_t pitch, const Plane plane) {
     }
 }
 
-/// For a plane whose columns are contiguous, in blocks of 4 × 4.
-inline void packTransposed(uint32_t* out, int64_t pitch, const Plane plane) {
-    const hn::Full128<uint32_t> d;
+/// For a plane whose columns are contiguous, in square blocks. Interleaving the first half of a block's lines with the
+/// second, once for each halving of its side, transposes it.
+template <typename T>
+void packTransposed(T* out, int64_t pitch, const Plane plane) {
+    const hn::Full128<T> d;
+    constexpr int64_t side = blockBytes / sizeof(T);
+    using Lines = std::array<hn::Vec<decltype(d)>, side>;
     const int64_t lastColumn = plane.columns - 1;
-    for (int64_t row = 0; row < plane.rows; row += 4) {
-        const auto* in = rowOf<uint32_t>(plane, row);
-        const int64_t rows = plane.rows - row;
+    for (int64_t row = 0; row < plane.rows; row += side) {
+        const T* in = rowOf<T>(plane, row);
         // From the right, because a ragged block runs over into the start of the next row.
-        for (int64_t column = lastColumn / 4 * 4; column >= 0; column -= 4) {
-            const auto a = hn::LoadU(d, in + column * plane.columnStride);
-            const auto b = hn::LoadU(d, in + std::min(column + 1, lastColumn) * plane.columnStride);
-            const auto c = hn::LoadU(d, in + std::min(column + 2, lastColumn) * plane.columnStride);
-            const auto e = hn::LoadU(d, in + std::min(column + 3, lastColumn) * plane.columnStride);
-            const auto lowEven = hn::InterleaveLower(d, a, c);
-            const auto lowOdd = hn::InterleaveLower(d, b, e);
-            const auto highEven = hn::InterleaveUpper(d, a, c);
-            const auto highOdd = hn::InterleaveUpper(d, b, e);
-            uint32_t* block = out + row * pitch + column;
-            hn::StoreU(hn::InterleaveLower(d, lowEven, lowOdd), d, block);
-            if (rows > 1) hn::StoreU(hn::InterleaveUpper(d, lowEven, lowOdd), d, block + pitch);
-            if (rows > 2) hn::StoreU(hn::InterleaveLower(d, highEven, highOdd), d, block + 2 * pitch);
-            if (rows > 3) hn::StoreU(hn::InterleaveUpper(d, highEven, highOdd), d, block + 3 * pitch);
+        for (int64_t column = lastColumn / side * side; column >= 0; column -= side) {
+            Lines lines{};
+            SW_EACH(k, side) lines[k] = hn::LoadU(d, in + std::min(column + k, lastColumn) * plane.columnStride);
+            SW_EACH(round, std::countr_zero(size_t{side})) {
+                const Lines before = lines;
+                SW_EACH(k, side / 2) {
+                    lines[2 * k] = hn::InterleaveLower(d, before[k], before[k + side / 2]);
+                    lines[2 * k + 1] = hn::InterleaveUpper(d, before[k], before[k + side / 2]);
+                }
+            }
+            SW_EACH(k, side) {
+                if (row + k < plane.rows) hn::StoreU(lines[k], d, out + (row + k) * pitch + column);
+            }
         }
     }
 }
@@ -214,10 +217,10 @@ bool packByShuffling(T* out, int64_t pitch, const Plane& plane) {
             plane.columnStride == 3 ? packEvery<3>(out, pitch, plane) : packEvery<4>(out, pitch, plane);
             return true;
         }
-        if (plane.rowStride == 1 && plane.rows > 1) {
-            packTransposed(out, pitch, plane);
-            return true;
-        }
+    }
+    if (plane.rowStride == 1 && 2 * std::min(plane.rows, plane.columns) * size >= blockBytes) {
+        packTransposed(out, pitch, plane);
+        return true;
     }
     if (!areCloseRuns(size, plane.columnStride * size)) return false;
     for (int64_t row = 0; row < plane.rows; ++row) {

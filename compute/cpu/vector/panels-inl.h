@@ -19,6 +19,7 @@ struct FloatTerms {
 };
 
 struct ScaledTerms : FloatTerms {};
+struct NibbleTerms : ScaledTerms {};
 
 struct PairedTerms {
     static constexpr Words words = Words::Pairs;
@@ -65,12 +66,48 @@ struct Lookahead {
 
 // NOLINTBEGIN(*-c-arrays): std::array would drop the vectors' attributes.
 template <typename Terms, int64_t Rows, int64_t Vectors>
+HWY_INLINE void addTerm(Floats (&sums)[Rows][Vectors], const std::byte* (&rows)[Rows], int64_t at,
+                        const Floats (&right)[Vectors]) {
+    SW_EACH(row, Rows) {
+        float word = 0;
+        std::memcpy(&word, rows[row] + at, sizeof word);
+        const Floats factor = splat(word);
+        SW_EACH(v, Vectors) sums[row][v] = Terms::added(factor, right[v], sums[row][v]);
+    }
+}
+
+template <int64_t Rows, int64_t Vectors>
+HWY_INLINE void addNibbleTerms(Floats (&sums)[Rows][Vectors], const std::byte* (&rows)[Rows],
+                               const PanelProduct& product, Lookahead& ahead) {
+    constexpr int64_t lanes = lanesOf<float>;
+    const auto* panel = reinterpret_cast<const int8_t*>(product.panel);
+    for (const auto [offset, words, scalesAt] : product.segments) {
+        NibbleColumns columns[Vectors];
+        SW_EACH(v, Vectors) {
+            columns[v].start(panel + v * lanes, product.scales + scalesAt + v * lanes);
+            // The next panel's scales, whose rows lie too far apart for the processor to guess.
+            __builtin_prefetch(product.scales + scalesAt + (Vectors + v) * lanes);
+        }
+        panel += Vectors * lanes;
+        for (int64_t at = offset, end = offset + 4 * words; at != end; at += 8, panel += Vectors * lanes) {
+            __builtin_prefetch(ahead.next);
+            ahead.next += 2 * ahead.step;
+            Floats lower[Vectors];
+            Floats upper[Vectors];
+            SW_EACH(v, Vectors) columns[v].widen(panel + v * lanes, lower[v], upper[v]);
+            addTerm<FloatTerms>(sums, rows, at, lower);
+            addTerm<FloatTerms>(sums, rows, at + 4, upper);
+        }
+    }
+}
+
+template <typename Terms, int64_t Rows, int64_t Vectors>
 HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, float* result, int64_t pitch,
                              Lookahead& ahead) {
     constexpr int64_t lanes = lanesOf<float>;
     const float* start = product.bias ? product.bias : result;
     const int64_t startPitch = product.bias ? 0 : pitch;
-    constexpr bool isScaled = std::is_same_v<Terms, ScaledTerms>;
+    constexpr bool isScaled = std::is_base_of_v<ScaledTerms, Terms>;
     const auto* panel = reinterpret_cast<const std::conditional_t<isScaled, int8_t, float>*>(product.panel);
     Floats sums[Rows][Vectors];
     const std::byte* rows[Rows];
@@ -89,24 +126,23 @@ HWY_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow, floa
         }
         panel += Vectors * lanes;
     }
-    for (const auto [offset, words, scalesAt] : product.segments) {
-        _Pragma("GCC unroll 2") for (int64_t at = offset, end = offset + 4 * words; at != end;
-                                     at += 4, panel += Vectors * lanes) {
-            __builtin_prefetch(ahead.next);
-            ahead.next += ahead.step;
-            Floats right[Vectors];
-            SW_EACH(v, Vectors) {
-                if constexpr (isScaled) {
-                    right[v] = dequantized(panel + v * lanes, product.scales + scalesAt + v * lanes);
-                } else {
-                    right[v] = load(panel + v * lanes);
+    if constexpr (std::is_same_v<Terms, NibbleTerms>) {
+        addNibbleTerms(sums, rows, product, ahead);
+    } else {
+        for (const auto [offset, words, scalesAt] : product.segments) {
+            _Pragma("GCC unroll 2") for (int64_t at = offset, end = offset + 4 * words; at != end;
+                                         at += 4, panel += Vectors * lanes) {
+                __builtin_prefetch(ahead.next);
+                ahead.next += ahead.step;
+                Floats right[Vectors];
+                SW_EACH(v, Vectors) {
+                    if constexpr (isScaled) {
+                        right[v] = dequantized(panel + v * lanes, product.scales + scalesAt + v * lanes);
+                    } else {
+                        right[v] = load(panel + v * lanes);
+                    }
                 }
-            }
-            SW_EACH(row, Rows) {
-                float word = 0;
-                std::memcpy(&word, rows[row] + at, sizeof word);
-                const Floats factor = splat(word);
-                SW_EACH(v, Vectors) sums[row][v] = Terms::added(factor, right[v], sums[row][v]);
+                addTerm<Terms>(sums, rows, at, right);
             }
         }
     }
@@ -143,7 +179,7 @@ HWY_NOINLINE void multiplyTiles(const PanelProduct& product, int64_t firstRow, i
 }
 
 template <typename Terms, int64_t Vectors,
-          int64_t Rows = std::is_same_v<Terms, ScaledTerms> ? mostScaledRows : rowsAtOnce>
+          int64_t Rows = std::is_base_of_v<ScaledTerms, Terms> ? mostScaledRows : rowsAtOnce>
 HWY_INLINE void multiplyTilesOf(int64_t rows, const PanelProduct& product, int64_t firstRow, int64_t tiles) {
     if constexpr (Rows > 1) {
         if (rows < Rows) return multiplyTilesOf<Terms, Vectors, Rows - 1>(rows, product, firstRow, tiles);
@@ -168,6 +204,7 @@ inline constexpr bool canHaveDotProducts = HWY_TARGET == HWY_AVX3 || HWY_TARGET 
 
 template <bool HasDotProducts>
 void multiplyPanel(Words words, const PanelProduct& product) {
+    if (product.holdsNibbles) return multiplyWith<NibbleTerms>(product);
     if (words == Words::Floats)
         return product.scales ? multiplyWith<ScaledTerms>(product) : multiplyWith<FloatTerms>(product);
     if constexpr (HasDotProducts) {

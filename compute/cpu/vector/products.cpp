@@ -24,6 +24,8 @@ ProductKernels productKernels(bool withDotProducts) {
             convertToWords,
             interleaveWeights,
             dequantizeRows,
+            packNibbles,
+            dequantizeNibbles,
             filterDepthwise,
             transformPatches,
             transformSums};

@@ -64,6 +64,9 @@ struct PanelProduct {
     std::span<const std::byte> upcoming;
     /// If there are any, the data is floats and the panel holds int8.
     const float* scales = nullptr;
+    /// Or it holds 4-bit weights. Each segment then starts with a row of int8, each column's least weight. Each later
+    /// row says how far two terms' weights lie above that, the first in the lower half of a byte.
+    bool holdsNibbles = false;
     /// For quads: null, or a vector for each row that is taken from its sums.
     const float* rowTerms = nullptr;
     /// What each row of sums starts from, filled up like the panel's. If null, the sums add to the result.
@@ -163,6 +166,9 @@ struct ProductKernels {
     void (*interleave)(Words words, const Interleaving& interleaving);
     /// Dense rows of int8, each `width` long, times a scale for each column.
     void (*dequantize)(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width);
+    /// These two go from such rows to a segment of a panel that holds nibbles, and from that to floats.
+    void (*packNibbles)(std::byte* out, const std::byte* in, int64_t rows, int64_t width);
+    void (*dequantizeNibbles)(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width);
     void (*filterDepthwise)(const DepthwiseBlock& block);
     void (*transformPatches)(const PatchTransform& transform);
     void (*transformSums)(const SumTransform& transform);

@@ -92,6 +92,62 @@ inline void dequantizeRows(float* out, const std::byte* in, const float* scales,
     }
 }
 
+inline void packNibbles(std::byte* out, const std::byte* in, int64_t rows, int64_t width) {
+    const hn::Rebind<int8_t, Tag<float>> d;
+    const hn::RebindToUnsigned<decltype(d)> narrow;
+    for (int64_t column = 0; column < width; column += lanesOf<float>) {
+        const auto* steps = reinterpret_cast<const int8_t*>(in) + column;
+        auto least = hn::LoadU(d, steps);
+        for (int64_t row = 1; row < rows; ++row) least = hn::Min(least, hn::LoadU(d, steps + row * width));
+        const auto above = [&](int64_t row) {
+            return hn::Sub(hn::BitCast(narrow, hn::LoadU(d, steps + row * width)), hn::BitCast(narrow, least));
+        };
+        auto* packed = reinterpret_cast<uint8_t*>(out) + column;
+        hn::StoreU(hn::BitCast(narrow, least), narrow, packed);
+        for (int64_t row = 0; row < rows; row += 2)
+            hn::StoreU(hn::Or(above(row), hn::ShiftLeft<4>(above(row + 1))), narrow, packed += width);
+    }
+}
+
+/// Widens a vector of columns of a segment of nibbles. Each is put into the mantissa of a power of two, at the place
+/// where it counts ones, which spares shifting and converting it.
+struct NibbleColumns {
+    static constexpr float lowerBase = 0x1p23f;
+    static constexpr float upperBase = 0x1p19f;
+
+    HWY_INLINE void start(const int8_t* least, const float* scales) {
+        const Floats offset = hn::ConvertTo(Tag<float>(), loadCentred<int32_t>(least, 0));
+        lowerZero = hn::Sub(splat(lowerBase), offset);
+        upperZero = hn::Sub(splat(upperBase), offset);
+        scale = load(scales);
+    }
+
+    HWY_INLINE void widen(const int8_t* pairs, Floats& lower, Floats& upper) const {
+        const Floats bits = fromBits(loadCentred<int32_t>(pairs, 0));
+        lower = hn::Mul(hn::Sub(hn::OrAnd(splat(lowerBase), bits, fromBits(splat(0x0f))), lowerZero), scale);
+        upper = hn::Mul(hn::Sub(hn::OrAnd(splat(upperBase), bits, fromBits(splat(0xf0))), upperZero), scale);
+    }
+
+    Floats lowerZero;
+    Floats upperZero;
+    Floats scale;
+};
+
+inline void dequantizeNibbles(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width) {
+    for (int64_t column = 0; column < width; column += lanesOf<float>) {
+        const auto* pairs = reinterpret_cast<const int8_t*>(in) + column;
+        NibbleColumns columns{};
+        columns.start(pairs, scales + column);
+        for (int64_t row = 0; row < rows; row += 2) {
+            Floats lower;
+            Floats upper;
+            columns.widen(pairs += width, lower, upper);
+            store(lower, out + row * width + column);
+            store(upper, out + (row + 1) * width + column);
+        }
+    }
+}
+
 }  // namespace sw::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

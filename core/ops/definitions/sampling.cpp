@@ -196,7 +196,8 @@ BinSamples binSamples(const Lowering& node, int axis) {
     // Up to a cell outside counts as the edge, and anything further as zero.
     const AxisSamples about = samplesAbout(clamped(position, 0, size - 1), 2);
     const Ref isNear = greaterEqual(position, -1) & lessEqual(position, size);
-    return {{minimum(about.cells, size - 1), prim::select(isNear, about.weights, 0)}, count, less(index, count)};
+    const Ref isUsed = less(index, count);
+    return {{minimum(about.cells, size - 1), prim::select(isNear & isUsed, about.weights, 0)}, count, isUsed};
 }
 
 std::vector<Ref> lowerRoiAlign(const Lowering& node) {
@@ -208,7 +209,7 @@ std::vector<Ref> lowerRoiAlign(const Lowering& node) {
     const Ref isUsed = (down.isUsed & across.isUsed).withAxis(3);
     const Ref count = (down.count * across.count).withAxis(3);
     const Ref pooled = node.attrs.is("mode", "avg")
-                           ? prim::select(isUsed, cells, 0).reduce(Reducer::Sum, {0, 1, 2}) / maximum(count, 1)
+                           ? cells.reduce(Reducer::Sum, {0, 1, 2}) / maximum(count, 1)
                            : prim::select(greater(count, 0),
                                           prim::select(isUsed, cells, -INFINITY).reduce(Reducer::Max, {0, 1, 2}), 0);
     const Dims result = node.resultDims();

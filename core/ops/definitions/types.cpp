@@ -55,7 +55,7 @@ void checkWiredQuantization(const Rule& rule, DType stored) {
 
 Ref quantizationOperand(const Lowering& node, std::string_view name, DType dtype) {
     if (!node.attrs.isWired(name)) return node.scalar(name, dtype);
-    return spreadOver(node.input(node.portOf(name)), node.input(0).dims(), granularityOf(node.attrs)).cast(dtype);
+    return spreadOver(node.input(node.portOf(name)).cast(dtype), node.input(0).dims(), granularityOf(node.attrs));
 }
 
 bool isDynamic(const Attributes& attrs) {

@@ -65,7 +65,7 @@ public:
     /// A layer between dequantized operands, with a scale for each column or for each block of a column.
     prim::Ref dequantizedProduct() {
         const int64_t block = pick({8, 32});
-        const int64_t depth = pick({24, 100, 420});
+        const int64_t depth = pick({24, 33, 100, 420});
         const int64_t columns = pick({5, 16, 70});
         const Dims rows{pick({1, 2, 9}), depth};
         const prim::Ref data =
@@ -73,11 +73,15 @@ public:
         const prim::Ref stored = builder_->constant(randomTensor(random_, DType::UInt8, {columns, depth}));
         const bool hasBlocks = pick({0, 1});
         const int64_t blocks = hasBlocks ? (depth + block - 1) / block : 1;
-        const prim::Ref scales =
-            tensor({columns, blocks, 1}, true).broadcastTo({columns, blocks, hasBlocks ? block : depth});
-        const prim::Ref steps = (stored & 15).widen() - 8;
-        const prim::Ref weights =
-            steps.cast(DType::Float32) * scales.reshape({columns, scales.count() / columns}).narrow(1, 0, depth);
+        const auto spread = [&](prim::Ref grid) {
+            const prim::Ref repeated = grid.broadcastTo({columns, blocks, hasBlocks ? block : depth});
+            return repeated.reshape({columns, repeated.count() / columns}).narrow(1, 0, depth);
+        };
+        const int64_t highest = pick({15, 15, 127});
+        const prim::Ref zeroPoints = builder_->constant(randomTensor(random_, DType::UInt8, {columns, blocks, 1}));
+        const prim::Ref steps = (stored & highest).widen() - (pick({0, 1}) ? spread(zeroPoints & highest).widen()
+                                                                           : builder_->scalar(DType::Int32, 8));
+        const prim::Ref weights = steps.cast(DType::Float32) * spread(tensor({columns, blocks, 1}, true));
         return prim::matmul(data, weights.transpose({1, 0}));
     }
 
@@ -145,7 +149,7 @@ TEST(CpuBackend, RunsRandomLargeThreeByThreeConvolutions) {
 }
 
 TEST(CpuBackend, RunsRandomProductsOfDequantizedOperands) {
-    expectEachToMatch(120, [](DenseMaker& maker) { return maker.dequantizedProduct(); });
+    expectEachToMatch(240, [](DenseMaker& maker) { return maker.dequantizedProduct(); });
 }
 
 TEST(CpuBackend, RunsRandomMatrixProducts) {

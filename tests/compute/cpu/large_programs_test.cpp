@@ -1,4 +1,5 @@
 #include "compute/reference/reference.h"
+#include "core/primitives/products.h"
 #include "tests/compute/cpu/each_target.h"
 #include "tests/support/fed_builder.h"
 #include "tests/support/programs.h"
@@ -48,6 +49,8 @@ const std::vector<LargeProgram> largePrograms{
     {"StreamedTranspose", [](FedBuilder& b) { return noise(b, {1451, 1453}).transpose({1, 0}); }},
     {"StreamedBlocks", [](FedBuilder& b) { return spaceToBatch(noise(b, {1, 201, 179, 31}, DType::Int64)); }},
     {"BlocksOfBytes", [](FedBuilder& b) { return spaceToBatch(noise(b, {2, 201, 215, 3}, DType::UInt8)); }},
+    {"TransposedBytes", [](FedBuilder& b) { return noise(b, {2, 203, 77}, DType::UInt8).transpose({0, 2, 1}); }},
+    {"TransposedHalves", [](FedBuilder& b) { return noise(b, {50, 13, 77}, DType::Float16).transpose({0, 2, 1}); }},
     {"PlanesToPixels", [](FedBuilder& b) { return noise(b, {2, 3, 30'011}).transpose({0, 2, 1}); }},
     {"PixelsToPlanes", [](FedBuilder& b) { return noise(b, {2, 30'011, 5}).transpose({0, 2, 1}); }},
     {"BiasOfEachPlane", [](FedBuilder& b) { return noise(b, {3, 17, 4099}) * noise(b, {17, 1}); }},
@@ -59,6 +62,11 @@ const std::vector<LargeProgram> largePrograms{
      [](FedBuilder& b) { return pool(maximum(noise(b, {1, 61, 59, 40}) + noise(b, {40}), 0), Reducer::Sum, 1, 2); }},
     {"SoftmaxOfRows", [](FedBuilder& b) { return softmax(noise(b, {203, 1001}), 1); }},
     {"SoftmaxOfColumns", [](FedBuilder& b) { return softmax(noise(b, {1001, 203}), 0); }},
+    {"AttentionInManyBlocksOfQueries",
+     [](FedBuilder& b) {
+         const Ref scores = prim::matmul(noise(b, {3, 431, 4}), noise(b, {3, 701, 4}).transpose({0, 2, 1})) / 16;
+         return prim::matmul(softmax(scores, 2), noise(b, {3, 701, 5}));
+     }},
     {"SumOfEachColour", [](FedBuilder& b) { return noise(b, {2, 65'537, 3}).reduce(Reducer::Sum, {1}); }},
     {"GatheredRows", [](FedBuilder& b) { return noise(b, {101, 389}).gather(0, noise(b, {1003}, DType::Int32)); }},
     {"JoinedChannels", [](FedBuilder& b) { return prim::concat({noise(b, {9001, 19}) * 2, noise(b, {9001, 1})}, 1); }},

@@ -112,6 +112,18 @@ TEST(Planner, AFewLongRowsAreSharedOutOverAGpu) {
     EXPECT_GT(makePlan(program, Runs::Once, Processor::Gpu).plan.steps.size(), 2);
 }
 
+TEST(Planner, OnlyAGpuSortsShortRowsByCounting) {
+    test::FedBuilder builder;
+    const prim::Program program = builder.finish({noise(builder, {3, 50}).sortOrder(1, true)});
+    const auto sortsInSequence = [&](Processor processor) {
+        return std::ranges::any_of(makePlan(program, Runs::Once, processor).plan.steps, [](const Step& step) {
+            return std::holds_alternative<SequentialKernel>(step.kernels.front());
+        });
+    };
+    EXPECT_TRUE(sortsInSequence(Processor::Cpu));
+    EXPECT_FALSE(sortsInSequence(Processor::Gpu));
+}
+
 TEST(Planner, SmallConstantsFold) {
     const Plan plan = planOf([](test::FedBuilder& b) { return b.iota(DType::Int32, 4) * 2; });
     EXPECT_THAT(plan.steps, testing::IsEmpty());
