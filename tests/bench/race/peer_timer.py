@@ -86,7 +86,8 @@ def tf_function(nodes):
         channels_first = attrs.get("layout") == "NCHW"
         x = tf.transpose(x, [0, 2, 3, 1]) if channels_first else x
         padding = "SAME"
-        if attrs["padding"] != "same":
+        if attrs["padding"] not in ("same", explicit_padding({**attrs, "padding": "same"}, x.shape[1:3])):
+            assert attrs["mode"] == "max", "TensorFlow cannot leave other padding out of an average"
             x, padding = tf.pad(x, [[0, 0], *attrs["padding"], [0, 0]], constant_values=-3e38), "VALID"
         function = tf.nn.max_pool2d if attrs["mode"] == "max" else tf.nn.avg_pool2d
         y = function(x, attrs["kernel"], attrs["strides"], padding)
