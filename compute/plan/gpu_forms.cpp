@@ -12,11 +12,14 @@ namespace {
 
 using prim::Ref;
 
+/// A sum of this many products of bytes stays below 2^24, so float32 holds every step of it exactly.
+constexpr int64_t mostExactTerms = (1 << 24) / (255 * 255);
+
 /// A depthwise convolution has no channels to multiply in fours, and a GPU's kernel for it is on floats.
 bool isDepthwiseOnBytes(const prim::Program& program, const prim::Definition& definition) {
     const auto* conv = std::get_if<prim::Conv>(&definition.primitive);
     return conv && definition.dtype == DType::Int32 && program.values[definition.operands[1]].dims[1] == 1 &&
-           elementCount(prim::tapCounts(conv->axes)) <= prim::mostExactTerms;
+           elementCount(prim::tapCounts(conv->axes)) <= mostExactTerms;
 }
 
 Ref convOnFloats(prim::Conv conv, const std::vector<Ref>& operands, const Dims& dims) {

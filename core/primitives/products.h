@@ -18,9 +18,6 @@ struct OffsetBytes {
     Ref centred() const { return stored.widen() - zeroPoint; }
 };
 
-/// A sum of this many products of bytes stays below 2^24, so float32 holds every step of it exactly.
-inline constexpr int64_t mostExactTerms = (1 << 24) / (255 * 255);
-
 /// These give the exact int32 sums.
 Ref convOfBytes(const OffsetBytes& data, const OffsetBytes& weights, Conv geometry, const Dims& dims);
 Ref matmulOfBytes(const OffsetBytes& a, const OffsetBytes& b);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "compute/cpu/dense/border_runs.h"
 #include "compute/cpu/dense/product_tasks.h"
@@ -19,19 +20,20 @@ Product alongChannels(Product product) {
     return product;
 }
 
-/// Vectors run along the channels. It computes in float32, whatever the operands are.
+/// Vectors run along the channels. Bytes are fetched as those of quads are, and widened in registers.
 class DepthwiseProduct final : public Task {
 public:
     DepthwiseProduct(const plan::Plan& plan, const Product& product, const VectorKernels& kernels)
         : product_(alongChannels(product)),
           kernels_(&kernels),
+          words_(isFloat(product.data.dtype) ? Words::Floats : Words::Quads),
           all_{0, elementCount(product.tapCounts()), 0, product_.channels},
-          cuts_(product_, Words::Floats, std::max(blockSums / product_.channels, rowsAtOnce)),
+          cuts_(product_, words_, std::max(blockSums / product_.channels, rowsAtOnce)),
           rows_(chooseRows()),
           epilogue_(Epilogue::of(product_, {rows_, product_.channels, cuts_.resultPitch}, kernels, layout_)),
           parallel_(product_.cellCount() / cuts_.bandRows * divideUp(cuts_.bandRows, rows_), rows_ * workPerCell()),
           pitch_(roundUp(product_.channels, vectorBytes / 4)),
-          // A row for each tap, and a last of zeros for want of a bias.
+          // A row for each tap, and a last that sums start from for want of a bias.
           packed_(allocateBytes((all_.taps + 1) * pitch_ * 4)) {
         // Copying a box of floats pays only where it is small, and so has much border.
         constexpr int64_t leastBytesInPlace = 64 << 10;
@@ -40,7 +42,7 @@ public:
             runs_.emplace(product_, rows_);
             tapsAt_ = layout_.reserve(all_.taps * int64_t{sizeof(DepthwiseTap)});
         } else {
-            patches_.emplace(product_, Words::Floats, cuts_, rows_, all_.count(), kernels, layout_);
+            patches_.emplace(product_, words_, cuts_, rows_, all_.count(), kernels, layout_);
             for (int64_t tap = 0; tap < all_.taps; ++tap) taps_.push_back({patches_->offsetOf(tap, 0, all_), tap});
         }
         std::fill_n(packedRow(0), (all_.taps + 1) * pitch_, 0.0F);
@@ -91,6 +93,20 @@ private:
                            *kernels_);
             std::fill(packedRow(flat) + product_.channels, packedRow(flat + 1), 0.0F);
         });
+        if (words_ == Words::Quads) makeWeightsIntegers();
+    }
+
+    /// The last row then takes the data's zero point off the sums.
+    void makeWeightsIntegers() const {
+        for (int64_t channel = 0; channel < product_.channels; ++channel) {
+            uint32_t total = 0;
+            for (int64_t tap = 0; tap < all_.taps; ++tap) {
+                const auto weight = static_cast<int32_t>(packedRow(tap)[channel]);
+                packedRow(tap)[channel] = std::bit_cast<float>(weight);
+                total += weight;
+            }
+            packedRow(all_.taps)[channel] = std::bit_cast<float>(total * -unsignedZeroOf(product_.data));
+        }
     }
 
     void filter(int64_t unit, const Frame& frame) const {
@@ -99,20 +115,19 @@ private:
         const int64_t cell = unit / blocks * cuts_.bandRows + row;
         const int64_t rows = std::min(rows_, cuts_.bandRows - row);
         const auto& [data, bias, result] = std::tie(product_.data, product_.bias, product_.result);
-        const SumPlace place = epilogue_->placeFor(
-            frame.buffers[result.buffer] + product_.resultAddress(0, cell) * byteSize(result.dtype), frame);
-        DepthwiseBlock block{.data = frame.buffers[data.buffer] + data.start.offset * byteSize(data.dtype),
-                             .rowOffsets = runs_ ? runs_->rowOffsets() : patches_->rowOffsets(),
-                             .taps = taps_,
-                             .weights = packedRow(0),
-                             .weightPitch = pitch_,
-                             .bias = bias.buffer == plan::noBuffer ? packedRow(all_.taps)
-                                                                   : frame.floats(bias.buffer) + bias.start.offset,
-                             .resultPitch = place.pitch,
-                             .rows = rows,
-                             .channels = epilogue_->hasSumsApart() ? place.pitch : product_.channels,
-                             .bounds = epilogue_->bounds(),
-                             .givesIntegers = !isFloat(data.dtype)};
+        const SumPlace place = epilogue_->placeFor(result.at(product_.resultAddress(0, cell), frame), frame);
+        DepthwiseBlock block{
+            .data = data.at(data.start.offset, frame),
+            .rowOffsets = runs_ ? runs_->rowOffsets() : patches_->rowOffsets(),
+            .taps = taps_,
+            .weights = packedRow(0),
+            .weightPitch = pitch_,
+            .bias = bias.buffer == plan::noBuffer ? packedRow(all_.taps) : bias.at<float>(bias.start.offset, frame),
+            .resultPitch = place.pitch,
+            .rows = rows,
+            .channels = epilogue_->hasSumsApart() ? place.pitch : product_.channels,
+            .bounds = epilogue_->bounds(),
+            .sumsBytes = words_ == Words::Quads};
         if (patches_) block.data = patches_->fetch(block.data, all_, cell, rows, frame);
         for (int64_t done = 0; done < rows; done += block.rows) {
             if (runs_) {
@@ -128,6 +143,7 @@ private:
 
     Product product_;
     const VectorKernels* kernels_;
+    Words words_;
     Terms all_;
     CellCuts cuts_;
     int64_t rows_;

@@ -1,14 +1,11 @@
 #include "compute/cpu/dense/product_tasks.h"
 
-#include "core/primitives/products.h"
-
 namespace sw::cpu {
 namespace {
 
 bool isDepthwise(const Product& product) {
-    const int64_t taps = elementCount(product.tapCounts());
-    return product.itemsAreGroups && product.channels == 1 && product.columns == 1 && taps > 0 &&
-           (isFloat(product.data.dtype) || taps <= prim::mostExactTerms);
+    return product.itemsAreGroups && product.channels == 1 && product.columns == 1 &&
+           elementCount(product.tapCounts()) > 0;
 }
 
 }  // namespace

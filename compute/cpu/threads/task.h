@@ -17,8 +17,6 @@ struct Frame {
     /// Whether `scratch` is as the task's last run left it, and the buffers that recur hold the same as then.
     bool continuesLastRun = false;
 
-    float* floats(int32_t buffer) const { return reinterpret_cast<float*>(buffers[buffer]); }
-
     template <typename T = std::byte>
     T* scratchAt(int64_t offset) const {
         return reinterpret_cast<T*>(scratch + offset);

@@ -6,19 +6,29 @@
 #define SHAPEWIRE_DEPTHWISE_INL_H
 #endif
 
-#include "compute/cpu/vector/combiners-inl.h"
+#include "compute/cpu/vector/panels-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sw::cpu::HWY_NAMESPACE {
 
+/// A byte is the first term of a pair whose second is 0, so the upper half of its weight counts for nothing.
+template <typename Terms>
+HWY_INLINE Floats channelsAt(const std::byte* cell, int64_t channel) {
+    if constexpr (Terms::words == Words::Floats) {
+        return load(reinterpret_cast<const float*>(cell) + channel);
+    } else {
+        return fromBits(loadCentred<int32_t>(reinterpret_cast<const uint8_t*>(cell) + channel, 0));
+    }
+}
+
 // NOLINTBEGIN(*-c-arrays): std::array would drop the vectors' attributes.
-template <int64_t Rows, int64_t Vectors>
+template <typename Terms, int64_t Rows, int64_t Vectors>
 HWY_INLINE void filterTile(const DepthwiseBlock& block, int64_t firstRow, int64_t channel) {
     constexpr int64_t lanes = lanesOf<float>;
     Floats sums[Rows][Vectors];
     const std::byte* rows[Rows];
     SW_EACH(row, Rows) {
-        rows[row] = block.data + block.rowOffsets[firstRow + row] + channel * sizeof(float);
+        rows[row] = block.data + block.rowOffsets[firstRow + row];
         SW_EACH(v, Vectors) sums[row][v] = load(block.bias + channel + v * lanes);
     }
     for (const auto [offset, number] : block.taps) {
@@ -27,12 +37,10 @@ HWY_INLINE void filterTile(const DepthwiseBlock& block, int64_t firstRow, int64_
             const Floats weight = load(weights + v * lanes);
             SW_EACH(row, Rows)
             sums[row][v] =
-                hn::MulAdd(load(reinterpret_cast<const float*>(rows[row] + offset) + v * lanes), weight, sums[row][v]);
+                Terms::added(channelsAt<Terms>(rows[row] + offset, channel + v * lanes), weight, sums[row][v]);
         }
     }
-    if (block.givesIntegers) {
-        SW_EACH(row, Rows) SW_EACH(v, Vectors) sums[row][v] = fromBits(wholeNumbersOf(sums[row][v]));
-    } else {
+    if constexpr (Terms::words == Words::Floats) {
         SW_EACH(row, Rows) SW_EACH(v, Vectors) sums[row][v] = bounded(sums[row][v], block.bounds);
     }
     const int64_t pitch = block.resultPitch;
@@ -49,24 +57,31 @@ HWY_INLINE void filterTile(const DepthwiseBlock& block, int64_t firstRow, int64_
 }
 // NOLINTEND(*-c-arrays)
 
-template <int64_t Rows>
+template <typename Terms, int64_t Rows>
 HWY_NOINLINE void filterRows(const DepthwiseBlock& block, int64_t row) {
     constexpr int64_t lanes = lanesOf<float>;
     constexpr int64_t vectors = Rows > 2 ? 2 : 4;
     int64_t channel = 0;
     for (; channel + vectors * lanes <= block.channels; channel += vectors * lanes)
-        filterTile<Rows, vectors>(block, row, channel);
+        filterTile<Terms, Rows, vectors>(block, row, channel);
     // The last vector may overlap the one before.
     for (; channel < block.channels; channel += lanes)
-        filterTile<Rows, 1>(block, row, std::max<int64_t>(0, std::min(channel, block.channels - lanes)));
+        filterTile<Terms, Rows, 1>(block, row, std::max<int64_t>(0, std::min(channel, block.channels - lanes)));
 }
 
-inline void filterDepthwise(const DepthwiseBlock& block) {
+template <typename Terms>
+void filterWith(const DepthwiseBlock& block) {
     int64_t row = 0;
-    for (; row + rowsAtOnce <= block.rows; row += rowsAtOnce) filterRows<rowsAtOnce>(block, row);
-    for (; row + 4 <= block.rows; row += 4) filterRows<4>(block, row);
-    for (; row + 2 <= block.rows; row += 2) filterRows<2>(block, row);
-    for (; row < block.rows; ++row) filterRows<1>(block, row);
+    for (; row + rowsAtOnce <= block.rows; row += rowsAtOnce) filterRows<Terms, rowsAtOnce>(block, row);
+    for (; row + 4 <= block.rows; row += 4) filterRows<Terms, 4>(block, row);
+    for (; row + 2 <= block.rows; row += 2) filterRows<Terms, 2>(block, row);
+    for (; row < block.rows; ++row) filterRows<Terms, 1>(block, row);
+}
+
+template <bool HasDotProducts>
+void filterDepthwise(const DepthwiseBlock& block) {
+    using ByteTerms = std::conditional_t<HasDotProducts, DotProductTerms<Words::Pairs>, PairedTerms>;
+    block.sumsBytes ? filterWith<ByteTerms>(block) : filterWith<FloatTerms>(block);
 }
 
 }  // namespace sw::cpu::HWY_NAMESPACE

@@ -73,15 +73,6 @@ HWY_INLINE Floats fromBits(Integers bits) {
     return hn::BitCast(Tag<float>(), bits);
 }
 
-/// Of floats that are integers within int32, which spares the conversion its saturation. Spare lanes may hold NaN.
-HWY_INLINE Integers wholeNumbersOf(Floats x) {
-#if HWY_TARGET == HWY_AVX3
-    return Integers{_mm512_maskz_cvttps_epi32(0xffff, x.raw)};
-#else
-    return hn::ConvertTo(Tag<int32_t>(), hn::IfThenZeroElse(hn::IsNaN(x), x));
-#endif
-}
-
 /// `Step` takes a pointer to the result and one to each argument, and computes `Lanes` elements.
 template <auto Step, int64_t Lanes, typename Out, typename... In>
 struct Steps {

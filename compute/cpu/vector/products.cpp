@@ -26,7 +26,7 @@ ProductKernels productKernels(bool withDotProducts) {
             dequantizeRows,
             packNibbles,
             dequantizeNibbles,
-            filterDepthwise,
+            std::array{filterDepthwise<false>, filterDepthwise<canHaveDotProducts>}[withDotProducts],
             transformPatches,
             transformSums};
 }

@@ -125,8 +125,8 @@ struct DepthwiseBlock {
     int64_t rows = 0;
     int64_t channels = 0;
     Bounds bounds;
-    /// Whether the sums are stored as int32.
-    bool givesIntegers = false;
+    /// Whether the data is unsigned bytes, and the weights, the bias and the sums are int32.
+    bool sumsBytes = false;
 };
 
 /// Winograd's: each tile's patch of 4×4 becomes an element of 16 planes. Pitches count floats. Rows are filled up to
