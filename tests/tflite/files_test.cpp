@@ -74,6 +74,15 @@ TEST_F(TfliteFiles, AChannelsFirstGraphGetsTransposesOnlyAtItsEnds) {
     EXPECT_THAT(builtinsIn(scratch / "made.tflite"), ElementsAre("TRANSPOSE", "CONV_2D", "MAX_POOL_2D", "TRANSPOSE"));
 }
 
+TEST_F(TfliteFiles, FactorsAndASlopeBecomeOperatorsOfTheirOwn) {
+    const Graph graph = modelOf(R"(
+        x = input {"dtype": "float32", "shape": [2]}
+        mix = eltwise x x {"mode": "sub", "input_factors": [3, 1], "output_factor": 4, "activation": "relu", "negative_slope": 0.25}
+        y = output mix)");
+    const Tensor x = Tensor::of(DType::Float32, {2}, {1, -2});
+    EXPECT_EQ(resultOf(through("mix.tflite", graph), {{"x", x}}), Tensor::of(DType::Float32, {2}, {8, -4}));
+}
+
 TEST_F(TfliteFiles, WhatTfliteCannotSayIsRefusedByNode) {
     const Graph graph = modelOf(R"(x = input {"dtype": "float32", "shape": [2, 2]}
                                    area = determinant x

@@ -97,19 +97,38 @@ Symbol spelledOutEltwise(const NodeExport& node, Symbol a, Symbol b) {
     return chosen(eltwise("lt", a, a.like(0)), unary("neg", size), size);
 }
 
+/// For a node that scales its operands or its result, or that has more than two operands.
+Symbol eltwiseInSteps(const NodeExport& node, bool scales) {
+    const Attributes& attrs = node.attrs;
+    node.require(!scales || (isFloat(node.fact(0).dtype) && node.result().dtype == node.fact(0).dtype),
+                 "factors for integers or comparisons");
+    const auto scaled = [&](Symbol value, const Value& factor) {
+        node.require(!factor.isText() && !factor.isList(), "factors that are inputs, or differ by channel");
+        return factor.isNull() ? value : value * toNumber(factor).real();
+    };
+    Symbols operands = node.inputs;
+    for (const std::string_view name : {"input_factors", "coefficients"})
+        for (size_t k = 0; k < listOf(attrs[name]).size(); ++k)
+            operands[k] = scaled(operands[k], attrs[name].list()[k]);
+    const bool isMean = attrs.is("mode", "mean");
+    Symbol total = operands[0];
+    for (size_t k = 1; k < operands.size(); ++k)
+        total = eltwise(isMean ? "sum" : attrs.word("mode"), total, operands[k]);
+    if (isMean) total = total * (1.0 / static_cast<double>(operands.size()));
+    total = scaled(total, attrs["output_factor"]);
+    if (attrs.is("activation", "relu") && attrs.has("negative_slope"))
+        return total.then("activation", {{"mode", "leaky_relu"}, {"alpha", attrs.real("negative_slope")}});
+    return node.activated(total);
+}
+
 Symbols exportEltwise(NodeExport& node) {
-    node.requireDefaults({"strides", "input_factors", "output_factor", "output_padding", "negative_slope"});
+    node.requireDefaults({"strides", "output_padding"});
     Symbols operands = node.inputs;
     const std::string& mode = node.attrs.word("mode");
-    if (node.attrs.has("coefficients") || mode == "mean" || operands.size() > 2) {
-        node.require(isFloat(node.fact(0).dtype) || (!node.attrs.has("coefficients") && mode != "mean"),
-                     "weights for integers");
-        const std::vector<double> coefficients = node.attrs.reals("coefficients");
-        for (size_t k = 0; k < coefficients.size(); ++k) operands[k] = operands[k] * coefficients[k];
-        Symbol total = operands[0];
-        for (size_t k = 1; k < operands.size(); ++k) total = eltwise(mode == "mean" ? "sum" : mode, total, operands[k]);
-        return {node.activated(mode == "mean" ? total * (1.0 / static_cast<double>(operands.size())) : total)};
-    }
+    bool scales = mode == "mean";
+    for (const std::string_view name : {"input_factors", "coefficients", "output_factor", "negative_slope"})
+        scales = scales || node.attrs.has(name);
+    if (scales || operands.size() > 2) return {eltwiseInSteps(node, scales)};
     const bool ordersBools =
         node.fact(0).dtype == DType::Bool && mode != "eq" && mode != "ne" && node.result().dtype == DType::Bool;
     const DType common = mode.starts_with("logic_") ? DType::Bool : ordersBools ? DType::Int32 : node.fact(0).dtype;
