@@ -149,16 +149,18 @@ template <typename T>
 void packTransposed(T* out, int64_t pitch, const Plane plane) {
     const hn::Full128<T> d;
     constexpr int64_t side = blockBytes / sizeof(T);
-    using Lines = std::array<hn::Vec<decltype(d)>, side>;
+    constexpr int64_t rounds = std::countr_zero(size_t{side});
+    using Lines = hn::Vec<hn::Full128<T>>[side];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes.
     const int64_t lastColumn = plane.columns - 1;
     for (int64_t row = 0; row < plane.rows; row += side) {
         const T* in = rowOf<T>(plane, row);
         // From the right, because a ragged block runs over into the start of the next row.
         for (int64_t column = lastColumn / side * side; column >= 0; column -= side) {
-            Lines lines{};
+            Lines lines;
             SW_EACH(k, side) lines[k] = hn::LoadU(d, in + std::min(column + k, lastColumn) * plane.columnStride);
-            SW_EACH(round, std::countr_zero(size_t{side})) {
-                const Lines before = lines;
+            SW_EACH(round, rounds) {
+                Lines before;
+                SW_EACH(k, side) before[k] = lines[k];
                 SW_EACH(k, side / 2) {
                     lines[2 * k] = hn::InterleaveLower(d, before[k], before[k + side / 2]);
                     lines[2 * k + 1] = hn::InterleaveUpper(d, before[k], before[k + side / 2]);

@@ -82,9 +82,13 @@ HWY_INLINE void addNibbleTerms(Floats (&sums)[Rows][Vectors], const std::byte* (
     constexpr int64_t lanes = lanesOf<float>;
     const auto* panel = reinterpret_cast<const int8_t*>(product.panel);
     for (const auto [offset, words, scalesAt] : product.segments) {
-        NibbleColumns columns[Vectors];
+        Floats lowerZeros[Vectors];
+        Floats upperZeros[Vectors];
+        Floats scales[Vectors];
         SW_EACH(v, Vectors) {
-            columns[v].start(panel + v * lanes, product.scales + scalesAt + v * lanes);
+            lowerZeros[v] = nibbleZeros(panel + v * lanes, lowerNibbleBase);
+            upperZeros[v] = nibbleZeros(panel + v * lanes, upperNibbleBase);
+            scales[v] = load(product.scales + scalesAt + v * lanes);
             // The next panel's scales, whose rows lie too far apart for the processor to guess.
             __builtin_prefetch(product.scales + scalesAt + (Vectors + v) * lanes);
         }
@@ -94,7 +98,10 @@ HWY_INLINE void addNibbleTerms(Floats (&sums)[Rows][Vectors], const std::byte* (
             ahead.next += 2 * ahead.step;
             Floats lower[Vectors];
             Floats upper[Vectors];
-            SW_EACH(v, Vectors) columns[v].widen(panel + v * lanes, lower[v], upper[v]);
+            SW_EACH(v, Vectors) {
+                lower[v] = dequantizedNibbles<false>(panel + v * lanes, lowerZeros[v], scales[v]);
+                upper[v] = dequantizedNibbles<true>(panel + v * lanes, upperZeros[v], scales[v]);
+            }
             addTerm<FloatTerms>(sums, rows, at, lower);
             addTerm<FloatTerms>(sums, rows, at + 4, upper);
         }

@@ -109,41 +109,33 @@ inline void packNibbles(std::byte* out, const std::byte* in, int64_t rows, int64
     }
 }
 
-/// Widens a vector of columns of a segment of nibbles. Each is put into the mantissa of a power of two, at the place
-/// where it counts ones, which spares shifting and converting it.
-struct NibbleColumns {
-    static constexpr float lowerBase = 0x1p23f;
-    static constexpr float upperBase = 0x1p19f;
+// A nibble is put into the mantissa of a power of two, at the place where it counts ones. That spares shifting and
+// converting it.
+inline constexpr float lowerNibbleBase = 0x1p23f;
+inline constexpr float upperNibbleBase = 0x1p19f;
 
-    HWY_INLINE void start(const int8_t* least, const float* scales) {
-        const Floats offset = hn::ConvertTo(Tag<float>(), loadCentred<int32_t>(least, 0));
-        lowerZero = hn::Sub(splat(lowerBase), offset);
-        upperZero = hn::Sub(splat(upperBase), offset);
-        scale = load(scales);
-    }
+/// What is then taken from it, given the row of least weights.
+HWY_INLINE Floats nibbleZeros(const int8_t* least, float base) {
+    return hn::Sub(splat(base), hn::ConvertTo(Tag<float>(), loadCentred<int32_t>(least, 0)));
+}
 
-    HWY_INLINE void widen(const int8_t* pairs, Floats& lower, Floats& upper) const {
-        const Floats bits = fromBits(loadCentred<int32_t>(pairs, 0));
-        lower = hn::Mul(hn::Sub(hn::OrAnd(splat(lowerBase), bits, fromBits(splat(0x0f))), lowerZero), scale);
-        upper = hn::Mul(hn::Sub(hn::OrAnd(splat(upperBase), bits, fromBits(splat(0xf0))), upperZero), scale);
-    }
-
-    Floats lowerZero;
-    Floats upperZero;
-    Floats scale;
-};
+template <bool IsUpper>
+HWY_INLINE Floats dequantizedNibbles(const int8_t* pairs, Floats zeros, Floats scales) {
+    const Floats placed = hn::OrAnd(splat(IsUpper ? upperNibbleBase : lowerNibbleBase),
+                                    fromBits(loadCentred<int32_t>(pairs, 0)), fromBits(splat(IsUpper ? 0xf0 : 0x0f)));
+    return hn::Mul(hn::Sub(placed, zeros), scales);
+}
 
 inline void dequantizeNibbles(float* out, const std::byte* in, const float* scales, int64_t rows, int64_t width) {
     for (int64_t column = 0; column < width; column += lanesOf<float>) {
         const auto* pairs = reinterpret_cast<const int8_t*>(in) + column;
-        NibbleColumns columns{};
-        columns.start(pairs, scales + column);
+        const Floats lowerZeros = nibbleZeros(pairs, lowerNibbleBase);
+        const Floats upperZeros = nibbleZeros(pairs, upperNibbleBase);
+        const Floats scale = load(scales + column);
         for (int64_t row = 0; row < rows; row += 2) {
-            Floats lower;
-            Floats upper;
-            columns.widen(pairs += width, lower, upper);
-            store(lower, out + row * width + column);
-            store(upper, out + (row + 1) * width + column);
+            pairs += width;
+            store(dequantizedNibbles<false>(pairs, lowerZeros, scale), out + row * width + column);
+            store(dequantizedNibbles<true>(pairs, upperZeros, scale), out + (row + 1) * width + column);
         }
     }
 }
