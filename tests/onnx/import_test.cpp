@@ -44,6 +44,8 @@ TEST_F(Import, KeepsNamesNotesAndFieldsNewerThanOurs) {
     model.mutable_unknown_fields()->AddVarint(99, 5);
     model.mutable_graph()->mutable_node(1)->mutable_unknown_fields()->AddLengthDelimited(9, "\n\1k\22\1v");
     model.mutable_graph()->mutable_input(0)->mutable_unknown_fields()->AddFixed32(77, 1);
+    // A newer ONNX library knows field 9.
+    ASSERT_TRUE(model.ParseFromString(model.SerializeAsString()));
 
     const Graph graph = throughJson(imported(model));
     EXPECT_THAT(test::outlineOf(graph), ElementsAre("x: input", "w: constant", "three: constant", "total: eltwise",
