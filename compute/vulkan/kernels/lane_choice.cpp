@@ -85,8 +85,10 @@ private:
         const Dims& window = kernel_.reduction->dims;
         const int64_t most = std::min(mostUnrolledTaps, mostCode / quadSize / codeOf(kernel_.reduction->term));
         Dims unrolled(window.size(), 1);
-        for (size_t axis = window.size(); axis-- > 0 && elementCount(unrolled) * window[axis] <= most;)
+        for (size_t axis = window.size(); axis-- > 0;) {
+            if (elementCount(unrolled) * window[axis] > most) break;
             unrolled[axis] = window[axis];
+        }
         return plan::joined(std::move(extents), unrolled);
     }
 

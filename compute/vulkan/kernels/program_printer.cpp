@@ -228,7 +228,7 @@ ProgramPrinter::Values ProgramPrinter::fetch(const plan::Instruction& instructio
     std::optional<LanePosition> end;
     for (const auto& [start, isQuad] : accesses) {
         // Spelled so that the compiler sees which words two unaligned quads share.
-        at = declare("uint", {start == end ? at + " + 4u" : valuesAt({start}, bases).front()}).front();
+        at = declare("uint", {start == end ? fmt::format("{} + 4u", at) : valuesAt({start}, bases).front()}).front();
         end = isQuad ? std::optional(LanePosition{start.base, start.constant + quadSize}) : std::nullopt;
         const std::string words = bufferName(buffer, isQuad ? size : 1);
         std::string_view type = typeOfWords(std::max<int64_t>(size, 2));
